@@ -1,0 +1,69 @@
+"""What an earlier release stored. The archives are never written again."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from techpulse_curation.cli.demo_crawl import write_demo_crawl
+from techpulse_curation.corpus.assets import ASSETS
+from techpulse_curation.corpus.manifest import FORMAT_VERSION
+from techpulse_curation_tests.released.record import FORGOTTEN_URL, answers
+from techpulse_curation_tests.shell import Shell, article, write_crawl
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def released(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Shell(tmp_path / "store")
+
+
+def as_far_as(now, then):
+    """`now` without the fields that were added since `then`."""
+    if isinstance(then, dict):
+        return {name: as_far_as(now[name], value) for name, value in then.items()}
+    if isinstance(then, list):
+        return [as_far_as(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def test_it_reads_as_it_did(released, tmp_path):
+    then = json.loads((tmp_path / "answers.json").read_text())
+    assert all(then.values())
+    assert as_far_as(answers(released), then) == then
+    assert set(released.json("status")) == {"2026-01", "2026-02", "releases/v1"}
+    assert list(released.json("diff", "2026-02")["recipe"]) == ["filtered.min_words"]
+    assert released.json("whatif", "--crawl", "2026-01", "--set", "filtered.min_words=999")["filtered"]["newly_dropped"]
+    assert "Copied to" in released("publish", tmp_path / "copy", "--release", "v1").out
+
+
+def test_its_takedowns_and_survivors_hold_for_a_new_crawl(released, tmp_path):
+    inputs = write_demo_crawl(tmp_path / "in"), write_crawl(tmp_path / "in/more.jsonl", [article(1) + " Again."])
+    released("run", *inputs, "--crawl", "2026-03")
+    rows = released.rows("ledger", "--crawl", "2026-03")
+    assert [row["reasons"] for row in rows if row["url"] == FORGOTTEN_URL] == [["forgotten"]]
+    assert {reason for row in rows if row["asset"] == "deduped" for reason in row["reasons"] or ["kept"]} == {
+        "exact_duplicate",
+        "near_duplicate",
+    }
+
+
+def test_a_stage_gives_the_same_verdicts_until_its_version_changes(released, tmp_path):
+    today = Shell(tmp_path / "today")
+    today("run", write_demo_crawl(tmp_path / "in"), "--crawl", "2026-01")
+
+    def verdicts(shell, asset):
+        rows = shell.rows("ledger", "--crawl", "2026-01", "--asset", asset)
+        return {row["url"]: row for row in rows if row["url"] != FORGOTTEN_URL}
+
+    for asset in ASSETS[:-1]:
+        then, now = (shell.store.current(asset, "2026-01").origin for shell in (released, today))
+        if (then.code_version, then.models) != (now.code_version, now.models):
+            pytest.skip(f"{asset} has changed since")
+        old, new = verdicts(released, asset), verdicts(today, asset)
+        assert new.keys() == old.keys()
+        for url, row in old.items():
+            assert (new[url]["reasons"], new[url]["edits"]) == (row["reasons"], row["edits"])
+            assert new[url]["signals"] == pytest.approx(row["signals"], abs=2e-4)
