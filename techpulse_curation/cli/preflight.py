@@ -5,7 +5,7 @@ import typer
 from techpulse_curation.cli.options import StoreOption
 from techpulse_curation.cli.terminal import show
 from techpulse_curation.corpus.defaults import DEFAULT_STORE
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, one_line
 
 
 def preflight(
@@ -31,4 +31,4 @@ def _cause(error: BaseException) -> str:
     """Libraries wrap the telling error, such as a refused password, in one that says only that retries ran out."""
     while not isinstance(error, UserError) and error.__cause__:
         error = error.__cause__
-    return " ".join(str(error).split())
+    return one_line(error)

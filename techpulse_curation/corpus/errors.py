@@ -12,6 +12,15 @@ class PassingFault(UserError):
     """A failure that trying again may mend, such as a server that does not answer."""
 
 
+def first_line(error: BaseException) -> str:
+    """Of a library's message whose further lines are advice or a trace."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else all of them."""
     choices = list(known)

@@ -19,7 +19,7 @@ from botocore.exceptions import (
 from botocore.exceptions import ConnectionError as NoConnectionError
 from botocore.session import get_session
 
-from techpulse_curation.corpus.errors import PassingFault, UserError
+from techpulse_curation.corpus.errors import PassingFault, UserError, one_line
 
 ATTEMPTS = 5
 CONNECTIONS = 16
@@ -100,9 +100,9 @@ def explained(location: str) -> Iterator[None]:
     except NoCredentialsError as error:
         raise UserError(f"there are no AWS credentials for {location}; set AWS_PROFILE or AWS_ACCESS_KEY_ID") from error
     except (NoConnectionError, HTTPClientError, IncompleteReadError) as error:
-        raise PassingFault(f"cannot reach {location}: {_one_line(error)}") from error
+        raise PassingFault(f"cannot reach {location}: {one_line(error)}") from error
     except BotoCoreError as error:
-        raise UserError(f"cannot use {location}: {_one_line(error)}") from error
+        raise UserError(f"cannot use {location}: {one_line(error)}") from error
 
 
 def _explain(error: ClientError, location: str) -> BaseException:
@@ -120,12 +120,8 @@ def _explain(error: ClientError, location: str) -> BaseException:
         return Denied(f"access to {location} is denied ({cause}); check the AWS credentials and their policy")
     if status >= 500 or status == 429 or code in (_CONFLICT, "RequestTimeout"):
         return PassingFault(f"S3 keeps failing on {location} ({cause}); run again")
-    return UserError(f"S3 refuses {location}: {_one_line(error)}")
+    return UserError(f"S3 refuses {location}: {one_line(error)}")
 
 
 def _code(error: Exception) -> str:
     return str(error.response["Error"].get("Code")) if isinstance(error, ClientError) else ""
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, DatasetInfo, HfApi, get_token
 from huggingface_hub.errors import RepositoryNotFoundError
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, one_line
 from techpulse_curation.corpus.manifest import Manifest
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.publish.destination import dataset_files, earlier_dataset, refuse_overwriting
@@ -77,7 +77,7 @@ class HubRepository:
         except UserError:
             raise
         except Exception as error:  # Each release of the client raises those of another HTTP library.
-            cause = " ".join(str(error.__cause__ or error).split())[:300]
+            cause = one_line(error.__cause__ or error)[:300]
             raise UserError(f"the upload to {self} failed, and is safe to repeat: {cause}") from error
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, first_line
 
 Rows = Iterator[tuple[str, Any]]
 
@@ -29,7 +29,7 @@ def read_items(location: str) -> list[tuple[str, list[str]]]:
     try:
         return [(f"{name}, {place}{_own_id(row)}", list(_strings(row))) for place, row in _rows(location)]
     except (OSError, ValueError, csv.Error, RecursionError) as error:
-        raise UserError(f"cannot read the benchmark {location}: {str(error).splitlines()[0]}") from error
+        raise UserError(f"cannot read the benchmark {location}: {first_line(error)}") from error
 
 
 def _read_bytes(location: str) -> bytes:

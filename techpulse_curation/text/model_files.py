@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, first_line
 
 
 def file_digest(path: Path) -> str:
@@ -49,5 +49,4 @@ def hub_errors_explained(not_on_disk: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, EntryNotFoundError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(f"{not_on_disk}, and the hub did not give it: {cause}") from error
+        raise UserError(f"{not_on_disk}, and the hub did not give it: {first_line(error)}") from error

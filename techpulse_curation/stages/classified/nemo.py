@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, first_line
 from techpulse_curation.corpus.manifest import Device
 from techpulse_curation.stages.classified.checkpoints import Checkpoint
 from techpulse_curation.stages.classified.labels import DOMAINS, GRADES
@@ -93,6 +93,5 @@ def _load(name: str, checkpoint: Checkpoint, batch_size: int, device: Device) ->
             tokenizer.setup()
             model.setup()
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise UserError(f"{name} cannot load {checkpoint.location}: {cause}") from error
+            raise UserError(f"{name} cannot load {checkpoint.location}: {first_line(error)}") from error
     return tokenizer, model

@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+from techpulse_curation.corpus.errors import one_line
+
 
 def gpu_obstacle(*, semantic: bool) -> str | None:
     libraries = ["cupy", "cudf", "cugraph", "dask_cuda", *(["cuml"] if semantic else [])]
@@ -12,5 +14,5 @@ def gpu_obstacle(*, semantic: bool) -> str | None:
 
         found = cupy.cuda.runtime.getDeviceCount()
     except (ImportError, RuntimeError) as error:
-        return f"CUDA does not start ({' '.join(str(error).split())})"
+        return f"CUDA does not start ({one_line(error)})"
     return None if found else "no GPU is visible"

@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, first_line
 from techpulse_curation.stages.filtered.curator_steps import Step, parse_steps
 from techpulse_curation.text.redaction import redact
 
@@ -101,6 +101,5 @@ def _load(call: str, base: str) -> Any:
                 getattr(instance, method)()
         (_judged if base == "DocumentFilter" else _modified)(instance, _TRIAL)
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise UserError(f"cannot use {step.module}.{step.class_name}: {cause}") from error
+        raise UserError(f"cannot use {step.module}.{step.class_name}: {first_line(error)}") from error
     return instance

@@ -68,8 +68,7 @@ def _renamed(group: list[Source]) -> list[Source]:
     name = group[0].name
     length = name.count("/") + 2
     parts = [source.file.location.replace("\\", "/").split("/") for source in group]
-    if (
-        all(each == parts[0] for each in parts) or max(map(len, parts)) < length
-    ):  # As URLs that differ only in their secrets.
+    # No folder tells apart URLs that differ only in their secrets.
+    if all(each == parts[0] for each in parts) or max(map(len, parts)) < length:
         return [replace(source, name=f"{number}/{name}") for number, source in enumerate(group, start=1)]
     return [replace(source, name="/".join(each[-length:])) for source, each in zip(group, parts, strict=True)]

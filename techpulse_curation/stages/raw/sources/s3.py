@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 from fsspec.utils import glob_translate
 from s3fs import S3FileSystem
 
-from techpulse_curation.corpus.errors import PassingFault, UserError
+from techpulse_curation.corpus.errors import PassingFault, UserError, one_line
 from techpulse_curation.corpus.s3 import explained
 from techpulse_curation.stages.raw.locations import MissingInput, without_secrets
 from techpulse_curation.stages.raw.sources.clutter import is_clutter
@@ -98,7 +98,7 @@ def _explained(location: str) -> Iterator[None]:
         raise MissingInput(f"there is no {location}") from error
     except (OSError, EOFError) as error:
         kind = PassingFault if isinstance(error, ConnectionError | TimeoutError) else UserError
-        raise kind(f"cannot read {location}: {' '.join(str(error).split())}") from error
+        raise kind(f"cannot read {location}: {one_line(error)}") from error
 
 
 @contextmanager
