@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 _ADDRESS = re.compile(
-    r"(?:(?:https?:)?//)?(?:www\.)?(?P<host>[^/?#]*?)(?::80|:443)?(?P<path>/[^?#]*)?(?P<query>\?[^#]*)?(?:#.*)?",
+    r"(?:(?:https?:)?//)?(?:www\.)?(?P<host>[^/?#]*)(?P<path>/[^?#]*)?(?P<query>\?[^#]*)?(?:#.*)?",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -18,6 +18,8 @@ def url_key(url: str) -> str:
     parts = _ADDRESS.fullmatch(url.strip())
     assert parts, "every part is optional"
     host, path, query = parts.groups("")
+    if host.endswith((":80", ":443")):
+        host = host.rpartition(":")[0]
     if not host.isascii():
         with suppress(UnicodeError):
             host = host.encode("idna").decode()

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from techpulse_curation.text.buffers import utf8_buffers
+
 CODE_POINTS = 0x110000
 
 SPACE = 1
@@ -40,7 +42,8 @@ def character_flags() -> NDArray[np.uint8]:
 @cache
 def lower_case() -> NDArray[np.uint32]:
     """Each code point's lower-case code point."""
-    lowered = "".join(pc.utf8_lower(_characters()).to_pylist())
+    data, offsets = utf8_buffers(pc.utf8_lower(_characters()))
+    lowered = data[: offsets[-1]].tobytes().decode()
     table = np.arange(CODE_POINTS, dtype=np.uint32)
     table[:_ASSIGNED] = np.frombuffer(lowered.encode("utf-32-le"), dtype="<u4")
     return table
@@ -50,4 +53,7 @@ def lower_case() -> NDArray[np.uint32]:
 def _characters() -> pa.Array:
     points = np.arange(_ASSIGNED, dtype="<u4")
     points[0xD800:0xE000] = 0xFFFD  # UTF-8 cannot hold surrogates.
-    return pa.array(list(points.tobytes().decode("utf-32-le")), pa.string())
+    data = points.tobytes().decode("utf-32-le").encode()
+    starts = np.flatnonzero(np.frombuffer(data, np.uint8) >> 6 != 0b10)
+    offsets = np.append(starts, len(data)).astype(np.int32)
+    return pa.StringArray.from_buffers(len(points), pa.py_buffer(offsets), pa.py_buffer(data))

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -69,12 +68,9 @@ def sample(texts: Texts, size: int) -> list[str]:
 
 def tokenize(texts: Sequence[str]) -> Tokens:
     # One call a text, because encode_batch would start a thread pool in every worker.
-    encode = _tokenizer().encode
-    ids, offsets = array("i"), [0]
-    for text in texts:
-        ids.fromlist(encode(_folded(text)).ids)
-        offsets.append(len(ids))
-    return Tokens(np.array(ids, np.int32), np.array(offsets, np.int64))
+    encode = _encoder()
+    ids = [encode(_folded(text)) for text in texts]
+    return Tokens(np.concatenate([np.empty(0, np.int32), *ids], dtype=np.int32), np.cumsum([0, *map(len, ids)]))
 
 
 @cache
@@ -89,10 +85,13 @@ def _folded(text: str) -> str:
 
 
 @cache
-def _tokenizer() -> Any:
+def _encoder() -> Callable[[str], NDArray[Any]]:
     from tokenizers import Tokenizer, models, pre_tokenizers
 
-    tokenizer = Tokenizer(models.WordPiece({token: id_ for id_, token in enumerate(vocabulary())}, unk_token="[UNK]"))
+    ids = {token: id_ for id_, token in enumerate(vocabulary())}
+    tokenizer: Any = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    # NeMo Curator holds tokenizers below 1.0, which has no separate step of compiling.
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    if not hasattr(tokenizer, "compile"):  # NeMo Curator holds tokenizers below 1.0.
+        return lambda text: np.array(tokenizer.encode(text).ids, np.int32)
+    encode = tokenizer.compile().encode
+    return lambda text: np.from_dlpack(encode(text).ids_dlpack)

@@ -1,14 +1,14 @@
 """Statistics of how a text is written, whatever it is about."""
 
 import re
-import string
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import starmap
-from math import log, sqrt
+from math import log
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from techpulse_curation.stages.classified.predictions import Scores
 from techpulse_curation.text.tokens import vocabulary
@@ -40,9 +40,9 @@ _LINES = ("length", "line_length", "paragraphs", "ended_lines", "in_ended_lines"
 _SENTENCES = ("sentence_length", "capitals", "capitalised", "lower_case_starts", "ellipses")
 STATISTICS = (*_LINES, *_SENTENCES, *_TOKEN_KINDS, "variety")
 
-_SHAPES = bytes.maketrans(f"{string.ascii_letters}!?".encode(), b"a" * 26 + b"A" * 26 + b"..")
 _WRAP = re.compile(r"\n(?=[a-z])(?<=[^\n]{50}[\w,]\n)")
 _CODE_LINE = re.compile(r"(?:\t|  ).*?[=(){}\[\];_]|\[[^\]]*\]: ")
+_CODE_MARKS = (("`", "```"), ("]", "]("), ("{", "{\n"), ("\t", "\n\t"), ("\n", "\n    "))
 _CODE_ENDS = ("{", "}", ";", "{\r", "}\r", ";\r")
 _LINK_ADDRESS = re.compile(r"\]\([^()\s\]]*\)")
 _LEAST_PROSE = 200
@@ -53,13 +53,14 @@ def statistics(texts: Sequence[str], counts: "csr_array") -> Scores:
     tokens = counts.sum(axis=1)
     shares = counts @ _token_kinds() / tokens.clip(min=1)[:, None]
     variety = np.log(np.diff(counts.indptr) + 2) / np.log(tokens + 2)
-    unwrapped = (_WRAP.sub(" ", text) for text in texts)
-    layout = np.array([_lines(text) + _sentences(text) for text in unwrapped]).reshape(-1, len(_LINES + _SENTENCES))
-    return np.column_stack([layout, np.sqrt(shares), variety])
+    unwrapped = [_WRAP.sub(" ", text) for text in texts]
+    lines = np.array([_lines(text) for text in unwrapped]).reshape(-1, len(_LINES))
+    return np.column_stack([lines, *_sentences(unwrapped), np.sqrt(shares), variety])
 
 
 def may_have_code(text: str) -> bool:
-    return "```" in text or "](" in text or "{\n" in text or "\n    " in text or "\n\t" in text
+    # Looking for one character is many times quicker.
+    return any(rarest in text and mark in text for rarest, mark in _CODE_MARKS)
 
 
 def without_code(text: str) -> str:
@@ -86,16 +87,17 @@ def _lines(text: str) -> tuple[float, ...]:
     )
 
 
-def _sentences(text: str) -> tuple[float, ...]:
-    shapes = text.encode().translate(_SHAPES)
-    lengths = sorted(filter(None, map(len, shapes.replace(b". ", b"\n").split(b"\n")))) or [0]
-    words = shapes.count(b" ") + 1
+def _sentences(texts: Sequence[str]) -> tuple[Scores, ...]:
+    from techpulse_curation.stages.classified.sentences import count_sentences
+
+    counts = count_sentences(pa.array(texts, pa.large_string()))
+    words = counts.spaces + 1
     return (
-        log(5 + min(lengths[len(lengths) // 2], 300)),
-        sqrt(shapes.count(b"A") / (len(shapes) + 1)),
-        shapes.count(b" A") / words,
-        sqrt(shapes.count(b". a") / words),
-        sqrt((text.count("...") + text.count("…")) / words),
+        np.log(5 + counts.median_length),
+        np.sqrt(counts.capitals / (counts.sizes + 1)),
+        counts.capitalised_words / words,
+        np.sqrt(counts.lower_case_starts / words),
+        np.sqrt([text.count("...") + text.count("…") for text in texts] / words),
     )
 
 

@@ -54,11 +54,13 @@ def redact_all(texts: Texts, leave: Collection[Kind] = ()) -> tuple[pa.Array, di
 
 def _searches(texts: pa.Array, detectors: list[Detector]) -> dict[int, list[tuple[Detector, int, int]]]:
     """For each text, which detectors must search which of its lines."""
-    searches = defaultdict(list)
+    searches: dict[int, list[tuple[Detector, int, int]]] = defaultdict(list)
     split = pc.split_pattern(texts.fill_null(""), "\n")
     lines, first_lines = split.flatten(), np.asarray(split.offsets)
-    edges = np.concatenate([[0], np.cumsum(np.asarray(pc.utf8_length(lines)) + 1)])
     suspects = np.flatnonzero(pc.match_substring_regex(lines, _ANY_TRIGGER))
+    if not len(suspects):  # Arrow compiles a pattern at every call, which costs more than a small shard's search.
+        return searches
+    edges = np.concatenate([[0], np.cumsum(np.asarray(pc.utf8_length(lines)) + 1)])
     suspect_lines = lines.take(suspects)
     for trigger, sharing in groupby(detectors, attrgetter("trigger")):
         hits = suspects[np.asarray(pc.match_substring_regex(suspect_lines, trigger))]

@@ -1,7 +1,14 @@
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.stages.extracted.templates import census
+from techpulse_curation.stages.extracted.templates.phrases import Phrases
 from techpulse_curation_tests.stages.extracted.samples import PYTHON, extract, prose
 
 MENU = "Home News Reviews Guides Deals About Us"
@@ -94,3 +101,12 @@ def test_shards_and_buckets_do_not_change_the_result(tmp_path, monkeypatch):
     split = extract(Store.at(tmp_path / "split"), rows, shard_rows=97)
     assert (split.documents, split.ledger) == (whole.documents, whole.ledger)
     assert not any(MENU in text for text in texts_of(whole))
+
+
+@given(st.lists(st.text("ab \n\té", max_size=30), max_size=4))
+def test_the_kernel_finds_the_words_between_white_space(texts):
+    phrases = Phrases.of(pa.array(texts, pa.string()), np.zeros(len(texts), np.uint64))
+    words = [
+        phrases.data[start:end].tobytes().decode() for start, end in zip(phrases.starts, phrases.ends, strict=True)
+    ]
+    assert [words[first:stop] for first, stop in pairwise(phrases.first_words)] == [text.split() for text in texts]

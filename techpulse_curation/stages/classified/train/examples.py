@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
-from urllib.parse import urlsplit
 
 from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.hosts import host_of
 from techpulse_curation.stages.classified.heads import LABELS
 from techpulse_curation.stages.classified.labels import known_label
 
@@ -48,7 +48,7 @@ def read_examples(rows: Iterable[Row], renames: Mapping[str, str]) -> tuple[list
         names |= columns.keys()
         labels = _labels(row.place, columns, renames)
         if labels and row.text.strip():
-            examples.append(Example(row.text, labels, _host(row.url), _weight(row.place, columns.get("weight", ""))))
+            examples.append(Example(row.text, labels, host_of(row.url), _weight(row.place, columns.get("weight", ""))))
         else:
             skipped += 1
     if not examples:
@@ -84,10 +84,3 @@ def _weight(place: str, value: str) -> float:
     if not 0 < weight <= 1000:
         raise UserError(f"{place}: the weight must be a number above 0 and up to 1000, such as 0.5, not {value[:40]!r}")
     return weight
-
-
-def _host(url: str | None) -> str | None:
-    try:
-        return (urlsplit(url or "").hostname or "").removeprefix("www.") or None
-    except ValueError:
-        return None

@@ -16,7 +16,8 @@ from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
 from techpulse_curation.stages.extracted.templates.sampling import Listing, choose_sample, list_pages
 
 TASK_BYTES = 32 * 2**20
-"""About how much sampled text one task holds."""
+"""About the most sampled text that one task holds."""
+_FEWEST_TASKS = 8
 
 
 def write_and_list(recipe: ExtractedRecipe, read_page: PageReader, draft: Draft) -> Listing:
@@ -43,9 +44,10 @@ def find_templates(work: Work, drafts: Sequence[Draft], listings: Sequence[Listi
 
 
 def _groups(keys: NDArray[np.integer], sizes: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Numbers groups of about `TASK_BYTES`, and keeps equal keys together."""
+    """Numbers groups of about the same size, and keeps equal keys together."""
     _, key_numbers = np.unique(keys, return_inverse=True)
-    return (np.bincount(key_numbers, sizes).cumsum() // TASK_BYTES).astype(np.int64)[key_numbers]
+    group_bytes = min(TASK_BYTES, sizes.sum() / _FEWEST_TASKS)
+    return (np.bincount(key_numbers, sizes).cumsum() // group_bytes).astype(np.int64)[key_numbers]
 
 
 def _deal(store: Store, folder: str, job: tuple[pa.Table, dict[int, Draft]]) -> dict[int, StoredFile]:

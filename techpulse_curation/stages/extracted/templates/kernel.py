@@ -31,18 +31,7 @@ def find_phrases(
         fence = 0
         while position < stop:
             line, first = position, count
-            while position < stop and data[position] != _NEWLINE:
-                if data[position] <= _SPACE:
-                    position += 1
-                    continue
-                starts[count] = position
-                word = np.uint64(0)
-                while position < stop and data[position] > _SPACE:
-                    word = word * np.uint64(257) + data[position]
-                    position += 1
-                ends[count], fingerprints[count] = position, word
-                count += 1
-            position += 1
+            position, count = _split_line(data, position, stop, count, starts, ends, fingerprints)
             if count == first:
                 continue
 
@@ -63,3 +52,29 @@ def find_phrases(
                     phrase = (phrase ^ (phrase >> np.uint64(32)) ^ fingerprints[index + ahead]) * _MULTIPLIER
                 fingerprints[index], spans[index] = phrase, span
         first_words[text + 1] = count
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _split_line(
+    data: NDArray[np.uint8],
+    start: int,
+    stop: int,
+    count: int,
+    starts: NDArray[np.int32],
+    ends: NDArray[np.int32],
+    hashes: NDArray[np.uint64],
+) -> tuple[int, int]:
+    """Adds the line's words. Returns where the next line starts, and how many words there now are."""
+    at, slot, word, in_word = np.uint64(start), np.uint64(count), np.uint64(0), False
+    word_start = at
+    # Always writing, and moving on only at a word's end, avoids a branch that cannot be predicted.
+    while True:
+        byte = data[at] if at < np.uint64(stop) else np.uint8(_NEWLINE)
+        starts[slot], ends[slot], hashes[slot] = word_start, at, word
+        slot += np.uint64(in_word & (byte <= _SPACE))
+        at += np.uint64(1)
+        if byte == _NEWLINE:
+            return np.int64(at), np.int64(slot)  # type: ignore[return-value]
+        in_word = bool(byte > _SPACE)
+        word = (word * np.uint64(257) + byte) & (np.uint64(0) - np.uint64(in_word))
+        word_start = word_start if in_word else at

@@ -23,7 +23,7 @@ def learn_template(texts: Texts, host: int) -> pa.Table:
     words = np.flatnonzero(phrases.spans)
     spans = phrases.spans[words]
     words = words[phrases.ends[words + spans - 1] - phrases.starts[words] >= MIN_LINE_BYTES]
-    words = words[np.argsort(phrases.fingerprints[words], kind="stable")]
+    words = _by_fingerprint(words, phrases.fingerprints[words])
     fingerprints = phrases.fingerprints[words]
     page_of_word = np.repeat(np.arange(len(texts)), np.diff(phrases.first_words))
     pages = page_of_word[words]
@@ -40,6 +40,12 @@ def learn_template(texts: Texts, host: int) -> pa.Table:
     own = ~_overshadowed(phrases, words, shares)
     template, first = np.unique(phrases.fingerprints[words[own]], return_index=True)
     return pa.table({"fingerprint": template, "share": shares[own][first].astype(np.float32)})
+
+
+def _by_fingerprint(words: NDArray[np.intp], fingerprints: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """A stable sort, from two unstable ones, which NumPy vectorises."""
+    order = np.argsort(fingerprints)
+    return np.sort(_changes(fingerprints[order]).cumsum() << 32 | words[order]) & 0xFFFFFFFF
 
 
 def _changes(values: NDArray[np.integer]) -> NDArray[np.bool_]:

@@ -78,7 +78,9 @@ def remove_templates(documents: pa.Table, templates: Templates) -> tuple[pa.Arra
 
 def _recurring_runs(phrases: Phrases, templates: Templates) -> Iterator[Run]:
     words = np.flatnonzero(templates.present.take((phrases.fingerprints >> templates.shift).view(np.int64)))
-    places = templates.fingerprints.searchsorted(phrases.fingerprints[words]) % len(templates.fingerprints)
+    # A few phrases make up nearly all of these, and a hash table finds each of them at one go.
+    distinct = pa.array(phrases.fingerprints[words]).dictionary_encode()
+    places = templates.fingerprints.searchsorted(distinct.dictionary)[distinct.indices] % len(templates.fingerprints)
     found = (templates.fingerprints[places] == phrases.fingerprints[words]) & (phrases.spans[words] > 0)
     words, shares = words[found], templates.shares[places[found]]
     if not len(words):
