@@ -53,7 +53,7 @@ def four_grams(words: list[str]) -> list[tuple[str, ...]]:
 
 def outline_and_clues(page: dict[str, Any]) -> tuple[Outline, metadata.Clues]:
     tree, outline = parse(page["html"])
-    return outline, metadata.find_clues(tree, dict(reversed(metadata.meta_tags(tree))), page["url"])
+    return outline, metadata.Metadata(tree).clues(page["url"])
 
 
 def examples_of(page: dict[str, Any]) -> Iterator[Example]:

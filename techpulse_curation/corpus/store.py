@@ -30,6 +30,10 @@ def to_parquet(table: pa.Table) -> bytes:
     return bytes(sink.getvalue().to_pybytes())
 
 
+def from_parquet(content: bytes, columns: Sequence[str] | None = None) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+
+
 @dataclass(frozen=True)
 class Store:
     files: Files

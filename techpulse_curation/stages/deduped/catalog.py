@@ -8,10 +8,9 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from techpulse_curation.corpus.rules import Mask
-from techpulse_curation.corpus.store import to_parquet
+from techpulse_curation.corpus.store import from_parquet, to_parquet
 from techpulse_curation.stages.deduped.parts import Part
 from techpulse_curation.text.buffers import utf8_buffers
 
@@ -29,13 +28,9 @@ class CatalogLayer:
         return to_parquet(pa.table({"id": documents["id"], "length": pc.utf8_length(documents["text"]), **halves}))
 
     def select(self, content: bytes, keep: Mask) -> bytes:
-        return to_parquet(_parse(content, None).filter(keep))
+        return to_parquet(from_parquet(content).filter(keep))
 
 
 def read_catalog(part: Part, columns: Sequence[str]) -> pa.Table:
     """These columns, and `node`."""
-    return _parse(part.read(CatalogLayer.suffix), columns).append_column("node", pa.array(part.nodes))
-
-
-def _parse(content: bytes, columns: Sequence[str] | None) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+    return from_parquet(part.read(CatalogLayer.suffix), columns).append_column("node", pa.array(part.nodes))

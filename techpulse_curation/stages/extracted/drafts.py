@@ -8,19 +8,18 @@ from urllib.parse import urljoin
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from techpulse_curation.corpus import schema
 from techpulse_curation.corpus.hosts import host_of, is_within
 from techpulse_curation.corpus.manifest import StoredFile
-from techpulse_curation.corpus.store import Store, to_parquet
+from techpulse_curation.corpus.store import Store, from_parquet, to_parquet
 from techpulse_curation.stages.extracted.cleaning import clean, may_need_cleaning
 from techpulse_curation.stages.extracted.isolation import CrashError, call_isolated
 from techpulse_curation.stages.extracted.opt_out import find_opt_out
 from techpulse_curation.stages.extracted.page.reading import Page
 from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
 
-PageReader = Callable[[str, str | None], Page]
+PageReader = Callable[[bytes, str | None], Page]
 
 REFUSALS = ("blocked_host", "opt_out", "unreadable")
 EDITS = ("unicode", "newlines")
@@ -54,7 +53,7 @@ class Draft:
 
     def read(self) -> pa.Table:
         """The documents, with their `host`, any `refusal` and its `detail`, and the count of each edit."""
-        findings = pq.ParquetFile(pa.BufferReader(self.store.files.read(self.path))).read(use_threads=False)
+        findings = from_parquet(self.store.files.read(self.path))
         columns = [name for name in schema.RAW.names if name not in ("html", "headers")]
         return _merge(self.store.read_table(self.source, columns), findings)
 
@@ -69,7 +68,8 @@ def _merge(raw: pa.Table, findings: pa.Table) -> pa.Table:
 def _examine(raw: pa.Table, recipe: ExtractedRecipe, read_page: PageReader) -> pa.Table:
     blocked = frozenset(recipe.blocked_hosts)
     rows: list[dict[str, Any]] = []
-    for url, headers, html in zip(raw["url"].to_pylist(), raw["headers"].to_pylist(), raw["html"], strict=True):
+    pages = raw["html"].cast(pa.binary())  # The parser reads UTF-8.
+    for url, headers, html in zip(raw["url"].to_pylist(), raw["headers"].to_pylist(), pages, strict=True):
         row: dict[str, Any] = {"host": host_of(url)}
         if is_within(row["host"], blocked):
             row |= _refuse("blocked_host", f"{row['host']} is blocked")
@@ -87,7 +87,7 @@ def _examine(raw: pa.Table, recipe: ExtractedRecipe, read_page: PageReader) -> p
     return pa.Table.from_pylist(rows, _FINDINGS)
 
 
-def _examine_page(html: str, url: str | None, recipe: ExtractedRecipe, read_page: PageReader) -> dict[str, Any]:
+def _examine_page(html: bytes, url: str | None, recipe: ExtractedRecipe, read_page: PageReader) -> dict[str, Any]:
     try:
         page = call_isolated(read_page, html, url)
     except CrashError as error:

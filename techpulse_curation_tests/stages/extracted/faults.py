@@ -7,8 +7,8 @@ from techpulse_curation.stages.extracted.page.reading import Page
 
 
 def fragile_parser(html, url):
-    if html == "segfault":
+    if html == b"segfault":
         os.kill(os.getpid(), signal.SIGSEGV)
-    if html == "raise":
+    if html == b"raise":
         raise ValueError(html)
-    return Page(html)
+    return Page(html.decode())

@@ -113,5 +113,5 @@ def test_an_interrupted_run_parses_only_what_it_had_not_finished(store, monkeypa
     parsed = []
     monkeypatch.setattr(drafts, "call_isolated", lambda read, html, url: parsed.append(html) or read(html, url))
     result = extract(store, rows, shard_rows=1)
-    assert parsed == ["<p>page 1</p>"]
+    assert parsed == [b"<p>page 1</p>"]
     assert [document["text"] for document in result.documents] == ["page 0", "page 1", "page 2"]

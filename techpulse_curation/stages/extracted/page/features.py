@@ -20,6 +20,7 @@ _KIND_OF_BYTE = np.array(
     [next((kind for kind, members in enumerate(_CHARACTER_KINDS, 1) if byte in members), 0) for byte in range(256)]
 )
 _OPENING_BYTES = 96
+_TELLING_WORDS = frozenset(TEXT_HINT)
 
 
 def describe(layout: Layout) -> Numbers:
@@ -103,7 +104,7 @@ def _opening(layout: Layout) -> Numbers:
     shares = np.bincount(cells, minlength=rows * count).reshape(rows, count)[1:] / sizes
     cues = np.zeros((len(TEXT_HINTS), count))
     for index, opening in enumerate(openings):
-        for word in TEXT_HINT.keys() & opening.lower().split():
+        for word in _TELLING_WORDS.intersection(opening.lower().split()):
             cues[TEXT_HINT[word], index] = 1
     return np.vstack((np.sqrt(shares), cues))
 

@@ -49,19 +49,52 @@ class Clues:
     is_thread: bool = False
 
 
-def find_clues(tree: LexborHTMLParser, tags: dict[str, str], url: str | None) -> Clues:
-    kinds = " ".join([*_linked_data(tree), *(node.attrs.sget("itemtype") for node in tree.css("[itemtype]"))])
-    is_news = "NewsArticle" in kinds or "BlogPosting" in kinds
-    has_thread_address = _THREAD_ADDRESS.search(url or tags.get("og:url", "")) is not None
-    return Clues(
-        title=find_title(tree, tags) or "",
-        summary=tags.get("og:description") or tags.get("description", ""),
-        is_article=is_news or tags.get("og:type") == "article",
-        is_thread="DiscussionForumPosting" in kinds or "QAPage" in kinds or (has_thread_address and not is_news),
-    )
+class Metadata:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self.all_tags = _meta_tags(tree)
+        self._tags = dict(reversed(self.all_tags))  # The first of each name.
+        scripts = tree.tags("script")
+        self._linked_data = [script.text() for script in scripts if script.attrs.get("type") == "application/ld+json"]
+
+    def clues(self, url: str | None) -> Clues:
+        tags = self._tags
+        kinds = " ".join([*self._linked_data, *(node.attrs.sget("itemtype") for node in self._tree.css("[itemtype]"))])
+        is_news = "NewsArticle" in kinds or "BlogPosting" in kinds
+        has_thread_address = _THREAD_ADDRESS.search(url or tags.get("og:url", "")) is not None
+        return Clues(
+            title=self._title(),
+            summary=tags.get("og:description") or tags.get("description", ""),
+            is_article=is_news or tags.get("og:type") == "article",
+            is_thread="DiscussionForumPosting" in kinds or "QAPage" in kinds or (has_thread_address and not is_news),
+        )
+
+    def canonical_url(self) -> str | None:
+        """As the page spells it, which may be relative."""
+        for link in self._tree.tags("link"):
+            if "canonical" in link.attrs.sget("rel").lower().split() and (address := link.attrs.sget("href").strip()):
+                return address
+        return self._tags.get("og:url")
+
+    def date(self) -> str | None:
+        """The day of publication, as YYYY-MM-DD. Only markup counts: a date in the text may be about anything."""
+        for name in _DATE_TAGS:
+            if name in self._tags and (day := _parse_day(self._tags[name])):
+                return day
+        for script in self._linked_data:
+            if (stated := _LINKED_DATA_DATE.search(script)) and (day := _parse_day(stated[1])):
+                return day
+        for time in self._tree.tags("time")[:1]:
+            return _parse_day(time.attrs.sget("datetime") or time.text())
+        return None
+
+    def _title(self) -> str:
+        """Open Graph's title comes first, because it usually lacks the site's name."""
+        title = self._tags.get("og:title") or _first_text(self._tree, "title") or _first_text(self._tree, "h1")
+        return " ".join(title.split())[:MAX_TITLE_CHARACTERS]
 
 
-def meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:
+def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:
     """Each tag's lower-case name with its content."""
     tags = []
     for node in tree.tags("meta"):
@@ -70,37 +103,6 @@ def meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:
         if name and (content := values.get("content")):
             tags.append((name.strip().lower(), content.strip()))
     return tags
-
-
-def find_title(tree: LexborHTMLParser, tags: dict[str, str]) -> str | None:
-    """Open Graph's title comes first, because it usually lacks the site's name."""
-    title = tags.get("og:title") or _first_text(tree, "title") or _first_text(tree, "h1")
-    return " ".join(title.split())[:MAX_TITLE_CHARACTERS] or None
-
-
-def find_canonical_url(tree: LexborHTMLParser, tags: dict[str, str]) -> str | None:
-    """As the page spells it, which may be relative."""
-    for link in tree.tags("link"):
-        if "canonical" in link.attrs.sget("rel").lower().split() and (address := link.attrs.sget("href").strip()):
-            return address
-    return tags.get("og:url")
-
-
-def find_date(tree: LexborHTMLParser, tags: dict[str, str]) -> str | None:
-    """The day of publication, as YYYY-MM-DD. Only markup counts: a date in the text may be about anything."""
-    for name in _DATE_TAGS:
-        if day := _parse_day(tags.get(name, "")):
-            return day
-    for script in _linked_data(tree):
-        if (stated := _LINKED_DATA_DATE.search(script)) and (day := _parse_day(stated[1])):
-            return day
-    for time in tree.tags("time")[:1]:
-        return _parse_day(time.attrs.sget("datetime") or time.text())
-    return None
-
-
-def _linked_data(tree: LexborHTMLParser) -> list[str]:
-    return [script.text() for script in tree.tags("script") if script.attrs.get("type") == "application/ld+json"]
 
 
 def _first_text(tree: LexborHTMLParser, tag: str) -> str:

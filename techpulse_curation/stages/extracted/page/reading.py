@@ -5,8 +5,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from techpulse_curation.stages.extracted.opt_out import find_opt_out
-from techpulse_curation.stages.extracted.page import metadata
 from techpulse_curation.stages.extracted.page.limits import LimitError, check_markup
+from techpulse_curation.stages.extracted.page.metadata import Metadata
 from techpulse_curation.stages.extracted.page.outline import Outline, outline_of
 from techpulse_curation.stages.extracted.page.selection import main_text
 
@@ -22,24 +22,25 @@ class Page(NamedTuple):
     """Why it could not be read, if it could not."""
 
 
-def read_page(html: str, url: str | None = None) -> Page:
+def read_page(html: str | bytes, url: str | None = None) -> Page:
     try:
         tree, outline = parse(html)
     except LimitError as error:
         return Page(unreadable=str(error))
-    tags = metadata.meta_tags(tree)
-    first_tags = dict(reversed(tags))
-    clues = metadata.find_clues(tree, first_tags, url)
+    stated = Metadata(tree)
+    clues = stated.clues(url)
     return Page(
         text=main_text(outline, clues),
         title=clues.title or None,
-        date=metadata.find_date(tree, first_tags),
-        canonical_url=metadata.find_canonical_url(tree, first_tags),
-        opt_out=find_opt_out(tags),
+        date=stated.date(),
+        canonical_url=stated.canonical_url(),
+        opt_out=find_opt_out(stated.all_tags),
     )
 
 
-def parse(html: str) -> tuple[LexborHTMLParser, Outline]:
+def parse(html: str | bytes) -> tuple[LexborHTMLParser, Outline]:
+    """Bytes are UTF-8."""
+    html = html.encode() if isinstance(html, str) else html
     check_markup(html)
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     return tree, outline_of(tree.body) if tree.body else Outline()
