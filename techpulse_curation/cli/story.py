@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.lineage.explain import rule_in_words
-from techpulse_curation.publish.formats import Row
 
 _MARGIN = " " * 22
 

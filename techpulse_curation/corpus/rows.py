@@ -1,12 +1,18 @@
 """Documents as users see them: flat rows, with the input's other columns beside ours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from io import BytesIO
 from typing import Any
 
 import orjson
 import pyarrow as pa
 
 from techpulse_curation.corpus.schema import CLASSIFIED, RAW
+
+Row = dict[str, Any]
+
+ROWS_AT_ONCE = 256
+"""Tables become rows a piece at a time, because Python's strings can take four times the room of Arrow's."""
 
 _OUR_COLUMNS = frozenset(RAW.names + CLASSIFIED.names)
 
@@ -25,18 +31,20 @@ def carried_columns(carried: str | None, taken: Iterable[str] = ()) -> dict[str,
     return columns
 
 
-def document_rows(documents: pa.Table) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = documents.to_pylist(maps_as_pydicts="lossy")
-    for row in rows:
-        row.update(carried_columns(row.pop("carried", None), row))
-    return rows
+def document_rows(documents: pa.Table) -> Iterator[Row]:
+    for batch in documents.to_batches(ROWS_AT_ONCE):
+        for row in batch.to_pylist(maps_as_pydicts="lossy"):
+            row.update(carried_columns(row.pop("carried", None), row))
+            yield row
 
 
-def json_lines(rows: list[dict[str, Any]]) -> bytes:
-    return b"".join(map(_json_line, rows))
+def json_lines(rows: Iterable[Row]) -> bytes:
+    content = BytesIO()
+    content.writelines(map(_json_line, rows))
+    return content.getvalue()
 
 
-def _json_line(row: dict[str, Any]) -> bytes:
+def _json_line(row: Row) -> bytes:
     line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
     for raw, escaped in _LINE_BREAKS.items():
         if raw[-1] in line:  # Looking for one byte is many times quicker.

@@ -7,11 +7,11 @@ from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import KEPT
 from techpulse_curation.corpus.manifest import Manifest
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.rules import Rule
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.lookup import Column, find_places, find_rows, rows_at
 from techpulse_curation.lineage.catalog import Catalog
-from techpulse_curation.publish.formats import Row
 
 MAX_DOCUMENTS = 50
 MAX_COPIES = 20

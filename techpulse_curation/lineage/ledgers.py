@@ -11,11 +11,11 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import UserError, first_line
 from techpulse_curation.corpus.ledger import LEDGER
 from techpulse_curation.corpus.manifest import Manifest
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.store import Store
-from techpulse_curation.publish.formats import Row
 
 _SHARDS_IN_A_BATCH = 64
 _ROWS_IN_A_BATCH = 2**16
@@ -103,7 +103,7 @@ def open_ledgers(store: Store) -> Iterator[Ledgers]:
         try:
             yield Ledgers(store, connection)
         except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
-            raise UserError(f"the ledgers do not fit into memory and {spill}: {str(error).splitlines()[0]}") from error
+            raise UserError(f"the ledgers do not fit into memory and {spill}: {first_line(error)}") from error
 
 
 def quoted(name: str) -> str:

@@ -22,6 +22,7 @@ from techpulse_curation.publish.validation import content_faults
 
 # Every row gets every column, so rows that each bring their own would make a dataset grow quadratically.
 MAX_CARRIED_COLUMNS = 1000
+_MAY_BE_DATES = ("crawl", "date")
 
 
 @dataclass(frozen=True)
@@ -80,22 +81,17 @@ def own_columns(schema: pa.Schema) -> dict[str, Kind]:
     return {field.name: kinds.get(field.type, Kind.NESTED) for field in schema if field.name != "carried"}
 
 
-def columns_carried_by(work: Work, shards: Sequence[Shard], schema: pa.Schema) -> dict[str, Kind]:
-    """The inputs' other columns, as they are named beside those of `schema`."""
-    by_shard = work.map(partial(_carried_kinds, work.store, schema.names), shards)
+def input_columns(work: Work, shards: Sequence[Shard], schema: pa.Schema, *, carry: bool = True) -> dict[str, Kind]:
+    """The types that depend on the documents: of our columns that may hold nothing but dates, and of the inputs' other
+    columns, as they are named beside those of `schema`."""
+    by_shard = work.map(partial(_possible_kinds, work.store, schema.names, carry), shards)
     kinds = common_kinds(item for shard in by_shard for item in shard.items())
-    if len(kinds) > MAX_CARRIED_COLUMNS:
+    if len(carried := kinds.keys() - _MAY_BE_DATES) > MAX_CARRIED_COLUMNS:
         raise UserError(
-            f"the inputs have {len(kinds):,} other columns, and a dataset can carry {MAX_CARRIED_COLUMNS:,}; "
+            f"the inputs have {len(carried):,} other columns, and a dataset can carry {MAX_CARRIED_COLUMNS:,}; "
             "set exported.carry_columns to false"
         )
     return {name: narrowest(kinds[name]) for name in sorted(kinds)}
-
-
-def dated_columns(work: Work, shards: Sequence[Shard]) -> dict[str, Kind]:
-    """The types of those of our own columns that may hold nothing but dates."""
-    by_shard = work.map(partial(_dated_kinds, work.store), shards)
-    return {name: narrowest(kinds) for name, kinds in common_kinds(chain.from_iterable(by_shard)).items()}
 
 
 def gathered(shards: Iterable[Shard], target_bytes: int) -> Iterator[list[Shard]]:
@@ -111,13 +107,9 @@ def gathered(shards: Iterable[Shard], target_bytes: int) -> Iterator[list[Shard]
         yield group
 
 
-def _dated_kinds(store: Store, shard: Shard) -> list[tuple[str, set[Kind]]]:
-    table = store.read_table(shard.documents, ["crawl", "date"])
-    values = ((name, value) for name in table.column_names for value in table[name].unique().to_pylist())
-    return list(common_kinds((name, possible_kinds(value)) for name, value in values).items())
-
-
-def _carried_kinds(store: Store, taken: list[str], shard: Shard) -> dict[str, set[Kind]]:
-    objects = store.read_table(shard.documents, ["carried"])["carried"].drop_null().to_pylist()
-    rows = (carried_columns(each, taken) for each in objects)
-    return common_kinds((name, possible_kinds(value)) for row in rows for name, value in row.items())
+def _possible_kinds(store: Store, taken: list[str], carry: bool, shard: Shard) -> dict[str, set[Kind]]:
+    table = store.read_table(shard.documents, [*_MAY_BE_DATES, "carried"])
+    own = ((name, value) for name in _MAY_BE_DATES for value in table[name].unique().to_pylist())
+    objects = table["carried"].drop_null().to_pylist() if carry else []
+    carried = (item for each in objects for item in carried_columns(each, taken).items())
+    return common_kinds((name, possible_kinds(value)) for name, value in chain(own, carried))

@@ -1,7 +1,7 @@
 """A dataset's files: how they are named, written and read back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any, Literal
 
@@ -9,12 +9,11 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from techpulse_curation.corpus.rows import json_lines
+from techpulse_curation.corpus.rows import ROWS_AT_ONCE, Row, json_lines
 from techpulse_curation.corpus.store import to_parquet
 from techpulse_curation.publish.columns import Columns, Kind, arrow_type, as_kind
 
 Format = Literal["jsonl", "parquet"]
-Row = dict[str, Any]
 
 CARD = "README.md"
 CHECKSUMS = "SHA256SUMS"
@@ -29,18 +28,20 @@ def dataset_folder(version_folder: str) -> str:
 
 def encode(rows: Iterable[Row], columns: Columns, file_format: Format) -> bytes:
     if file_format == "jsonl":
-        return json_lines([{name: as_kind(row.get(name), kind) for name, kind in columns.items()} for row in rows])
+        return json_lines({name: as_kind(row.get(name), kind) for name, kind in columns.items()} for row in rows)
     rows = list(rows)
     return to_parquet(pa.table({name: _array([row.get(name) for row in rows], kind) for name, kind in columns.items()}))
 
 
-def decode(content: bytes, file_name: str) -> list[Row]:
-    """Raises ValueError if the file is malformed."""
+def decode(content: bytes, file_name: str) -> Iterator[Row]:
+    """Raises ValueError where the file is malformed."""
     if file_name.endswith(".jsonl"):
-        return [orjson.loads(line) for line in BytesIO(content)]
-    table = pq.ParquetFile(pa.BufferReader(content)).read()
-    nested = [field.name for field in table.schema if field.type == arrow_type(Kind.NESTED)]
-    return [row | {name: orjson.loads(row[name] or "null") for name in nested} for row in table.to_pylist()]
+        yield from map(orjson.loads, BytesIO(content))
+        return
+    file = pq.ParquetFile(pa.BufferReader(content))
+    nested = [field.name for field in file.schema_arrow if field.type == arrow_type(Kind.NESTED)]
+    for batch in file.iter_batches(ROWS_AT_ONCE):
+        yield from (row | {name: orjson.loads(row[name] or "null") for name in nested} for row in batch.to_pylist())
 
 
 def _array(values: list[Any], kind: Kind) -> pa.Array:

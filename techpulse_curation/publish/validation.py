@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from techpulse_curation.corpus.ledger import KEPT
 from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.workers import Map
 from techpulse_curation.publish.card import declared_columns
@@ -21,20 +22,24 @@ from techpulse_curation.publish.megatron import Index
 def content_faults(content: bytes, name: str, columns: Columns, ids: list[str]) -> Iterator[str]:
     """What is wrong with a data file that should hold the documents `ids`, in that order."""
     try:
-        rows = decode(content, name)
+        yield from _row_faults(decode(content, name), name, columns, ids)
     except (ValueError, OSError) as error:
         yield f"{name} cannot be parsed: {error}"
-        return
+
+
+def _row_faults(rows: Iterator[Row], name: str, columns: Columns, ids: list[str]) -> Iterator[str]:
+    found = []
     for number, row in enumerate(rows, start=1):
         if not isinstance(row, dict) or row.keys() != columns.keys():
             yield f"{name}, row {number}: its columns are not those of the card"
             return
+        found.append(row["id"])
         if not (row.get("text") or row.get("messages")):
             yield f"{name}, row {number}: no text"
         for column, kind in columns.items():
             if not holds(kind, row[column]):
                 yield f"{name}, row {number}: {column!r} is not of type {kind}"
-    if [row["id"] for row in rows] != ids:
+    if found != ids:
         yield f"{name} does not hold the documents that the ledger says it does"
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.lineage.ledgers import Ledgers, Row
+from techpulse_curation.corpus.rows import Row
+from techpulse_curation.lineage.ledgers import Ledgers
 
 ROWS = 12
 CLUSTERS = 8

@@ -12,7 +12,7 @@ from techpulse_curation.corpus.ledger import Verdicts
 from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile
 from techpulse_curation.corpus.schema import CLASSIFIED, RELEASE
 from techpulse_curation.engine.stage import Stage, Task, Work
-from techpulse_curation.publish.dataset import DatasetFolder, columns_carried_by, dated_columns, gathered, own_columns
+from techpulse_curation.publish.dataset import DatasetFolder, gathered, input_columns, own_columns
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.stages.blended.catalog import survey
 from techpulse_curation.stages.blended.choice import choose
@@ -91,7 +91,7 @@ class BlendedStage(Stage[BlendedRecipe]):
             tokenizer.load(self.store)  # A wrong end token shows now, and not after two passes.
         own = own_columns(RELEASE if self.recipe.mixes_in_samples else CLASSIFIED)
         own.pop("split", None)  # A file's name says it.
-        columns = own | dated_columns(work, shards) | columns_carried_by(work, shards, RELEASE)
+        columns = own | input_columns(work, shards, RELEASE)
         return Layout(columns=columns, format=self.recipe.format, tokenizer=tokenizer)
 
 

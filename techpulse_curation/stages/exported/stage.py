@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 import pyarrow as pa
+from pydantic import TypeAdapter
 
 from techpulse_curation.corpus.assets import assets_until
 from techpulse_curation.corpus.errors import UserError
@@ -13,16 +14,12 @@ from techpulse_curation.corpus.manifest import Shard, StoredFile, Tally, fingerp
 from techpulse_curation.corpus.schema import CLASSIFIED, with_columns
 from techpulse_curation.engine.stage import Stage, Task, Work
 from techpulse_curation.publish.card import Step, render_card
-from techpulse_curation.publish.columns import Columns
-from techpulse_curation.publish.dataset import (
-    DatasetFolder,
-    columns_carried_by,
-    data_files,
-    dated_columns,
-    gathered,
-    own_columns,
-)
+from techpulse_curation.publish.columns import Columns, Kind
+from techpulse_curation.publish.dataset import DatasetFolder, data_files, gathered, input_columns, own_columns
 from techpulse_curation.stages.exported.recipe import ExportedRecipe
+
+_COLUMNS = "columns.json"
+_AS_JSON = TypeAdapter(dict[str, Kind])
 
 
 class ExportedStage(Stage[ExportedRecipe]):
@@ -36,7 +33,9 @@ class ExportedStage(Stage[ExportedRecipe]):
         return {"card": fingerprint(render_card(self.crawl, self._earlier_steps(), {}, []))}
 
     def plan(self, work: Work) -> list[Task]:
-        columns = self._columns(work)
+        found = input_columns(work, work.shards, self.schema, carry=self.recipe.carry_columns)
+        columns = own_columns(self.schema) | found
+        self.store.files.write(f"{work.scratch}/{_COLUMNS}", _AS_JSON.dump_json(columns))
         groups = enumerate(gathered(work.shards, self.recipe.shard_bytes))
         return [partial(self._write_data_file, work.folder, number, shards, columns) for number, shards in groups]
 
@@ -44,7 +43,8 @@ class ExportedStage(Stage[ExportedRecipe]):
         if self.other_inputs()["card"] != work.origin.inputs["card"]:
             raise UserError(f"another run changed crawl {self.crawl} while it was being exported; run again")
         this_step = Step(self.name, Tally.total(shard.tally for shard in shards), work.origin.recipe, {})
-        card = render_card(self.crawl, [*self._earlier_steps(), this_step], self._columns(work), data_files(shards))
+        columns = _AS_JSON.validate_json(self.store.files.read(f"{work.scratch}/{_COLUMNS}"))
+        card = render_card(self.crawl, [*self._earlier_steps(), this_step], columns, data_files(shards))
         return DatasetFolder(self.store, work.folder).seal(card, shards)
 
     def _earlier_steps(self) -> list[Step]:
@@ -57,12 +57,8 @@ class ExportedStage(Stage[ExportedRecipe]):
                 )
         return [Step.of(manifest) for manifest in chain]
 
-    def _columns(self, work: Work) -> Columns:
-        carried = columns_carried_by(work, work.shards, self.schema) if self.recipe.carry_columns else {}
-        return own_columns(self.schema) | dated_columns(work, work.shards) | carried
-
     def _write_data_file(self, folder: str, number: int, shards: list[Shard], columns: Columns) -> Iterator[Verdicts]:
-        documents = pa.concat_tables(self.store.read_table(shard.documents) for shard in shards)
+        documents = pa.concat_tables(self.store.read_table(shard.documents) for shard in shards).combine_chunks()
         if not self.recipe.carry_columns:
             documents = with_columns(documents, carried=pa.nulls(documents.num_rows, pa.string()))
         dataset = DatasetFolder(self.store, folder)

@@ -121,7 +121,7 @@ SCALARS = st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.floa
 @given(st.lists(SCALARS | st.lists(SCALARS, max_size=2), min_size=1, max_size=4), st.sampled_from(["jsonl", "parquet"]))
 def test_any_mix_of_values_gets_one_type_from_which_it_can_be_recovered(values, file_format):
     kind = narrowest(common_kinds(("x", possible_kinds(value)) for value in values)["x"])
-    rows = decode(encode([{"x": value} for value in values], {"x": kind}, file_format), f"x.{file_format}")
+    rows = list(decode(encode([{"x": value} for value in values], {"x": kind}, file_format), f"x.{file_format}"))
     for value, row in zip(values, rows, strict=True):
         assert holds(kind, row["x"])
         assert row["x"] == value or json.loads(row["x"]) == value
