@@ -24,9 +24,8 @@ def whatif(
     from techpulse_curation.corpus.store import Store
     from techpulse_curation.lineage.whatif import whatif
     from techpulse_curation.stages.crawl import Request
-    from techpulse_curation.stages.settings import parse_assignments, read_settings
 
-    request = Request(recipe=read_settings(recipe) if recipe else None, changes=parse_assignments(assignments or ()))
+    request = Request.stated(recipe, assignments)
     forecasts = whatif(Store.at(location), crawl, request)
     if as_json:
         show_json({asset: asdict(forecast) for asset, forecast in forecasts.items()})

@@ -15,10 +15,11 @@ from techpulse_curation.corpus.defaults import DEFAULT_STORE
 def status(as_json: JsonFlag = False, crawl: CrawlFilter = None, location: StoreOption = DEFAULT_STORE) -> None:
     """Show the funnel of each crawl and release, and what is stale."""
     from techpulse_curation.cli.funnel import funnel_lines
+    from techpulse_curation.corpus.crawls import crawl_keys
     from techpulse_curation.corpus.store import Store
     from techpulse_curation.corpus.tombstones import tombstones
     from techpulse_curation.lineage.status import crawl_status, release_status
-    from techpulse_curation.stages.crawl import crawl_keys, recall
+    from techpulse_curation.stages.crawl import recall
     from techpulse_curation.stages.release import release_names
 
     store = Store.at(location)

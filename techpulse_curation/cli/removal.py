@@ -26,11 +26,11 @@ def forget(
     """Take a document down: delete its text from the store, and keep it out of later runs."""
     from techpulse_curation.cli.pipeline import Pipeline
     from techpulse_curation.cli.progress import shown_progress
+    from techpulse_curation.corpus.crawls import crawl_keys
     from techpulse_curation.corpus.store import Store
     from techpulse_curation.engine.runner import Runner
     from techpulse_curation.engine.workers import Workers
     from techpulse_curation.lineage.removal.forget import Takedown
-    from techpulse_curation.stages.crawl import crawl_keys
 
     store = Store.at(location)
     if not crawl_keys(store):

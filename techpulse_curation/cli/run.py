@@ -57,9 +57,8 @@ def refresh(
     from techpulse_curation.cli.pipeline import Pipeline
     from techpulse_curation.corpus.store import Store
     from techpulse_curation.stages.crawl import Request
-    from techpulse_curation.stages.settings import parse_assignments, read_settings
 
-    request = Request(recipe=read_settings(recipe) if recipe else None, changes=parse_assignments(assignments or ()))
+    request = Request.stated(recipe, assignments)
     Pipeline(Store.at(location), workers, device, scheduler).refresh(request)
 
 

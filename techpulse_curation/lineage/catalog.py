@@ -3,12 +3,11 @@
 `status` also looks at sources, models and code. That means importing every stage, which `explain` has no time for.
 """
 
-import json
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 from techpulse_curation.corpus.assets import ALL_ASSETS, BLENDED
+from techpulse_curation.corpus.crawls import CrawlRecord
 from techpulse_curation.corpus.manifest import Manifest, Origin
 from techpulse_curation.corpus.store import Store
 
@@ -43,9 +42,6 @@ class Catalog:
         return next((f"the earlier crawl {key} was added" for key in added), None)
 
     def _recipe_change(self, origin: Origin) -> str | None:
-        path, files = f"crawls/{origin.crawl}.json", self.store.files
-        if origin.asset == BLENDED or not files.exists(path):
-            return None
-        wanted: dict[str, Any] = json.loads(files.read(path))["settings"]
+        wanted = {} if origin.asset == BLENDED else CrawlRecord.load(self.store, origin.crawl).settings
         used = {f"{origin.asset}.{key}": value for key, value in origin.recipe.items()}
         return next((f"{key} changed" for key, value in used.items() if wanted.get(key, value) != value), None)

@@ -8,17 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from techpulse_curation.corpus.assets import ASSETS
+from techpulse_curation.corpus.crawls import crawl_keys
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Manifest, Origin
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.corpus.urls import url_key
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.engine.revision import REVISION
 from techpulse_curation.lineage.explain import failed_rules
-from techpulse_curation.lineage.ledgers import Ledgers, Row, open_ledgers
+from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.mix import domain_mix
 from techpulse_curation.lineage.snapshots import Snapshot, crawl_versions, current_snapshot
-from techpulse_curation.stages.crawl import crawl_keys
 
 HOSTS = 10
 SAMPLES = 5

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from techpulse_curation.corpus.assets import BLENDED
+from techpulse_curation.corpus.crawls import crawl_keys
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Manifest
 from techpulse_curation.corpus.store import Store
-from techpulse_curation.stages.crawl import crawl_keys
 from techpulse_curation.stages.release import release_names
 
 

@@ -8,15 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from techpulse_curation.corpus.assets import ASSETS, assets_until
+from techpulse_curation.corpus.crawls import crawl_keys
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import nonzero_by_document
 from techpulse_curation.corpus.manifest import Manifest
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.rules import Mask, Rule, apply_rules
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.lineage.explain import failed_rules
-from techpulse_curation.lineage.ledgers import Ledgers, Row, open_ledgers, with_signals
-from techpulse_curation.stages.crawl import Crawl, Request, crawl_keys
+from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers, with_signals
+from techpulse_curation.stages.crawl import Crawl, Request
 from techpulse_curation.stages.freshness import why_stale
 
 SAMPLES = 5

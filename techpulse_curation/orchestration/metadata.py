@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
-from techpulse_curation.corpus.assets import ALL_ASSETS, ASSETS, BLENDED
+from techpulse_curation.corpus.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Manifest
 from techpulse_curation.corpus.schema import describe
@@ -75,7 +75,7 @@ def _overview(store: Store, manifest: Manifest) -> dict[str, Any]:
 
 
 def _location(store: Store, manifest: Manifest) -> str:
-    is_dataset = manifest.origin.asset == "exported"
+    is_dataset = manifest.origin.asset in ("exported", SYNTHETIC, BLENDED)
     return store.files.location(dataset_folder(manifest.folder) if is_dataset else manifest.folder)
 
 

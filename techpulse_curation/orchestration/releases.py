@@ -12,7 +12,6 @@ from techpulse_curation.orchestration.metadata import column_schema, materializa
 from techpulse_curation.orchestration.partitions import releases
 from techpulse_curation.orchestration.pods import pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
-from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.tables import markdown_table
 from techpulse_curation.stages.blended.recipe import BlendedRecipe
 from techpulse_curation.stages.blended.report import Report
@@ -67,8 +66,7 @@ def blended(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type:
         outcome = runner.run(release_stage(store, name, context.resources.release))
         manifest = outcome.manifest
         own = _figures(Report.of(store, manifest)) | {
-            "pinned_versions": dg.MetadataValue.json(manifest.pinned_versions),
-            "location": dg.MetadataValue.path(store.files.location(dataset_folder(manifest.folder))),
+            "pinned_versions": dg.MetadataValue.json(manifest.pinned_versions)
         }
         return dg.MaterializeResult(
             metadata=materialization_metadata(store, outcome, BlendedStage.schema) | own,

@@ -9,7 +9,6 @@ from techpulse_curation.orchestration.metadata import column_schema, materializa
 from techpulse_curation.orchestration.partitions import crawls
 from techpulse_curation.orchestration.pods import pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
-from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.stages.materialize import materialize
 from techpulse_curation.stages.synthetic.stage import SyntheticStage
 
@@ -58,9 +57,8 @@ def synthetic(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # typ
                 check_results=[dg.AssetCheckResult(check_name=check.name, passed=True) for check in _CHECKS],
             )
         crawl, outcome = materialize(SYNTHETIC, context.partition_key, request, store, runner)
-        location = dg.MetadataValue.path(store.files.location(dataset_folder(outcome.manifest.folder)))
         return dg.MaterializeResult(
-            metadata=materialization_metadata(store, outcome, SyntheticStage.schema) | {"location": location},
+            metadata=materialization_metadata(store, outcome, SyntheticStage.schema),
             data_version=dg.DataVersion(outcome.manifest.digest),
             check_results=[check.result(Subject(store, runner, crawl, outcome.manifest)) for check in _CHECKS],
         )

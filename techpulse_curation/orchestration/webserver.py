@@ -5,11 +5,11 @@ import signal
 import subprocess
 import sys
 
+from techpulse_curation.corpus.crawls import crawl_keys
 from techpulse_curation.corpus.defaults import STORE_VARIABLE
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.orchestration.instance import dagster_home, open_instance
 from techpulse_curation.orchestration.partitions import CRAWLS_NAME, RELEASES_NAME
-from techpulse_curation.stages.crawl import crawl_keys
 from techpulse_curation.stages.release import release_names
 
 

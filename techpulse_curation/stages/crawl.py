@@ -1,12 +1,12 @@
-"""What a crawl remembers, so that it can be materialized again without being told anything."""
+"""A crawl's stages, and what a run may change about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC, assets_until
-from techpulse_curation.corpus.errors import UserError, suggestion
-from techpulse_curation.corpus.keys import validate_key
-from techpulse_curation.corpus.manifest import Versioned
+from techpulse_curation.corpus.crawls import CrawlRecord, crawl_path
+from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.stages.classified.stage import ClassifiedStage
@@ -17,7 +17,7 @@ from techpulse_curation.stages.filtered.stage import FilteredStage
 from techpulse_curation.stages.raw.locations import absolute, without_secrets
 from techpulse_curation.stages.raw.stage import RawStage
 from techpulse_curation.stages.recipe import Recipe
-from techpulse_curation.stages.settings import Settings, build_recipe, settings_of
+from techpulse_curation.stages.settings import Settings, build_recipe, parse_assignments, read_settings, settings_of
 from techpulse_curation.stages.synthetic.recipe import Safeguards
 from techpulse_curation.stages.synthetic.stage import SyntheticStage
 
@@ -27,14 +27,7 @@ STAGES: dict[str, type[Stage[Any]]] = {
 }
 
 
-class Crawl(Versioned):
-    key: str
-    inputs: tuple[str, ...] = ()
-    settings: Settings = {}  # noqa: RUF012 (pydantic copies defaults)
-    """The whole recipe, so that a new default in a later release does not change an old crawl."""
-    until: str = "exported"
-    """The last asset that was asked for. A refresh finishes a broken run up to here."""
-
+class Crawl(CrawlRecord):
     @property
     def recipe(self) -> Recipe:
         return build_recipe(self.settings)
@@ -55,7 +48,7 @@ class Crawl(Versioned):
     def remember(self, store: Store) -> None:
         harmless = self.model_copy(update={"inputs": tuple(map(without_secrets, self.inputs))})
         if harmless != recall(store, self.key):
-            store.files.write(_path(self.key), harmless.dump())
+            store.files.write(crawl_path(self.key), harmless.dump())
 
 
 @dataclass(frozen=True)
@@ -67,6 +60,11 @@ class Request:
     """Replaces the remembered recipe."""
     changes: Settings = field(default_factory=dict)
     until: str | None = None
+
+    @classmethod
+    def stated(cls, recipe: str | None, assignments: Iterable[str] | None) -> Self:
+        """From `--recipe` and `--set`."""
+        return cls(recipe=read_settings(recipe) if recipe else None, changes=parse_assignments(assignments or ()))
 
     def applied_to(self, store: Store, key: str) -> Crawl:
         crawl = recall(store, key)
@@ -88,24 +86,4 @@ class Request:
 
 
 def recall(store: Store, key: str) -> Crawl:
-    path = _path(key)
-    if not store.files.exists(path):
-        return Crawl(key=key)
-    return Crawl.parse(store.files.read(path), store.files.location(path))
-
-
-def discard(store: Store, key: str) -> None:
-    store.files.remove(_path(key))
-
-
-def crawl_keys(store: Store, only: str | None = None) -> list[str]:
-    """The store's crawls in order, or just `only`, which must be one of them."""
-    keys = sorted(name.removesuffix(".json") for name in store.files.names("crawls"))
-    if only is not None and only not in keys:
-        hint = suggestion(only, keys) if keys else f"{store.files.location()} holds none"
-        raise UserError(f"there is no crawl {only}; {hint}")
-    return keys if only is None else [only]
-
-
-def _path(key: str) -> str:
-    return f"crawls/{validate_key(key)}.json"
+    return Crawl.load(store, key)

@@ -1,12 +1,12 @@
 """Deletes a mistaken crawl."""
 
 from techpulse_curation.corpus.assets import ASSETS, SYNTHETIC
+from techpulse_curation.corpus.crawls import crawl_keys, crawl_path
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.jobs import running_jobs
 from techpulse_curation.lineage.removal.versions import stored_versions
 from techpulse_curation.lineage.report.stored import report_path
-from techpulse_curation.stages.crawl import crawl_keys, discard
 from techpulse_curation.stages.synthetic.replies import replies_folder
 
 
@@ -26,6 +26,5 @@ def remove_crawl(store: Store, key: str) -> None:
             store.files.remove(f"{asset}/{key}/{name}")
         if not store.files.names(f"{asset}/{key}"):
             store.files.remove(f"{asset}/{key}")
-    for path in (replies_folder(key), report_path(key), report_path(None)):
+    for path in (replies_folder(key), report_path(key), report_path(None), crawl_path(key)):
         store.files.remove(path)
-    discard(store, key)

@@ -6,13 +6,15 @@ from typing import Any
 import jinja2
 
 from techpulse_curation.corpus.assets import ASSETS
+from techpulse_curation.corpus.crawls import crawl_keys
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Tally
+from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.lineage.catalog import Catalog
 from techpulse_curation.lineage.explain import rule_in_words
-from techpulse_curation.lineage.ledgers import Ledgers, Row, open_ledgers
+from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report import breakdowns
 from techpulse_curation.lineage.report.examples import dropped_examples, kept_examples
@@ -21,7 +23,6 @@ from techpulse_curation.lineage.report.histograms import BINS, histograms
 from techpulse_curation.lineage.report.stored import crawls_up_to, stamp
 from techpulse_curation.lineage.report.trends import trends
 from techpulse_curation.lineage.snapshots import Snapshot, current_snapshot
-from techpulse_curation.stages.crawl import crawl_keys
 
 
 def render_report(store: Store, crawl: str | None = None, *, quick: bool = False) -> str:
