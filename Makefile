@@ -15,6 +15,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[test,lint]'
+	$(BIN)/python -m compileall -q techpulse_curation
 	touch $@
 
 lint: install

@@ -8,6 +8,7 @@ from techpulse_curation.cli.funnel import funnel_lines, table_lines
 from techpulse_curation.cli.progress import shown_progress
 from techpulse_curation.cli.terminal import note, show
 from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.corpus.crawls import crawl_keys
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.keys import order_warning
 from techpulse_curation.corpus.manifest import Manifest
@@ -20,8 +21,9 @@ from techpulse_curation.lineage.status import assets_to_refresh, crawl_status, r
 from techpulse_curation.publish.destination import Destination, Folder
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.stages.crawl import Crawl, Request, crawl_keys, recall
+from techpulse_curation.stages.crawl import Crawl, Request, recall
 from techpulse_curation.stages.release import release_names, release_stage
+from techpulse_curation.stages.warm_up import warm_up_workers
 
 if TYPE_CHECKING:
     from techpulse_curation.orchestration.launch import RunReport
@@ -80,7 +82,7 @@ class Pipeline:
 
     def blend(self, name: str, request: Request, out: str | None) -> None:
         stage = release_stage(self.store, name, request)
-        stage.models()
+        stage.rehearse()
         sources = stage.sources()
         destination = _destination(out) if out else None
         for source in sources:
@@ -131,6 +133,7 @@ class Pipeline:
             return launch(self.store, Runner(workers, self.device, progress), key, assets, request)
 
     def _materialize(self, workers: Workers, crawl: Crawl, assets: Sequence[str], request: Request) -> None:
+        warm_up_workers(workers, self.store, crawl)
         self._rehearse(workers, crawl, assets)
         report = self._launch(workers, crawl.key, assets, request)
         for warning in report.warnings:
@@ -144,9 +147,7 @@ class Pipeline:
         for asset in assets:
             stage = crawl.stage(asset, self.store)
             workers.pick_device(stage.pick_device, self.device)
-            stage.models()
-            if asset not in ("raw", "exported", SYNTHETIC):
-                stage.other_inputs()
+            stage.rehearse()
 
 
 def _destination(location: str, public: bool = False) -> Destination:

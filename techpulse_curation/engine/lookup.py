@@ -29,7 +29,6 @@ Place = tuple[int, int]
 _COLUMNS: tuple[Column, ...] = get_args(Column)
 _ENTRIES = pa.schema([("key", pa.uint64()), ("shard", pa.uint32()), ("row", pa.uint32())])
 _ROWS_IN_A_FILE = 2**20
-_SHARDS_IN_A_TASK = 64
 _ENTRIES_IN_A_GROUP = 2**14
 
 
@@ -65,9 +64,7 @@ def write_index(work: Work, shards: Sequence[Shard]) -> tuple[StoredFile, ...]:
     file_numbers = np.cumsum([shard.tally.documents_in for shard in shards]) // _ROWS_IN_A_FILE
     for number, group in groupby(range(len(shards)), file_numbers.__getitem__):
         ledgers = [(shard, shards[shard].ledger) for shard in group]
-        tasks = [ledgers[start : start + _SHARDS_IN_A_TASK] for start in range(0, len(ledgers), _SHARDS_IN_A_TASK)]
-        read = partial(_entries, work.store)
-        content = _encoded(pa.concat_tables(work.map(read, tasks) if len(tasks) > 1 else map(read, tasks)))
+        content = _encoded(pa.concat_tables(work.map(partial(_entries, work.store), ledgers)))
         name = f"{number:05}-{hashlib.sha256(content).hexdigest()[:12]}.parquet"
         files.append(work.store.put(f"{work.folder}/index/{name}", content))
     return tuple(files)
@@ -81,15 +78,12 @@ def _key(column: Column, value: str) -> int:
     return xxh3_64_intdigest(f"{column} {_spelling(column, value)}".encode(errors="surrogatepass"))
 
 
-def _entries(store: Store, ledgers: list[tuple[int, StoredFile]]) -> pa.Table:
-    tables = []
-    for shard, file in ledgers:
-        ledger = store.read_table(file, _COLUMNS)
-        for column in _COLUMNS:
-            keys = [_key(column, value) for value in ledger[column].drop_null().to_pylist()]
-            rows = np.flatnonzero(ledger[column].is_valid())
-            tables.append(pa.table([keys, np.full(len(keys), shard), rows], schema=_ENTRIES))
-    return pa.concat_tables(tables).combine_chunks()
+def _entries(store: Store, numbered_ledger: tuple[int, StoredFile]) -> pa.Table:
+    shard, file = numbered_ledger
+    ledger = store.read_table(file, _COLUMNS)
+    keys = [_key(column, value) for column in _COLUMNS for value in ledger[column].drop_null().to_pylist()]
+    rows = np.concatenate([np.flatnonzero(ledger[column].is_valid()) for column in _COLUMNS])
+    return pa.table([keys, np.full(len(keys), shard), rows], schema=_ENTRIES)
 
 
 def _encoded(entries: pa.Table) -> bytes:

@@ -1,6 +1,7 @@
 """A worker's side of the runner: applies the rules to a task's verdicts, and stores them as shards."""
 
 from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 from zlib import crc32
@@ -28,11 +29,15 @@ class ShardWriter:
 
     def run(self, numbered_task: tuple[int, Task]) -> list[Shard]:
         number, task = numbered_task
-        shards = [
-            self._write(f"{number:05}-{part:05}", verdicts)
-            for part, verdicts in enumerate(task())
-            if verdicts.documents.num_rows
-        ]
+        writes: list[Future[Shard]] = []
+        # One compressed stream is one task, so an idle core stores each of its shards while the next is read.
+        with ThreadPoolExecutor(1) as background:
+            for part, verdicts in enumerate(task()):
+                if writes:
+                    writes[-1].result()
+                if verdicts.documents.num_rows:
+                    writes.append(background.submit(self._write, f"{number:05}-{part:05}", verdicts))
+        shards = [write.result() for write in writes]
         self.stage.store.files.write(self._receipt(number), _RECEIPT.dump_json(shards))
         return shards
 
@@ -61,7 +66,9 @@ class ShardWriter:
             forgotten = Screen.of(*taken_down).catches(verdicts.documents)
             verdicts = replace(verdicts, reasons={**verdicts.reasons, FORGOTTEN: forgotten})
         ledger = build_ledger(stage.name, verdicts, stage.recipe.rules())
-        kept = conform(verdicts.documents.filter(pc.equal(ledger["outcome"], KEPT)), stage.schema)
+        stays = pc.equal(ledger["outcome"], KEPT)
+        # Filtering copies every text, even if all of them stay.
+        kept = conform(verdicts.documents if pc.all(stays).as_py() else verdicts.documents.filter(stays), stage.schema)
         return Shard(
             documents=stage.store.put_table(f"{self.folder}/documents/{name}", kept),
             ledger=stage.store.put_table(f"{self.folder}/ledger/{name}", ledger),

@@ -87,6 +87,10 @@ class Stage(ABC, Generic[SectionT]):
         """The revision of each model that the recipe uses."""
         return {}
 
+    def rehearse(self) -> None:
+        """Raises if a model or file that the recipe names is missing. Earlier assets may not exist yet."""
+        self.models()
+
     def input_bytes(self, upstream: Manifest | None) -> int:
         return upstream.tally.bytes_out if upstream else 0
 

@@ -1,14 +1,14 @@
 """Where tasks run: in this process for a small job, and otherwise on Dask."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 from techpulse_curation.corpus.errors import PassingFault, UserError
 from techpulse_curation.corpus.manifest import Device
 from techpulse_curation.engine.devices import DeviceRequest
+from techpulse_curation.engine.local_cluster import local_cluster, start_fork_server
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -24,14 +24,9 @@ GPU_RESOURCE = "GPU"
 
 SECONDS_FOR_A_FIRST_WORKER = 600
 
-_DASK_SETTINGS = {
-    # A task may guard itself against a crashing parser with a child process, which a daemon cannot have.
-    "distributed.worker.daemon": False,
-    "distributed.worker.profile.enabled": False,
-    # Compiled code holds the interpreter for a whole shard, and a silent worker is not a dead one.
-    "distributed.scheduler.worker-ttl": None,
-    "distributed.admin.tick.limit": "1h",
-}
+# Dask spends some milliseconds on a task, and holds a copy of its function until the pass is over.
+_MOST_ITEMS_IN_A_TASK = 8
+_TASKS_FOR_EACH_WORKER = 8
 
 
 class Map(Protocol):
@@ -45,7 +40,7 @@ class Workers:
         self._count = count
         self._scheduler = scheduler
         self._clients: dict[Device, Client] = {}
-        self._has_gpu_workers = False
+        self._has_gpu_workers = self._has_fork_server = False
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -54,6 +49,11 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._clients.clear()
         self._cleanup.close()
+
+    def get_ready(self, size: int, preload: str) -> None:
+        """If a job of this size will need local workers, has the module `preload` imported for them meanwhile."""
+        if not self._scheduler and self._needs_cluster(2, size, "cpu"):
+            self._has_fork_server = start_fork_server(preload)
 
     def pick_device(self, pick: Callable[[DeviceRequest], Device], request: DeviceRequest) -> Device:
         """Asks where the tasks will run. With a scheduler, it does not matter whether this machine has a GPU."""
@@ -79,11 +79,12 @@ class Workers:
 
         client = self._client(device)
         with _explained(client):
-            submit = partial(client.submit, function, pure=False, resources=self._resources(device))
-            indexes = {submit(item): index for index, item in enumerate(items)}
+            submit = partial(client.submit, _each, function, pure=False, resources=self._resources(device))
+            batches = _batches(len(items), len(client.nthreads()))
+            indexes = {submit([items[index] for index in batch]): batch for batch in batches}
             try:
                 for future in as_completed(indexes, loop=client.loop):
-                    yield indexes[future], future.result()
+                    yield from zip(indexes[future], future.result(), strict=True)
             finally:
                 if client.status == "running":
                     client.cancel(list(indexes))
@@ -109,16 +110,14 @@ class Workers:
         return self._count is not None or device in self._clients or size >= SMALL_JOB_BYTES
 
     def _client(self, device: Device) -> "Client":
-        import dask
         from distributed import Client
 
         kind: Device = "cpu" if self._scheduler else device
         if kind not in self._clients:
-            self._cleanup.enter_context(dask.config.set(_DASK_SETTINGS))
             if self._scheduler:
                 self._clients[kind] = self._connect(self._scheduler)
             else:
-                cluster = self._cleanup.enter_context(self._local_cluster(kind))
+                cluster = self._cleanup.enter_context(local_cluster(kind, self._count, forked=self._has_fork_server))
                 self._clients[kind] = self._cleanup.enter_context(Client(cluster, set_as_default=False))
         return self._clients[kind]
 
@@ -137,24 +136,19 @@ class Workers:
             raise PassingFault(f"the Dask scheduler {scheduler} has no workers") from error
         return client
 
-    def _local_cluster(self, device: Device) -> Any:
-        from dask.system import CPU_COUNT
-        from distributed import LocalCluster
 
-        options = {
-            "host": "127.0.0.1",
-            "threads_per_worker": 1,
-            # Shards bound a task's memory, and Dask could only pause or kill a worker, not free any.
-            "memory_limit": None,
-            "dashboard_address": "127.0.0.1:0",
-            "scheduler_kwargs": {"dashboard": False},
-            "silence_logs": logging.CRITICAL,
-        }
-        if device == "cuda":
-            from dask_cuda import LocalCUDACluster
+def _batches(items: int, workers: int) -> Iterator[range]:
+    """They shrink to one item, so that the workers finish together."""
+    start = 0
+    while start < items:
+        share = (items - start) // (max(workers, 1) * _TASKS_FOR_EACH_WORKER)
+        stop = start + min(max(share, 1), _MOST_ITEMS_IN_A_TASK)
+        yield range(start, stop)
+        start = stop
 
-            return LocalCUDACluster(**options)
-        return LocalCluster(n_workers=self._count or CPU_COUNT, **options)
+
+def _each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return [function(item) for item in items]
 
 
 @contextmanager

@@ -15,7 +15,6 @@ def pages(count):
 
 def test_the_index_finds_what_a_scan_finds_however_it_is_cut(store, monkeypatch):
     monkeypatch.setattr(lookup, "_ROWS_IN_A_FILE", 40)
-    monkeypatch.setattr(lookup, "_SHARDS_IN_A_TASK", 3)
     monkeypatch.setattr(lookup, "_ENTRIES_IN_A_GROUP", 4)
     result = seed(store, "deduped", pages(100), shard_rows=6)
     ledger = result.ledger

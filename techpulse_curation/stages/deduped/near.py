@@ -14,7 +14,6 @@ from techpulse_curation.stages.deduped.buckets import Buckets, bands, find_bucke
 from techpulse_curation.stages.deduped.duplicates import Matches, as_matches
 from techpulse_curation.stages.deduped.index import Index
 from techpulse_curation.stages.deduped.parts import Nodes
-from techpulse_curation.stages.deduped.survivors import choose_survivors
 from techpulse_curation.stages.deduped.tables import components, frame_library
 
 _NODES_PER_TASK = 10_000
@@ -55,11 +54,14 @@ def _independent_groups(index: Index, spilled: Sequence[_SpilledBand], device: D
         return []
     nodes, labels = components(edges, device)
     ranked = index.by_priority(nodes)
-    groups = labels[np.searchsorted(nodes, ranked)] % min(len(nodes) // _NODES_PER_TASK + 1, _MOST_TASKS)
+    groups = labels[np.searchsorted(nodes, ranked)] % min(len(nodes) // _NODES_PER_TASK + 2, _MOST_TASKS)
     return [ranked[groups == group] for group in np.unique(groups)]
 
 
 def _resolve(index: Index, spilled: Sequence[_SpilledBand], threshold: float, nodes: Nodes) -> Matches:
+    # Only workers need Numba, which is slow to import.
+    from techpulse_curation.stages.deduped.survivors import choose_survivors
+
     places = np.full(index.size, -1, dtype=np.int32)
     places[nodes] = np.arange(len(nodes))
     buckets = np.full((len(nodes), len(spilled)), -1, dtype=np.int64)

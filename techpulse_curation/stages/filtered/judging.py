@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,39 +11,16 @@ from numpy.typing import NDArray
 
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.manifest import StoredFile
 from techpulse_curation.corpus.schema import with_columns
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.stages.filtered.contamination import StoredBenchmarks, load_index
 from techpulse_curation.stages.filtered.curator import Findings, run_steps
 from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.text import fasttext_model
-from techpulse_curation.text.benchmarks import read_items
-from techpulse_curation.text.overlap import OverlapIndex, ngram_table
 from techpulse_curation.text.redaction.documents import redact_documents
 from techpulse_curation.text.signals import ENGLISH_ONLY, measure
 from techpulse_curation.text.toxicity import toxicity
 
 _FASTTEXT_CHARACTERS = 20_000
-
-
-class StoredBenchmarks(NamedTuple):
-    store: Store
-    ngrams: StoredFile
-
-
-def store_benchmarks(recipe: FilteredRecipe, work: Work) -> StoredBenchmarks | None:
-    """Puts the benchmarks' n-grams in the store, which is all that workers are sure to share."""
-    tables = []
-    for location in recipe.benchmarks:
-        items = read_items(location)
-        tables.append(ngram_table(items, recipe.benchmark_ngram))
-        if not tables[-1].num_rows:
-            fault = "has no text field long enough to match" if items else "is empty"
-            raise UserError(f"the benchmark {location} {fault}")
-    if not tables:
-        return None
-    return StoredBenchmarks(work.store, work.store.put_table(f"{work.scratch}/benchmarks", pa.concat_tables(tables)))
 
 
 def judge(recipe: FilteredRecipe, benchmarks: StoredBenchmarks | None, documents: pa.Table) -> Verdicts:
@@ -57,7 +33,7 @@ def judge(recipe: FilteredRecipe, benchmarks: StoredBenchmarks | None, documents
     notes = curated.notes
     # Before redaction, which could change a number inside a quoted item.
     if benchmarks:
-        signals["benchmark_matches"], items = _index(benchmarks).find(documents["text"])
+        signals["benchmark_matches"], items = load_index(benchmarks).find(documents["text"])
         notes += [(index, f"quotes {item}") for index, item in enumerate(items) if item]
 
     edits = curated.edits
@@ -95,13 +71,8 @@ def _fasttext_scores(texts: pa.ChunkedArray, location: str, label: str) -> NDArr
     return np.array([dict(model.predict(sample)).get(label, 0.0) for sample in samples])
 
 
-@lru_cache(maxsize=1)
-def _index(benchmarks: StoredBenchmarks) -> OverlapIndex:
-    return OverlapIndex(benchmarks.store.read_table(benchmarks.ngrams))
-
-
 def _details(notes: Iterable[tuple[int, str]], count: int) -> pa.Array:
     by_document = defaultdict(list)
     for index, note in notes:
         by_document[index].append(note)
-    return pa.array(["; ".join(by_document[index]) or None for index in range(count)], pa.string())
+    return pa.array(["; ".join(by_document.get(index, ())) or None for index in range(count)], pa.string())

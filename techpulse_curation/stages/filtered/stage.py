@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
 
 from techpulse_curation.corpus import schema
 from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.ledger import Verdicts
 from techpulse_curation.corpus.manifest import Device
 from techpulse_curation.engine.devices import DeviceRequest, choose_device
 from techpulse_curation.engine.pytorch import gpu_obstacle
@@ -16,6 +20,9 @@ from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.text import fasttext_model, toxicity
 from techpulse_curation.text.benchmarks import benchmark_digest
 from techpulse_curation.text.model_files import file_digest
+
+if TYPE_CHECKING:
+    from techpulse_curation.stages.filtered.contamination import StoredBenchmarks
 
 
 class FilteredStage(Stage[FilteredRecipe]):
@@ -40,13 +47,26 @@ class FilteredStage(Stage[FilteredRecipe]):
             models["curator_device"] = self.device
         return models
 
+    def rehearse(self) -> None:
+        super().rehearse()
+        self.other_inputs()
+
     def pick_device(self, request: DeviceRequest) -> Device:
         return choose_device(request, gpu_obstacle) if self.recipe.curator_gpu else "cpu"
 
     def plan(self, work: Work) -> Sequence[Task]:
-        from techpulse_curation.stages.filtered.judging import judge, store_benchmarks
+        benchmarks = None
+        if self.recipe.benchmarks:
+            from techpulse_curation.stages.filtered.contamination import store_benchmarks
 
-        return work.each_shard(partial(judge, self.recipe, store_benchmarks(self.recipe, work)))
+            benchmarks = store_benchmarks(self.recipe, work)
+        return work.each_shard(partial(self._judge, benchmarks))
+
+    def _judge(self, benchmarks: "StoredBenchmarks | None", documents: pa.Table) -> Verdicts:
+        # Only workers need Numba, which is slow to import.
+        from techpulse_curation.stages.filtered.judging import judge
+
+        return judge(self.recipe, benchmarks, documents)
 
 
 def _curator_version() -> str:

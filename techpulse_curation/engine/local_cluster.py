@@ -1,0 +1,108 @@
+"""A Dask cluster on this machine, with one single-threaded process for each core or GPU."""
+
+import atexit
+import logging
+import multiprocessing
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psutil
+
+from techpulse_curation.corpus.manifest import Device
+
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # With Dask's own values, a worker spends a tenth of its time asking the system for memory that it has just freed.
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+}
+_SETTINGS = {
+    # A task may guard itself against a crashing parser with a child process, which a daemon cannot have.
+    "distributed.worker.daemon": False,
+    "distributed.nanny.pre-spawn-environ": _ENVIRONMENT,
+    # A task that waits on a busy worker would leave the others idle at the end of a pass.
+    "distributed.scheduler.worker-saturation": 1.0,
+    # Compiled code holds the interpreter for a whole shard, and a silent worker is not a dead one.
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.admin.tick.limit": "1h",
+    # Nobody watches this cluster, and its monitors would run on the workers' cores.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.worker.profile.enabled": False,
+    "distributed.worker.http.routes": [],
+    "distributed.scheduler.http.routes": [],
+}
+
+
+def start_fork_server(preload: str) -> bool:
+    """Starts a process that imports `preload` while this one goes on, for workers to be forked from. Says if it could.
+
+    Only on Linux is a process that has loaded such libraries safe to fork.
+    """
+    if sys.platform != "linux":
+        return False
+    from multiprocessing import forkserver
+
+    multiprocessing.set_forkserver_preload([preload, "distributed"])
+    # The server would otherwise look for modules in the working folder first.
+    search_path = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
+    try:
+        with _environment(_ENVIRONMENT | search_path):
+            forkserver.ensure_running()
+    except OSError:  # Its socket is in the temporary folder, whose path may be too long for one.
+        return False
+    atexit.register(_end_fork_server)
+    return True
+
+
+@contextmanager
+def local_cluster(device: Device, count: int | None, *, forked: bool) -> Iterator[Any]:
+    import dask
+    from dask.system import CPU_COUNT
+    from distributed import LocalCluster
+
+    method = "forkserver" if forked and device == "cpu" else "spawn"
+    options = {
+        "host": "127.0.0.1",
+        "threads_per_worker": 1,
+        # Shards bound a task's memory, and Dask could only pause or kill a worker, not free any.
+        "memory_limit": None,
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+        "silence_logs": logging.CRITICAL,
+    }
+    with dask.config.set(_SETTINGS | {"distributed.worker.multiprocessing-method": method}):
+        if device == "cuda":
+            from dask_cuda import LocalCUDACluster
+
+            cluster = LocalCUDACluster(**options)
+        else:
+            # A fork server outlives a cluster, and has the environment of its own start.
+            cluster = LocalCluster(n_workers=count or CPU_COUNT, env=dict(os.environ), **options)
+        with cluster:
+            yield cluster
+
+
+def _end_fork_server() -> None:
+    """It ends by itself only once it has imported everything, and holds the command's pipes open until then."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if any(part.startswith("from multiprocessing.forkserver import") for part in child.cmdline()):
+                child.kill()
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = os.environ.copy()
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from techpulse_curation.engine import workers as workers_module
+from techpulse_curation.engine.workers import SMALL_JOB_BYTES, Workers, _batches
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+
+
+def python(script, **options):
+    return subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, timeout=120, **options)
+
+
+@given(st.integers(0, 3000), st.integers(0, 100))
+def test_batches_hold_every_item_once_and_leave_no_worker_idle(items, workers):
+    batches = list(_batches(items, workers))
+    assert [index for batch in batches for index in batch] == list(range(items))
+    assert all(len(batch) == 1 for batch in batches[-max(workers, 1) :])
+
+
+@pytest.mark.parametrize(
+    ("workers", "size", "started"),
+    [
+        (Workers(), SMALL_JOB_BYTES, True),
+        (Workers(2), 0, True),
+        (Workers(), SMALL_JOB_BYTES - 1, False),
+        (Workers(1), SMALL_JOB_BYTES, False),
+        (Workers(scheduler="tcp://127.0.0.1:9"), SMALL_JOB_BYTES, False),
+    ],
+)
+def test_only_a_job_for_local_workers_gets_a_fork_server(monkeypatch, workers, size, started):
+    modules = []
+    monkeypatch.setattr(workers_module, "start_fork_server", modules.append)
+    workers.get_ready(size, "json")
+    assert modules == ["json"] * started
+
+
+@on_linux
+def test_forked_workers_have_the_kernels_and_todays_environment_but_nothing_from_the_working_folder(tmp_path):
+    (tmp_path / "distributed.py").write_text("raise SystemExit")
+    script = """if True:
+        import os, sys
+        from techpulse_curation.engine.workers import Workers
+
+        def look(_):
+            kernel = sys.modules["techpulse_curation.stages.classified.sentences"]._count  # The last to be loaded.
+            return len(kernel.signatures), os.environ["SET_LATER"]
+
+        with Workers(2) as workers:
+            workers.get_ready(0, "techpulse_curation.stages.preload")
+            os.environ["SET_LATER"] = "yes"
+            print({result for _, result in workers.map(look, range(40), size=0)})
+    """
+    result = python(script, cwd=tmp_path)
+    assert (result.stdout, result.stderr) == ("{(1, 'yes')}\n", "")
+
+
+@on_linux
+def test_a_fork_server_that_is_still_importing_ends_with_the_command(tmp_path):
+    (tmp_path / "endless.py").write_text("import time; time.sleep(600)")
+    script = "from techpulse_curation.engine.workers import Workers; Workers(2).get_ready(0, 'endless')"
+    # It shares the command's stderr, so the pipe closes only when both have ended.
+    assert python(script, env=os.environ | {"PYTHONPATH": str(tmp_path)}).returncode == 0
