@@ -66,7 +66,7 @@ def local_cluster(device: Device, count: int | None, *, forked: bool) -> Iterato
     from dask.system import CPU_COUNT
     from distributed import LocalCluster
 
-    method = "forkserver" if forked and device == "cpu" else "spawn"
+    method = "forkserver" if forked and device == "cpu" and _fork_server_answers() else "spawn"
     options = {
         "host": "127.0.0.1",
         "threads_per_worker": 1,
@@ -86,6 +86,17 @@ def local_cluster(device: Device, count: int | None, *, forked: bool) -> Iterato
             cluster = LocalCluster(n_workers=count or CPU_COUNT, env=dict(os.environ), **options)
         with cluster:
             yield cluster
+
+
+def _fork_server_answers() -> bool:
+    """Waits for its imports. Dask would wait for ever on a server that has died, and not hear Ctrl-C."""
+    trial = multiprocessing.get_context("forkserver").Process()
+    try:
+        trial.start()
+    except (OSError, EOFError):
+        return False
+    trial.join()
+    return trial.exitcode == 0
 
 
 def _end_fork_server() -> None:

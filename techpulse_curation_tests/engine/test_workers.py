@@ -66,3 +66,16 @@ def test_a_fork_server_that_is_still_importing_ends_with_the_command(tmp_path):
     script = "from techpulse_curation.engine.workers import Workers; Workers(2).get_ready(0, 'endless')"
     # It shares the command's stderr, so the pipe closes only when both have ended.
     assert python(script, env=os.environ | {"PYTHONPATH": str(tmp_path)}).returncode == 0
+
+
+@on_linux
+def test_workers_start_afresh_if_the_fork_server_dies(tmp_path):
+    (tmp_path / "fatal.py").write_text("import os; os._exit(9)")
+    script = """if True:
+        from techpulse_curation.engine.workers import Workers
+
+        with Workers(2) as workers:
+            workers.get_ready(0, "fatal")
+            print(sorted(workers.map(abs, [-1, -2], size=0)))
+    """
+    assert python(script, env=os.environ | {"PYTHONPATH": str(tmp_path)}).stdout == "[(0, 1), (1, 2)]\n"
