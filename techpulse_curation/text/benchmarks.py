@@ -18,6 +18,9 @@ _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 _ID_FIELDS = ("task_id", "id", "question_id")
 _LONGEST_ID = 60
 
+# The module's own limit is global, and an item may be a whole article.
+csv.field_size_limit(2**31 - 1)
+
 
 def benchmark_digest(location: str) -> str:
     return hashlib.sha256(_read_bytes(location)).hexdigest()[:20]

@@ -13,6 +13,8 @@ PRIVATE_KEY = "{0}BEGIN RSA {1}{0}\n{2}\n{2}\nAb1=\n{0}END RSA {1}{0}".format("-
 # What stands between ‹ and › is replaced.
 PERSONAL = {
     "email": [
+        "Ask ‹jane.doe@example [dot] com› today",
+        "Ask ‹jane@example(dot)org› today",
         "Write to ‹ada@example.com›.",
         "<‹o'brien+news@mail.example.co.uk›>",
         "mailto:‹ADA@EXAMPLE.ORG›?subject=hi",

@@ -29,7 +29,7 @@ class FilteredStage(Stage[FilteredRecipe]):
     name = "filtered"
     upstream = "deduped"
     schema = schema.TEXT
-    code_version = 1
+    code_version = 2
 
     def other_inputs(self) -> dict[str, str]:
         benchmarks = enumerate(self.recipe.benchmarks, 1)

@@ -30,7 +30,7 @@ class SyntheticStage(Stage[SyntheticRecipe]):
     name = "synthetic"
     upstream = None
     schema = SAMPLES
-    code_version = 1
+    code_version = 2
 
     safeguards: Safeguards = field(default_factory=Safeguards)
 

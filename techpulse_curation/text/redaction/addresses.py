@@ -71,7 +71,7 @@ def _could_be_version(parts: list[int]) -> bool:
 
 
 DETECTORS = (
-    Detector("email", rf"[^ ]@[^ .]+\.|{_AT}", _EMAIL, _is_email),
+    Detector("email", rf"[^ ]@[^ .]+{_DOT}|{_AT}", _EMAIL, _is_email),
     Detector("ip_address", r"\d\.\d{1,3}\.\d{1,3}\.\d", _IPV4, _is_public_ipv4),
     Detector("ip_address", r"[0-9A-Fa-f]{4}:[0-9A-Fa-f]{0,4}:", _IPV6, _is_public),
 )
