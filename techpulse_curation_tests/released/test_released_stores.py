@@ -56,14 +56,18 @@ def test_a_stage_gives_the_same_verdicts_until_its_version_changes(released, tmp
 
     def verdicts(shell, asset):
         rows = shell.rows("ledger", "--crawl", "2026-01", "--asset", asset)
-        return {row["url"]: row for row in rows if row["url"] != FORGOTTEN_URL}
+        return [
+            (row["id"], row["reasons"], row["edits"], row["signals"]) for row in rows if row["url"] != FORGOTTEN_URL
+        ]
 
-    for asset in ASSETS[:-1]:
-        then, now = (shell.store.current(asset, "2026-01").origin for shell in (released, today))
-        if (then.code_version, then.models) != (now.code_version, now.models):
-            pytest.skip(f"{asset} has changed since")
-        old, new = verdicts(released, asset), verdicts(today, asset)
-        assert new.keys() == old.keys()
-        for url, row in old.items():
-            assert (new[url]["reasons"], new[url]["edits"]) == (row["reasons"], row["edits"])
-            assert new[url]["signals"] == pytest.approx(row["signals"], abs=2e-4)
+    for asset in ASSETS:
+        expected = [(*verdict, pytest.approx(signals, abs=2e-4)) for *verdict, signals in verdicts(released, asset)]
+        if verdicts(today, asset) != expected:
+            then, now = (shell.store.current(asset, "2026-01").origin for shell in (released, today))
+            assert (then.code_version, then.models) != (now.code_version, now.models), asset
+            break
+
+
+def test_a_refresh_needs_neither_its_sources_nor_its_endpoint(released):
+    released("refresh")
+    assert [name for name in released.stale() if not name.startswith("blended/")] == []

@@ -23,7 +23,7 @@ class RawStage(Stage[RawRecipe]):
     name = "raw"
     upstream = None
     schema = schema.RAW
-    code_version = 1
+    code_version = 2
     screens_takedowns = True
 
     inputs: tuple[str, ...] = field(default=(), repr=False)

@@ -69,6 +69,10 @@ def test_unnamed_and_repeated_columns_are_carried(read):
     assert read("a.csv", ",text,tag,tag\n0,a,x,y\n").documents[0]["carried"] == '{"column_1":"0","tag":"x","tag_2":"y"}'
 
 
+def test_a_repeated_column_takes_no_other_columns_name(read):
+    assert read("a.csv", "text,a,a,a_2\nt,x,y,z\n").documents[0]["carried"] == '{"a":"x","a_2":"y","a_2_2":"z"}'
+
+
 def test_a_cell_that_says_text_is_no_header(read):
     with pytest.raises(UserError, match="'story', 'kind'"):
         read("a.csv", "story,kind\nfirst,video\nsecond,text\nthird,video\n")

@@ -50,6 +50,9 @@ def test_a_cut_dump_is_reported(read, missing):
             "Code:\n<syntaxhighlight lang=python>\nif a < b:\n    f(x[0], '')\n</syntaxhighlight>",
             "Code:\n\nif a < b:\n    f(x[0], '')",
         ),
+        ("<source>for (;;) main ()</source> and <code>__FILE__ f ()</code>", "for (;;) main () and __FILE__ f ()"),
+        ("Write <nowiki><!--</nowiki> or <nowiki>}}</nowiki>.<ref>x</ref><nowiki/>", "Write <!-- or }}."),
+        ("[[std::vector]] and {{code|printf(x)|c}}[[de:Vektor]]", "std::vector and printf(x)"),
         ("A vector<int> and {{ stay", "A vector<int> and {{ stay"),
     ],
 )
@@ -57,6 +60,6 @@ def test_wikitext_becomes_prose(wikitext, expected):
     assert prose(wikitext) == expected
 
 
-@pytest.mark.parametrize("opener", ["{{a|", "[[a|", "<a ", "<div>", "[http://a "])
+@pytest.mark.parametrize("opener", ["{{a|", "[[a|", "<a ", "<div>", "<code>", "<pre>", "[http://a "])
 def test_unclosed_markup_is_plain_text(opener):
     assert prose(opener * 20_000) == (opener * 20_000).strip()

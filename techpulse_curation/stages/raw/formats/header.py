@@ -31,11 +31,14 @@ class Header:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Distinct, and none of them empty."""
-        names, seen = [], Counter[str]()
+        names: dict[str, None] = {}
+        seen = Counter[str]()
         for number, field in enumerate(self.fields, start=1):
-            name = field.strip() or f"column_{number}"
-            seen[name] += 1
-            names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+            name = distinct = field.strip() or f"column_{number}"
+            while distinct in names:
+                seen[name] += 1
+                distinct = f"{name}_{seen[name] + 1}"
+            names[distinct] = None
         return tuple(names)
 
     @cached_property

@@ -10,10 +10,16 @@ from mwparserfromhell.wikicode import Wikicode
 
 from techpulse_curation.stages.raw.records import UNREADABLE, Dropped
 
-_UNSEEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<ref\b[^<>]*?/>|<(ref|gallery|timeline|imagemap)\b[^<>]*+>(?:[^<]++|<(?!/?\1\b))*+</\1\s*>",
-    re.IGNORECASE | re.DOTALL,
+_VERBATIM_TAGS = ("pre", "source", "syntaxhighlight", "math", "nowiki", "chem")
+_UNSEEN_OR_VERBATIM = re.compile(
+    rf"""
+    <!--.*?(?:-->|\Z) | <ref\b[^<>]*?/>
+    | (?P<opening> <(?P<tag> ref|gallery|timeline|imagemap|(?P<verbatim> {"|".join(_VERBATIM_TAGS)} ))\b[^<>]*+(?<!/)> )
+      (?P<content> (?: [^<]++ | <(?!/?(?P=tag)\b) )*+ ) (?P<closing> </(?P=tag)\s*> )
+    """,
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+_INLINE_CODE = re.compile(r"<(code|tt)\b[^<>]*+>(?:[^<]++|<(?!/?\1\b))*+</\1\s*>", re.IGNORECASE)
 _EMPHASIS = re.compile(r"'{2,5}|__[A-Z]+__")
 _MARKUP = re.compile(
     r"""
@@ -27,16 +33,21 @@ _KINDS = {"{{": "{", "}}": "{", "[[": "[", "]]": "[", "{|": "|", "|}": "|"}
 _NEVER_CLOSED = frozenset({"br", "hr", "wbr", "li", "dt", "dd", "td", "th", "tr"})
 # XML cannot hold these control characters, so no page does.
 _HEADING = "\x01"
-_MASK, _UNMASK = str.maketrans("{[<", "\x02\x03\x04"), str.maketrans("\x02\x03\x04", "{[<")
+_MASK = str.maketrans("{[<}](_", "\x02\x03\x04\x05\x06\x07\x08")
+_UNMASK = {masked: character for character, masked in _MASK.items()}
+# Markup works in inline code, but `main ()` and `__FILE__` are not what a template or a magic word left behind.
+_MASK_IN_CODE = {character: _MASK[character] for character in b"(_"}
 _INTERWIKI = re.compile(r"[a-z]{2,3}(-[a-z-]+)?")
 _MEDIA_FILE = re.compile(r"\.(jpe?g|png|svg|gif|tiff?|webp|og[gva]|webm|pdf)\s*\Z", re.IGNORECASE)
 _HIDDEN_LINKS = frozenset({"file", "image", "media", "category"})
 _HIDDEN_TAGS = frozenset({"ref", "references", "gallery", "timeline", "imagemap", "templatestyles", "score", "graph"})
-_VERBATIM_TAGS = frozenset({"pre", "source", "syntaxhighlight", "math", "nowiki", "chem"})
 # Templates that stand for words in a sentence, with the index of the unnamed parameter that holds those.
-_INLINE_TEMPLATES = dict.fromkeys(
-    ("lang", "transl", "transliteration", "nowrap", "nobr", "small", "em", "math", "mvar", "code", "sic", "ipa"), -1
-) | dict.fromkeys(("quote", "blockquote", "abbr", "nihongo", "ill", "val", "flag", "flagcountry", "sortname"), 0)
+_INLINE_TEMPLATES = {
+    **dict.fromkeys(("lang", "transl", "transliteration", "nowrap", "nobr", "small", "em", "sic", "ipa"), -1),
+    **dict.fromkeys(("math", "mvar"), -1),
+    **dict.fromkeys(("quote", "blockquote", "code", "abbr", "nihongo", "ill", "val", "sortname"), 0),
+    **dict.fromkeys(("flag", "flagcountry"), 0),
+}
 _FIXED_TEMPLATES = {"nbsp": " ", "ndash": "–", "mdash": "—", "snd": " – ", "spaced ndash": " – ", "'": "'", "'s": "'s"}
 _RANGE_WORDS = frozenset({"-", "–", "to", "and", "or", "by", "x", "×"})
 _LEFTOVERS = (
@@ -48,7 +59,8 @@ _LEFTOVERS = (
 
 
 def prose(wikitext: str, hidden_links: frozenset[str] = frozenset()) -> str:
-    wikitext = _mask_unclosed(_UNSEEN.sub("", wikitext))
+    wikitext = _UNSEEN_OR_VERBATIM.sub(_masked_or_gone, wikitext)
+    wikitext = _mask_unclosed(_INLINE_CODE.sub(lambda code: code[0].translate(_MASK_IN_CODE), wikitext))
     try:
         text = _Renderer(hidden_links | _HIDDEN_LINKS).render(mwparserfromhell.parse(wikitext, skip_style_tags=True))
     except (mwparserfromhell.parser.ParserError, RecursionError) as error:
@@ -56,6 +68,10 @@ def prose(wikitext: str, hidden_links: frozenset[str] = frozenset()) -> str:
     for pattern, replacement in _LEFTOVERS:
         text = pattern.sub(replacement, text)
     return _without_empty_sections(text).translate(_UNMASK).strip()
+
+
+def _masked_or_gone(found: re.Match[str]) -> str:
+    return found["opening"] + found["content"].translate(_MASK) + found["closing"] if found["verbatim"] else ""
 
 
 def _mask_unclosed(wikitext: str) -> str:
@@ -123,12 +139,13 @@ class _Renderer:
 
     def _link(self, link: nodes.Wikilink) -> str:
         title = str(link.title).strip()
-        prefix, colon, _ = title.partition(":")
+        prefix, colon, rest = title.partition(":")
         if colon and (prefix.strip().lower() in self._hidden_links or (prefix and _MEDIA_FILE.search(title))):
             return ""
         if link.text:
             return self.render(link.text)
-        return "" if colon and _INTERWIKI.fullmatch(prefix) else self.render(link.title).lstrip(":")
+        is_interwiki = colon and _INTERWIKI.fullmatch(prefix) and not rest.startswith(":")
+        return "" if is_interwiki else self.render(link.title).lstrip(":")
 
     def _template(self, template: nodes.Template) -> str:
         name = str(template.name).strip().lower()
