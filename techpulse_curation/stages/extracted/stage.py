@@ -16,7 +16,7 @@ class ExtractedStage(Stage[ExtractedRecipe]):
     name = "extracted"
     upstream = "raw"
     schema = schema.TEXT
-    code_version = 1
+    code_version = 2
     screens_takedowns = True
 
     def models(self) -> dict[str, str]:

@@ -128,8 +128,9 @@ def test_the_date_is_read_or_left_out_but_never_guessed(markup, date):
         ("<br>" * 200_001, "200,000 tags"),
         ("<p>" + "".join(f"<b id={number}>" for number in range(500)) + "<p>x" * 500, "200,000 tags"),
         ("<p " + " ".join(f"a{number}=1" for number in range(50_000)) + ">", "5,000 attributes"),
+        ("<p>1 < 2 <div " + " ".join(f"a{number}" for number in range(20_000)) + ">", "5,000 attributes"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_markup_past_a_limit_is_refused_by_name(html, limit):
     assert limit in read_page(html).unreadable
@@ -151,3 +152,16 @@ def test_any_tag_soup_can_be_read(pieces):
     page = read_page("".join(pieces))
     assert page.unreadable is None
     assert "\0" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>2<sup>32</sup> and 10<sup>−9</sup>", "2^32 and 10^−9"),
+        ("<p>the 2<sup>nd</sup> m<sup>2</sup>", "the 2nd m2"),
+        ("<pre>1 2 3 5 8 13</pre>", "```\n1 2 3 5 8 13\n```"),
+        ("<pre>1\n2\n3</pre>", ""),
+    ],
+)
+def test_numbers_keep_their_value(html, text):
+    assert read_page(html).text == text

@@ -1,4 +1,4 @@
-"""Says how likely each block is to be main text. `python -m benchmarks.extraction_model` fits the weights."""
+"""Says how likely each block is to be main text. `python -m training.extraction` fits the weights."""
 
 from functools import cache
 from pathlib import Path

@@ -12,6 +12,7 @@ MAX_ATTRIBUTES = 5000
 _TAG = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/>]*+)[^>]*+", re.I | re.S
 )
+_TAG_START = re.compile(rb"<[A-Za-z]")
 _ATTRIBUTE = r"""[\s/]*+[^\s/>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rf"<[a-z][^\s/>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES + 1}}}".encode(), re.I)
 # Elements that are empty, or that the next of their kind closes.
@@ -56,8 +57,8 @@ def _check_attributes(html: bytes) -> None:
             continue
         opening, closing = html.rfind(b">", 0, start) + 1, html.find(b">", start)
         checked = closing if closing >= 0 else len(html)
-        tag = html.find(b"<", opening, checked)
-        if tag >= 0 and _CROWDED_TAG.match(html, tag) and not _follows_script_tag(html, opening):
+        tag = _TAG_START.search(html, opening, checked)
+        if tag and _CROWDED_TAG.match(html, tag.start()) and not _follows_script_tag(html, opening):
             raise LimitError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes")
 
 

@@ -26,7 +26,7 @@ _INLINE = frozenset(
 _CODE_LINES = ("br", "div", "p", "li", "tr")
 _CELLS = ("td", "th")
 _PERMALINKS = frozenset("¶#§\u200b\uf0c1")
-_LINE_NUMBERS = re.compile(r"\s*1\s+2\s[\d\s]*")
+_EXPONENT = re.compile(r"[-−]?\d")
 
 
 class Kind(IntEnum):
@@ -127,6 +127,8 @@ class _Walk:
                     links += 1
                 elif tag in _INLINE:
                     marks += 1
+                    if tag == "sup":
+                        self._mark_exponent(child)
                 else:
                     self._open_box(tag)
                 stack.append((node, tag))
@@ -158,6 +160,11 @@ class _Walk:
             self.boxes.pop()
         self.box = box.parent
 
+    def _mark_exponent(self, first: LexborNode | None) -> None:
+        """Or two to the power of 32 would read 232."""
+        if first and self.pieces and self.pieces[-1][-1:].isdigit() and _EXPONENT.match(first.text_content or ""):
+            self.pieces.append("^")
+
     def _break_line(self, tag: str) -> None:
         if not self.pieces or tag in _INLINE:
             return
@@ -179,7 +186,7 @@ class _Walk:
     def _add_code(self, pre: LexborNode) -> None:
         self._open_box("pre")
         code = _code_text(pre)
-        if code and not _LINE_NUMBERS.fullmatch(code):
+        if code and not _is_line_numbers(code):
             self.blocks.append(Block(code, self.box, Kind.CODE))
         self._close_box(pre)
 
@@ -222,6 +229,11 @@ def _code_text(pre: LexborNode) -> str:
         elif node.tag == "br" or not _ends_line(node):
             node.insert_after("\n")
     return pre.text().replace("\xa0", " ").rstrip().lstrip("\n")
+
+
+def _is_line_numbers(code: str) -> bool:
+    numbers = code.split() if code[-1].isdigit() else []
+    return len(numbers) > 2 and all(number == str(line) for line, number in enumerate(numbers, 1))
 
 
 def _ends_line(node: LexborNode) -> bool:
