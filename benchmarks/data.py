@@ -19,3 +19,7 @@ def read_rows(data: Path, name: str) -> list[dict[str, Any]]:
     (path,) = data.glob(f"{name}.jsonl.*")
     with pa.input_stream(path) as stream:
         return [json.loads(line.decode(errors="replace")) for line in stream.read().splitlines() if line.strip()]
+
+
+def read_texts(data: Path, name: str) -> list[str]:
+    return [row["text"] for row in read_rows(data, name)]

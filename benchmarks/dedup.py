@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.data import arguments, read_rows
+from benchmarks.data import arguments, read_rows, read_texts
 from benchmarks.dedup_runs import deduplicate, store_crawl, survivors_of
+from benchmarks.peers.jobs import cpu_seconds
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.text.buffers import utf8_buffers
 from techpulse_curation.text.embeddings import embed
@@ -31,10 +31,6 @@ def shingles(text: str) -> set[tuple[str, ...]]:
 
 def jaccard(first: set[Any], second: set[Any]) -> float:
     return len(first & second) / len(first | second)
-
-
-def texts_of(data: Path, name: str) -> list[str]:
-    return [row["text"] for row in read_rows(data, name)]
 
 
 def drops(texts: Sequence[str], **recipe: Any) -> dict[int, int]:
@@ -70,7 +66,9 @@ def datatrove_matcher() -> Callable[[str, str], bool]:
 
 
 def recall(data: Path) -> None:
-    sources = [text for text in texts_of(data, "labelled/bbc") + texts_of(data, "text/c4") if 1500 < len(text) < 6000]
+    sources = [
+        text for text in read_texts(data, "labelled/bbc") + read_texts(data, "text/c4") if 1500 < len(text) < 6000
+    ]
     related = drops(sources, threshold=0.3)
     sources = [text for row, text in enumerate(sources) if row not in related]
     datatrove_matches, choose = datatrove_matcher(), random.Random(0)
@@ -82,16 +80,10 @@ def recall(data: Path) -> None:
         print(f"{target:10.2f}  {len(pairs):5}  {ours:12.3f}  {theirs:12.3f}")
 
 
-def cpu_seconds(job: Callable[[], object]) -> float:
-    started = time.process_time()
-    job()
-    return time.process_time() - started
-
-
 def speed(data: Path) -> None:
     from rensa import RMinHash
 
-    texts = texts_of(data, "text/technews")
+    texts = read_texts(data, "text/technews")
     batches = [pa.array(texts[start : start + 1500]) for start in range(0, len(texts), 1500)]
     megabytes = sum(batch.nbytes for batch in batches) / 1e6
 
@@ -112,12 +104,11 @@ def speed(data: Path) -> None:
     with TemporaryDirectory() as folder:
         store = Store.at(folder)
         store_crawl(store, "crawl", len(texts), lambda rows: texts[rows.start : rows.stop], shard_rows=1500)
-        seconds = cpu_seconds(lambda: deduplicate(store, "crawl"))
         manifest = deduplicate(store, "crawl")
         pairs = [(texts[row], texts[survivor]) for row, survivor in survivors_of(store, manifest).items()]
     least = min(jaccard(shingles(first), shingles(second)) for first, second in pairs if first != second)
     segment = sum(file.size for shard in manifest.shards for file in shard.attachments) / manifest.tally.bytes_out
-    print(f"the stage on {megabytes:.0f} MB: {seconds:.1f} CPU s, {manifest.tally.reasons}")
+    print(manifest.tally.reasons)
     print(f"least true similarity of a drop {least:.4f}; the segment is {segment:.0%} of the kept text")
 
 
@@ -130,7 +121,7 @@ def meaning(data: Path) -> None:
     derived, independent = cosines[np.isin(labels, ["cut", "light", "heavy"])], cosines[labels == "non"]
 
     # BBC's own revisions of a story are told by their wording, which the embeddings do not see.
-    articles = list(dict.fromkeys(texts_of(data, "labelled/bbc")))
+    articles = list(dict.fromkeys(read_texts(data, "labelled/bbc")))
     sets = list(map(shingles, articles))
     related = drops(articles, threshold=0.3)
     revisions = [(row, other) for row, other in related.items() if jaccard(sets[row], sets[other]) < 0.8]

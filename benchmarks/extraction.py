@@ -1,6 +1,5 @@
 """Main-text extraction beside trafilatura and resiliparse: F1 of word 4-grams, and CPU time."""
 
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,19 +8,14 @@ from statistics import mean
 from typing import Any
 from zlib import crc32
 
-import psutil
 import trafilatura
 from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.data import arguments
-from benchmarks.extraction_model import examples_of, fit, four_grams, outline_and_clues, read_pages, words_of
 from techpulse_curation.corpus.hosts import host_of
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.stages.extracted.page.reading import read_page
 from techpulse_curation.stages.extracted.page.selection import main_text
-from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
-from techpulse_curation.stages.extracted.stage import ExtractedStage
-from techpulse_curation_tests.support import run_stage, seed
+from training.extraction import examples_of, fit, four_grams, outline_and_clues, read_pages, words_of
 
 FOLDS = 5
 KINDS = ("article", "documentation", "forum")
@@ -54,21 +48,6 @@ def timed(extract: Callable[[str], str | None], pages: Pages) -> tuple[list[str]
     return [extract(page["html"]) or "" for page in pages], time.process_time() - started
 
 
-def stage_seconds(pages: Pages) -> float:
-    """The whole asset, from stored pages to stored texts, with the parser's process and its start."""
-
-    def used() -> float:
-        process = psutil.Process()
-        return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children()))
-
-    with tempfile.TemporaryDirectory() as folder:
-        store = Store.at(folder)
-        seed(store, "raw", [{"html": page["html"], "url": page["url"]} for page in pages], crawl="html", shard_rows=100)
-        started = used()
-        run_stage(ExtractedStage(store, "html", ExtractedRecipe()))
-        return used() - started
-
-
 def report(name: str, pages: Pages, texts: Sequence[str] | None, seconds: float) -> None:
     scores = [(page["label"], f1(text, page["gold"])) for page, text in zip(pages, texts or (), strict=False)]
     means = [f"{mean(score for label, score in scores if label == kind):.3f}" if texts else "" for kind in KINDS]
@@ -83,7 +62,6 @@ def main() -> None:
     print(f"{'':32}", *(f"{each:>14}" for each in (*KINDS, "pages/CPU s")))
     _, seconds = timed(lambda html: read_page(html).text, pages)
     report("techpulse", pages, None if options.no_fit else held_out_texts(pages), seconds)
-    report("techpulse, the whole asset", pages, None, stage_seconds(pages))
     for name, extract in PEERS.items():
         report(name, pages, *timed(extract, pages))
 

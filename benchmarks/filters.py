@@ -1,9 +1,6 @@
-"""What the filters keep, how fast they are, and, where NeMo Curator is installed, how closely they follow it."""
+"""What the filters keep and, where NeMo Curator is installed, how closely they follow it."""
 
 import gzip
-import time
-from collections.abc import Callable
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from benchmarks.curator_reference import stock_heuristics, wikitext_verdicts
-from benchmarks.data import arguments, read_rows
+from benchmarks.data import arguments, read_texts
 from techpulse_curation.corpus.assets import assets_until
 from techpulse_curation.corpus.ledger import KEPT, build_ledger
 from techpulse_curation.corpus.schema import TEXT
@@ -27,15 +24,14 @@ from techpulse_curation.stages.settings import build_recipe, read_settings
 from techpulse_curation.text.signals import measure
 
 _SHARD_DOCUMENTS = 1500
-_TURNS = 9
 
 
-def texts_of(data: Path, name: str) -> list[str]:
-    return list(dict.fromkeys(row["text"] for row in read_rows(data, name)))
+def distinct_texts(data: Path, name: str) -> list[str]:
+    return list(dict.fromkeys(read_texts(data, name)))
 
 
 def technical_posts(data: Path) -> list[str]:
-    return [text for text in texts_of(data, "text/rust-blog") if "```" in text and len(text.split()) >= 300]
+    return [text for text in distinct_texts(data, "text/rust-blog") if "```" in text and len(text.split()) >= 300]
 
 
 def shards_of(texts: list[str]) -> list[pa.Table]:
@@ -68,48 +64,20 @@ def wikitext_agreement(data: Path) -> NDArray[np.bool_]:
     return np.array([position in kept for position in lines]) == wikitext_verdicts(list(lines.values()))
 
 
-def rate(job: Callable[[], object], texts: list[str]) -> float:
-    """Megabytes per CPU second."""
-    started = time.process_time()
-    job()
-    seconds = time.process_time() - started
-    return sum(len(text.encode()) for text in texts) / 1e6 / seconds
-
-
 def print_kept(data: Path) -> None:
     sets = {"rust-blog, with code and 300 words": technical_posts(data)}
-    sets |= {name: texts_of(data, name) for name in ("text/c4", "labelled/bbc")}
+    sets |= {name: distinct_texts(data, name) for name in ("text/c4", "labelled/bbc")}
     for name, texts in sets.items():
         for preset in ("techpulse", "fineweb"):
             kept = kept_share(texts, build_recipe(read_settings(preset)).filtered)
             print(f"{preset} keeps {kept:.1%} of {len(texts)} in {name}")
 
 
-def print_speed(news: list[str]) -> None:
-    shards = shards_of(news)
-    print(f"signals: {rate(lambda: [measure(shard['text']) for shard in shards], news):.1f} MB per CPU second")
-    print(f"signals, redaction, toxicity and ledger: {rate(lambda: outcomes(shards, FilteredRecipe()), news):.1f}")
-
-
-def print_race(news: list[str]) -> None:
-    """In turns, so that a busy machine slows both alike."""
-    heuristics, rates = stock_heuristics(), []
-
-    def score_all(texts: list[str]) -> None:
-        for each in heuristics:
-            each.their_scores(texts)
-
-    for turn in range(_TURNS):
-        texts = news[turn::_TURNS]
-        column, sample = pa.array(texts), texts[::30]
-        rates.append((rate(partial(measure, column), texts), rate(partial(score_all, sample), sample)))
-    ours, theirs = np.median(rates, axis=0)
-    print(f"in turns: Curator's {len(heuristics)} heuristics {theirs:.2f}, signals {ours:.1f}, or {ours / theirs:.0f}x")
-
-
 def print_comparison(data: Path, news: list[str]) -> None:
     heuristics, sample = stock_heuristics(), news[::100]
-    texts = [text for text in sample + texts_of(data, "text/c4") + technical_posts(data) if len(text.split()) >= 50]
+    texts = [
+        text for text in sample + distinct_texts(data, "text/c4") + technical_posts(data) if len(text.split()) >= 50
+    ]
     signals = measure(pa.array(texts), judge_code=True)
     print(f"{f'on {len(texts)} documents':32} same score  same verdict")
     for each in heuristics:
@@ -123,10 +91,8 @@ def print_comparison(data: Path, news: list[str]) -> None:
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     print_kept(data)
-    news = texts_of(data, "text/technews")
-    print_speed(news)
+    news = distinct_texts(data, "text/technews")
     if find_spec("nemo_curator"):
-        print_race(news)
         print_comparison(data, news)
     else:
         print("Install the `curator` extra for the comparison with NeMo Curator.")

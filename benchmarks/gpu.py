@@ -11,7 +11,7 @@ import pyarrow as pa
 from dask.system import CPU_COUNT
 
 from benchmarks.commands import print_row, print_table
-from benchmarks.data import arguments, read_rows
+from benchmarks.data import arguments, read_texts
 from benchmarks.dedup_gpu import timed
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.engine.pytorch import gpu_obstacle
@@ -73,7 +73,7 @@ def main() -> None:
     # RAPIDS and Curator cannot share an environment, so either is enough for its own half.
     if not has_cupy and gpu_obstacle():
         sys.exit("No NVIDIA card can be used here, so nothing was measured. This needs one, and CuPy or PyTorch.")
-    texts = [row["text"] for row in read_rows(data, "text/technews")]
+    texts = read_texts(data, "text/technews")
     if has_cupy:
         print_signatures(texts)
     else:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from benchmarks.data import arguments, read_rows
-from benchmarks.filters import rate, shards_of, texts_of
+from benchmarks.filters import distinct_texts, shards_of
+from benchmarks.peers.jobs import cpu_seconds
 from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.benchmarks import read_items
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
@@ -33,6 +35,11 @@ def pii_recall(data: Path) -> dict[str, NDArray[np.bool_]]:
             start, end = span["start_position"], span["end_position"]
             found[span["entity_type"]].append(any(each.start <= start and end <= each.end for each in ours))
     return {kind: np.array(hits) for kind, hits in sorted(found.items())}
+
+
+def rate(job: Callable[[], object], texts: list[str]) -> float:
+    """Megabytes per CPU second."""
+    return sum(len(text.encode()) for text in texts) / 1e6 / cpu_seconds(job)
 
 
 def print_redaction(data: Path, news: list[str]) -> None:
@@ -67,7 +74,7 @@ def print_decontamination(data: Path, news: list[str]) -> None:
 
 def main() -> None:
     data = arguments(__doc__).parse_args().data
-    news = texts_of(data, "text/technews")
+    news = distinct_texts(data, "text/technews")
     print_redaction(data, news)
     print_decontamination(data, news)
 

@@ -38,9 +38,8 @@ class Example:
 
 
 def read_pages(data: Path) -> list[dict[str, Any]]:
-    return [row | {"label": "article"} for row in read_rows(data, "html/articles")] + read_rows(
-        data, "html/forums-docs"
-    )
+    articles = [row | {"label": "article"} for row in read_rows(data, "html/articles")]
+    return articles + read_rows(data, "html/forums-docs")
 
 
 def words_of(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Installs the peers, runs them and us on the same input, and prints the ratios. Curator runs without Ray."""
 
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,17 +25,28 @@ time is the CPU time of its steps alone, without imports, models, reading or wri
 it is measured on a seeded sample of {sample} documents, and scaled by bytes."""
 
 
-def print_ratios(race: Race) -> None:
-    print(_METHOD.format(cores=race.cores, sample=race.sample_size))
-    print_table("Ratios", ("Work", "Peer", "Ours, s", "Theirs, s", "Ratio", "Target"))
-    for contest in (race.whole_pipeline, race.wikitext, race.extraction, race.workers):
-        for work, peer, ours, theirs, target in contest():
-            verdict = f"{target}x, {'met' if theirs / ours >= target else 'missed'}"
-            print_row(work, peer, f"{ours:,.2f}", f"{theirs:,.2f}", f"{theirs / ours:.2f}x", verdict)
+def print_ratios(races: list[Race]) -> None:
+    print(_METHOD.format(cores=races[0].cores, sample=races[0].sample_size))
+    print_table(
+        "Ratios, of the median round", ("Work", "Peer", "Ours, s", "Theirs, s", "Ratio", "All rounds", "Target")
+    )
+    for contest in (Race.whole_pipeline, Race.wikitext, Race.extraction, Race.workers):
+        for rounds in zip(*(list(contest(race)) for race in races), strict=True):
+            ranked = sorted(rounds, key=attrgetter("ratio"))
+            median = ranked[(len(ranked) - 1) // 2]
+            print_row(
+                median.work,
+                median.peer,
+                f"{median.our_seconds:,.2f}",
+                f"{median.their_seconds:,.2f}",
+                f"{median.ratio:.2f}x",
+                ", ".join(f"{each.ratio:.2f}" for each in rounds),
+                f"{median.target}x, {'met' if median.ratio >= median.target else 'missed'}",
+            )
 
 
 def print_our_runs(race: Race) -> None:
-    print_table("Our commands", ("Input", *COST_COLUMNS, "Clock by asset, s"))
+    print_table("Our commands, in the last round", ("Input", *COST_COLUMNS, "Clock by asset, s"))
     for title, cost in race.our_runs.items():
         assets = (f"{asset} {manifest.seconds:.1f}" for asset, manifest in manifests_in(race.folder / title).items())
         print_row(title, *cost.cells, ", ".join(assets))
@@ -43,7 +55,7 @@ def print_our_runs(race: Race) -> None:
 
 
 def print_peer_runs(race: Race) -> None:
-    print_table("The peers", ("Job", "Timed on", "Peak memory, GB", "Slowest steps, scaled CPU s"))
+    print_table("The peers, in the last round", ("Job", "Timed on", "Peak memory, GB", "Slowest steps, scaled CPU s"))
     for title, sample, seconds, peak_bytes in race.peer_runs:
         slowest = sorted(seconds, key=seconds.__getitem__, reverse=True)[:_STEPS_SHOWN]
         steps = ", ".join(f"{step} {seconds[step]:,.1f}" for step in slowest)
@@ -53,6 +65,7 @@ def print_peer_runs(race: Race) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--sample", type=int, default=200, help="documents of text/technews to time the peers on")
+    parser.add_argument("--rounds", type=int, default=3, help="a shared machine's speed changes from minute to minute")
     for peer in REQUIREMENTS:
         default, advice = Path(f".venv-{peer}"), "its environment, which is made if it is missing"
         parser.add_argument(f"--{peer}", type=Path, default=default, metavar="FOLDER", help=advice)
@@ -60,11 +73,12 @@ def main() -> None:
 
     pythons = {peer: python_in(getattr(options, peer), peer) for peer in REQUIREMENTS}
     with TemporaryDirectory() as folder:
-        race = Race(options.data, Path(folder), pythons, CPU_COUNT, options.sample)
-        compile_kernels(race.folder)
-        print_ratios(race)
-        print_our_runs(race)
-        print_peer_runs(race)
+        compile_kernels(Path(folder))
+        folders = [Path(folder, f"round {number}") for number in range(options.rounds)]
+        races = [Race(options.data, each, pythons, CPU_COUNT, options.sample) for each in folders]
+        print_ratios(races)
+        print_our_runs(races[-1])
+        print_peer_runs(races[-1])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.commands import Cost, curate, measured
-from benchmarks.data import read_rows
+from benchmarks.data import read_rows, read_texts
 from benchmarks.filters import outcomes, shards_of
 from benchmarks.peers import jobs
 from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds, cpu_seconds
@@ -32,6 +32,10 @@ class Result(NamedTuple):
     our_seconds: float
     their_seconds: float
     target: float
+
+    @property
+    def ratio(self) -> float:
+        return self.their_seconds / self.our_seconds
 
 
 class PeerRun(NamedTuple):
@@ -55,9 +59,12 @@ class Race:
     our_runs: dict[str, Cost] = field(default_factory=dict)
     peer_runs: list[PeerRun] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.folder.mkdir()
+
     @cached_property
     def news(self) -> list[str]:
-        return [row["text"] for row in read_rows(self.data, "text/technews")]
+        return read_texts(self.data, "text/technews")
 
     @property
     def news_file(self) -> Path:
@@ -106,10 +113,8 @@ class Race:
         yield Result(f"The same, steady: what each of {_FURTHER_COPIES} more copies adds", peer, steady, theirs, 3)
 
     def workers(self) -> Iterator[Result]:
-        for count in {1, 2} - {self.cores}:
-            self._command(f"{NEWS_RUN}, workers: {count}", self.news_file, workers=count)
-        one, two = (self.our_runs.get(f"{NEWS_RUN}, workers: {count}", self.our_runs[NEWS_RUN]) for count in (1, 2))
-        yield Result("Two workers on `text/technews`, by the clock", "One worker", two.seconds, one.seconds, 1.8)
+        one, two = (self._command(f"{NEWS_RUN}, workers: {n}", self.news_file, workers=n) / self.cores for n in (1, 2))
+        yield Result("Two workers on `text/technews`, by the clock", "One worker", two, one, 1.8)
 
     def _command(self, title: str, source: Path, *options: str, workers: int | None = None) -> float:
         """The whole command by the clock, times the cores."""
