@@ -1,9 +1,10 @@
 """Where tasks run: in this process for a small job, and otherwise on Dask."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from techpulse_curation.corpus.errors import PassingFault, UserError
 from techpulse_curation.corpus.manifest import Device
@@ -24,7 +25,7 @@ GPU_RESOURCE = "GPU"
 
 SECONDS_FOR_A_FIRST_WORKER = 600
 
-# Dask spends some milliseconds on a task, and holds a copy of its function until the pass is over.
+# Dask spends some milliseconds on each task.
 _MOST_ITEMS_IN_A_TASK = 8
 _TASKS_FOR_EACH_WORKER = 8
 
@@ -75,16 +76,18 @@ class Workers:
             yield from enumerate(map(function, items))
             return
 
+        from cloudpickle import dumps
         from distributed import as_completed
 
         client = self._client(device)
         with _explained(client):
-            submit = partial(client.submit, _each, function, pure=False, resources=self._resources(device))
+            # As bytes, or the scheduler would hold its own copy of a model for every task.
+            submit = partial(client.submit, _each, dumps(function), pure=False, resources=self._resources(device))
             batches = _batches(len(items), len(client.nthreads()))
             indexes = {submit([items[index] for index in batch]): batch for batch in batches}
             try:
                 for future in as_completed(indexes, loop=client.loop):
-                    yield from zip(indexes[future], future.result(), strict=True)
+                    yield from zip(indexes.pop(future), future.result(), strict=True)
             finally:
                 if client.status == "running":
                     client.cancel(list(indexes))
@@ -147,8 +150,8 @@ def _batches(items: int, workers: int) -> Iterator[range]:
         start = stop
 
 
-def _each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    return [function(item) for item in items]
+def _each(pickled_function: bytes, items: Sequence[Any]) -> list[Any]:
+    return list(map(pickle.loads(pickled_function), items))
 
 
 @contextmanager
