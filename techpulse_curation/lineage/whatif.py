@@ -1,6 +1,7 @@
 """What other thresholds would drop or keep, from stored signals alone. Nothing is written."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from techpulse_curation.engine.stage import Stage
 from techpulse_curation.lineage.explain import failed_rules
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers, with_signals
 from techpulse_curation.stages.crawl import Crawl, Request
-from techpulse_curation.stages.freshness import why_stale
+from techpulse_curation.stages.freshness import ONLY_CODE_CHANGED, why_stale
 
 SAMPLES = 5
 
@@ -108,7 +109,15 @@ def _obstacle(stage: Stage[Any], manifest: Manifest, other_documents: bool) -> s
         return None
     as_stored = replace(stage, recipe=type(stage.recipe).model_validate(manifest.origin.recipe))
     cause = why_stale(as_stored, manifest)
+    if cause == ONLY_CODE_CHANGED and _has_signals_for(stage, manifest):
+        return None  # An upgrade should not cost a run before a threshold can be tried.
     return cause and f"the stored version is stale ({cause})"
+
+
+def _has_signals_for(stage: Stage[Any], manifest: Manifest) -> bool:
+    needed = {f"signals.{rule.signal}" for rule in stage.recipe.rules()}
+    ledgers = islice(stage.store.ledgers(manifest), 1)
+    return all(needed <= set(ledger.flatten().column_names) for ledger in ledgers)
 
 
 def _forecast(

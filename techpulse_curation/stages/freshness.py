@@ -9,6 +9,8 @@ from techpulse_curation.engine.revision import REVISION, as_revised
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.stages.raw.stage import RawStage
 
+ONLY_CODE_CHANGED = "its code changed"
+
 
 def why_stale(stage: Stage[Any], stored: Manifest) -> str | None:
     """Looks at this asset alone, and makes no request to a remote source."""
@@ -42,7 +44,9 @@ def _difference(stored: Origin, wanted: Origin) -> str:
         *(f"{stored.asset}.{key}" for key in _changed_keys(stored.recipe, wanted.recipe)),
         *_changed_keys(stored.inputs, wanted.inputs),
         *(f"the model {name}" for name in _changed_keys(stored.models, wanted.models)),
-    ] or ["its code"]
+    ]
+    if not changed:
+        return ONLY_CODE_CHANGED
     more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
     return f"{', '.join(changed[:3])}{more} changed"
 

@@ -9,6 +9,8 @@ import pytest
 from techpulse_curation.cli.demo_crawl import write_demo_crawl
 from techpulse_curation.corpus.assets import ASSETS
 from techpulse_curation.corpus.manifest import FORMAT_VERSION
+from techpulse_curation.corpus.rules import Rule
+from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation_tests.released.record import FORGOTTEN_URL, answers
 from techpulse_curation_tests.shell import Shell, article, write_crawl
 
@@ -71,3 +73,9 @@ def test_a_stage_gives_the_same_verdicts_until_its_version_changes(released, tmp
 def test_a_refresh_needs_neither_its_sources_nor_its_endpoint(released):
     released("refresh")
     assert [name for name in released.stale() if not name.startswith("blended/")] == []
+
+
+def test_whatif_needs_a_run_only_for_a_signal_that_the_old_code_did_not_store(released, monkeypatch):
+    monkeypatch.setattr(FilteredRecipe, "rules", lambda _: (Rule("novel", "novelty", at_most=1),))
+    forecast = released.json("whatif", "--crawl", "2026-01", "--set", "filtered.min_words=999")["filtered"]
+    assert forecast["needs_recomputing"] == "the stored version is stale (its code changed)"
