@@ -39,11 +39,15 @@ class Tokens:
         """How often each text has each token of the vocabulary."""
         from scipy.sparse import csr_array
 
-        ones, shape = np.ones(len(self.ids), np.float32), (len(self.lengths), len(vocabulary()))
-        # There and back is a counting sort, which is quicker than the one that sum_duplicates would make.
-        by_token = csr_array((ones, self.ids, self.offsets), shape).tocsc()
-        by_token.sum_duplicates()
-        return by_token.tocsr()
+        texts, kinds = len(self.lengths), len(vocabulary())
+        # NumPy's vectorised sort of one small number for each token is quicker than SciPy's sum_duplicates.
+        cell = np.min_scalar_type((texts + 1) * kinds).type
+        cells = np.repeat(np.arange(texts, dtype=cell) * kinds, self.lengths) + self.ids.astype(cell)
+        cells.sort()
+        firsts = np.flatnonzero(np.append(np.ones(min(len(cells), 1), bool), cells[1:] != cells[:-1]))
+        counts = np.diff(firsts, append=len(cells)).astype(np.float32)
+        columns, rows = (cells[firsts] % kinds).astype(np.int32), firsts.searchsorted(self.offsets).astype(np.int32)
+        return csr_array((counts, columns, rows), (texts, kinds))
 
     def totals(self, values: NDArray[Any]) -> NDArray[np.int64]:
         """Each text's sum of one whole number per token. Unlike a sum of floats, it cannot depend on the batch."""

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -5,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from techpulse_curation.text.embeddings import DIMENSIONS, embed
-from techpulse_curation.text.tokens import sample, tokenize, vocabulary
+from techpulse_curation.text.tokens import Tokens, sample, tokenize, vocabulary
 
 
 def test_meaning_counts_for_more_than_shared_words():
@@ -42,3 +44,11 @@ def test_a_sample_reaches_past_the_start():
 def test_tokens_are_those_of_the_teacher():
     ids = tokenize(["Café’s GPUs,\tCI/CD\xa0🙂"]).ids
     assert " ".join(vocabulary()[each] for each in ids) == "cafe ’ s gp ##us , ci / cd [UNK]"
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 1, 7, 30_521]), max_size=6), max_size=5))
+def test_counts_are_those_of_each_text(texts):
+    ids = np.array([each for text in texts for each in text], np.int32)
+    counts = Tokens(ids, np.cumsum([0, *map(len, texts)])).counts()
+    assert counts.has_canonical_format
+    assert [Counter(dict(zip(row.indices, row.data, strict=True))) for row in counts] == list(map(Counter, texts))
