@@ -12,6 +12,8 @@ spec:
         - name: scheduler
           image: ${REGISTRY}/techpulse:${VERSION}-cpu
           args: [dask, scheduler]
+          # Dask would keep its last 1,000 messages to each worker, and a task's message may hold a model.
+          env: [{name: DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH, value: "10"}]
           ports:
             - {name: tcp-comm, containerPort: 8786, protocol: TCP}
             - {name: http-dashboard, containerPort: 8787, protocol: TCP}

@@ -33,6 +33,8 @@ _SETTINGS = {
     # Nobody watches this cluster, and its monitors would run on the workers' cores.
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "10s",
+    # Dask would keep the last 1,000 messages of each connection for debugging, and a task's message may hold a model.
+    "distributed.admin.low-level-log-length": 10,
     "distributed.worker.profile.enabled": False,
     "distributed.worker.http.routes": [],
     "distributed.scheduler.http.routes": [],

@@ -1,6 +1,7 @@
 """Where tasks run: in this process for a small job, and otherwise on Dask."""
 
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -76,21 +77,9 @@ class Workers:
             yield from enumerate(map(function, items))
             return
 
-        from cloudpickle import dumps
-        from distributed import as_completed
-
         client = self._client(device)
         with _explained(client):
-            # As bytes, or the scheduler would hold its own copy of a model for every task.
-            submit = partial(client.submit, _each, dumps(function), pure=False, resources=self._resources(device))
-            batches = _batches(len(items), len(client.nthreads()))
-            indexes = {submit([items[index] for index in batch]): batch for batch in batches}
-            try:
-                for future in as_completed(indexes, loop=client.loop):
-                    yield from zip(indexes.pop(future), future.result(), strict=True)
-            finally:
-                if client.status == "running":
-                    client.cancel(list(indexes))
+            yield from _spread(client, function, items, self._resources(device))
 
     def _on_a_gpu_worker(self, function: Callable[[Item], Result], item: Item) -> Result:
         """Or on any worker, if none is marked."""
@@ -140,6 +129,33 @@ class Workers:
         return client
 
 
+def _spread(
+    client: "Client", function: Callable[[Item], Result], items: Sequence[Item], resources: dict[str, float] | None
+) -> Iterator[tuple[int, Result]]:
+    """Dask holds several copies of a waiting task, which may hold a model. So only a few wait at a time."""
+    from cloudpickle import dumps
+    from distributed import as_completed
+
+    submit = partial(client.submit, _each, pure=False, resources=resources)
+    waiting = deque(_batches(len(items), len(client.nthreads())))
+    under_way, finished = {}, as_completed(loop=client.loop)
+    try:
+        while waiting or under_way:
+            # Workers are counted afresh, since more may join a cluster during a long pass.
+            room = _TASKS_FOR_EACH_WORKER * max(len(client.nthreads()), 1) if waiting else 0
+            while waiting and len(under_way) < room:
+                batch = waiting.popleft()
+                # As bytes, or the scheduler would unpickle its own copy.
+                future = submit(dumps((function, [items[index] for index in batch])))
+                under_way[future] = batch
+                finished.add(future)
+            future = next(finished)
+            yield from zip(under_way.pop(future), future.result(), strict=True)
+    finally:
+        if client.status == "running":
+            client.cancel(list(under_way))
+
+
 def _batches(items: int, workers: int) -> Iterator[range]:
     """They shrink to one item, so that the workers finish together."""
     start = 0
@@ -150,8 +166,9 @@ def _batches(items: int, workers: int) -> Iterator[range]:
         start = stop
 
 
-def _each(pickled_function: bytes, items: Sequence[Any]) -> list[Any]:
-    return list(map(pickle.loads(pickled_function), items))
+def _each(pickled: bytes) -> list[Any]:
+    function, items = pickle.loads(pickled)
+    return [function(item) for item in items]
 
 
 @contextmanager

@@ -1,6 +1,9 @@
+import operator
 import os
 import subprocess
 import sys
+import tracemalloc
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -79,3 +82,17 @@ def test_workers_start_afresh_if_the_fork_server_dies(tmp_path):
             print(sorted(workers.map(abs, [-1, -2], size=0)))
     """
     assert python(script, env=os.environ | {"PYTHONPATH": str(tmp_path)}).stdout == "[(0, 1), (1, 2)]\n"
+
+
+def test_the_copies_of_a_model_in_memory_do_not_grow_with_the_tasks():
+    model = bytes(2**20)
+    with Workers(2) as workers:
+        list(workers.map(abs, range(2), size=0))
+        tracemalloc.start()
+        try:
+            results = dict(workers.map(partial(operator.getitem, model), range(1500), size=0))
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert results == dict.fromkeys(range(1500), 0)
+    assert peak < len(list(_batches(1500, 2))) * len(model) / 2
