@@ -22,6 +22,7 @@ _ROWS_IN_A_BATCH = 2**16
 _READS_AT_ONCE = 8  # On S3, a read is mostly waiting.
 
 _SETTINGS = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "memory_limit": "500MB"}
+_FRUGAL = {"memory_limit": "200MB", "threads": "2"}
 # Patterns without groups, which RE2 matches several times as fast.
 _HOST = r"""
     CREATE MACRO authority_of(url) AS regexp_extract(regexp_replace(url, '^\s*(?:[\w+.-]+:)?//', ''), '^[^/?#]*');
@@ -93,10 +94,12 @@ class Ledgers:
 
 
 @contextmanager
-def open_ledgers(store: Store) -> Iterator[Ledgers]:
+def open_ledgers(store: Store, *, frugal: bool = False) -> Iterator[Ledgers]:
+    """`frugal` is for a run's own report, which shares the memory with its workers."""
+    settings = _SETTINGS | (_FRUGAL if frugal else {})
     with (
         tempfile.TemporaryDirectory(prefix="techpulse-") as spill,
-        duckdb.connect(config={**_SETTINGS, "temp_directory": spill}) as connection,
+        duckdb.connect(config={**settings, "temp_directory": spill}) as connection,
     ):
         connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
         connection.execute(_HOST)

@@ -30,7 +30,7 @@ def render_report(store: Store, crawl: str | None = None, *, quick: bool = False
     history = _history(store, crawl)
     snapshots = history[-1:] if crawl else history
     catalog = Catalog(store)
-    with open_ledgers(store) as ledgers:
+    with open_ledgers(store, frugal=quick) as ledgers:
         parts = _parts(ledgers, snapshots, quick)
     examples = [row for rows in parts["examples"].values() for row in rows]
     survivors = {row["duplicate_of"] for row in examples} | {cluster["id"] for cluster in parts["clusters"]}

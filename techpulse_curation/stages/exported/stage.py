@@ -59,6 +59,7 @@ class ExportedStage(Stage[ExportedRecipe]):
 
     def _write_data_file(self, folder: str, number: int, shards: list[Shard], columns: Columns) -> Iterator[Verdicts]:
         documents = pa.concat_tables(self.store.read_table(shard.documents) for shard in shards).combine_chunks()
+        pa.default_memory_pool().release_unused()  # Or Arrow would keep the room that the pieces took.
         if not self.recipe.carry_columns:
             documents = with_columns(documents, carried=pa.nulls(documents.num_rows, pa.string()))
         dataset = DatasetFolder(self.store, folder)
