@@ -27,25 +27,58 @@ class Cost:
     cpu_seconds: float
     """As last seen, so each process may be a quarter of a second short."""
     peak_bytes: int
-    """The largest sum of resident sizes. Memory that processes share counts once for each."""
+    """Of all processes together. A page that several share counts once."""
+    resident_bytes: int
+    """The largest sum of resident sizes, in which such a page counts once for each."""
     output: str
 
     @property
-    def cells(self) -> tuple[str, str, str]:
-        return f"{self.seconds:,.1f}", f"{self.cpu_seconds:,.1f}", f"{self.peak_bytes / 1e9:.2f}"
+    def cells(self) -> tuple[str, ...]:
+        memory = (f"{size / 1e9:.2f}" for size in (self.peak_bytes, self.resident_bytes))
+        return f"{self.seconds:,.1f}", f"{self.cpu_seconds:,.1f}", *memory
 
 
-COST_COLUMNS = ("Clock, s", "CPU, s", "Peak memory, GB")
+COST_COLUMNS = ("Clock, s", "CPU, s", "Peak memory, GB", "Sum of resident sizes, GB")
+
+
+class _Meter:
+    def __init__(self, root: psutil.Process) -> None:
+        self._root = root
+        self._cpu_seconds: dict[int, float] = {}
+        self._peak = self._resident = 0
+
+    def look(self) -> None:
+        resident, family = 0, [self._root]
+        with suppress(psutil.NoSuchProcess):
+            family += self._root.children(recursive=True)
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                self._cpu_seconds[process.pid] = sum(process.cpu_times()[:2])
+                resident += process.memory_info().rss
+        # Shares take milliseconds to count, from the cores that are being timed. So only at a new high.
+        if resident > self._resident:
+            self._resident = resident
+            self._peak = max(self._peak, sum(map(_share_of_memory, family)))
+
+    def cost(self, seconds: float, output: str) -> Cost:
+        return Cost(seconds, sum(self._cpu_seconds.values()), self._peak, self._resident, output)
+
+
+def _share_of_memory(process: psutil.Process) -> int:
+    """Only Linux tells the proportional size."""
+    try:
+        return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
 
 
 def measured(*command: object) -> Cost:
-    cpu_seconds: dict[int, float] = {}
-    peak = 0
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = psutil.Popen([str(part) for part in command], stdout=output, stderr=errors)
+        meter = _Meter(process)
         while process.poll() is None:
-            peak = max(peak, _look(process, cpu_seconds))
+            meter.look()
             with suppress(psutil.TimeoutExpired):
                 process.wait(_SECONDS_BETWEEN_LOOKS)
         seconds = time.perf_counter() - started
@@ -53,19 +86,7 @@ def measured(*command: object) -> Cost:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{subprocess.list2cmdline(process.args)} failed:\n{errors.read()}")
-        return Cost(seconds, sum(cpu_seconds.values()), peak, output.read())
-
-
-def _look(root: psutil.Process, cpu_seconds: dict[int, float]) -> int:
-    """Notes each process's CPU time, and returns their memory."""
-    resident, family = 0, [root]
-    with suppress(psutil.NoSuchProcess):
-        family += root.children(recursive=True)
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            cpu_seconds[process.pid] = sum(process.cpu_times()[:2])
-            resident += process.memory_info().rss
-    return resident
+        return meter.cost(seconds, output.read())
 
 
 def techpulse(*arguments: object) -> Cost:

@@ -124,8 +124,11 @@ def main() -> None:
 
     (fewest, base), *larger = costs.items()
     for count, cost in larger:
-        growth = f"{cost.seconds / base.seconds:.1f} times the time and {cost.peak_bytes / base.peak_bytes:.2f} times"
-        print(f"\n{count:,} pages take {growth} the memory of {fewest:,}.")
+        print(
+            f"\n{count:,} pages take {cost.seconds / base.seconds:.1f} times the time and "
+            f"{cost.peak_bytes / base.peak_bytes:.2f} times the memory of {fewest:,} "
+            f"({cost.resident_bytes / base.resident_bytes:.2f} by resident sizes)."
+        )
 
 
 if __name__ == "__main__":
