@@ -13,7 +13,7 @@ from techpulse_curation.engine.devices import DeviceRequest
 from techpulse_curation.engine.local_cluster import local_cluster, start_fork_server
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -138,7 +138,8 @@ def _spread(
 
     submit = partial(client.submit, _each, pure=False, resources=resources)
     waiting = deque(_batches(len(items), len(client.nthreads())))
-    under_way, finished = {}, as_completed(loop=client.loop)
+    under_way: dict[Future[list[Result]], range] = {}
+    finished = as_completed(loop=client.loop)
     try:
         while waiting or under_way:
             # Workers are counted afresh, since more may join a cluster during a long pass.

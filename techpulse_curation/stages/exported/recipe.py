@@ -10,7 +10,7 @@ class ExportedRecipe(Section):
     """The format of the data files."""
 
     shard_bytes: PositiveInt = 64 * 2**20
-    """A data file is closed once it holds this much text. A worker needs about ten times as much memory."""
+    """A data file is closed once it holds this much text. A worker needs about five times as much memory."""
 
     carry_columns: bool = True
     """Whether the input's other columns appear in the export."""
