@@ -14,6 +14,7 @@ from techpulse_curation.orchestration.graph import BLEND, SYNTHESIZE, build_defi
 from techpulse_curation.orchestration.instance import open_instance, process_tags
 from techpulse_curation.orchestration.partitions import CRAWLS_NAME, RELEASES_NAME
 from techpulse_curation.orchestration.runs import CURATE
+from techpulse_curation.orchestration.sqlite import synced_at_the_end
 from techpulse_curation.stages.crawl import Request
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -31,7 +32,7 @@ def launch(store: Store, runner: Runner, key: str, assets: Sequence[str], reques
     # The request is lent as an object. As run config, a signed URL would be written to the event log.
     job_name, partitions = _OWN_JOBS.get(assets[-1], (CURATE, CRAWLS_NAME))
     job = build_definitions(store=store, runner=runner, crawl=request, release=request).resolve_job_def(job_name)
-    with open_instance(store) as instance:
+    with open_instance(store) as instance, synced_at_the_end():
         instance.add_dynamic_partitions(partitions, [validate_key(key)])
         result = job.execute_in_process(
             _QUIET,
