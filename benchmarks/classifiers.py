@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.data import arguments, read_rows
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.stages.classified.builtin import BuiltinClassifier
 from techpulse_curation.stages.classified.features import describe
 from techpulse_curation.stages.classified.heads import load_heads
@@ -86,9 +86,8 @@ def report_shipped(data: Path, fitted: set[str]) -> None:
     }
     for name, texts in sets.items():
         documents = pa.table({"text": texts, "language": pa.repeat("en", len(texts))})
-        started = time.process_time()
-        predictions = classifier.predict(documents)
-        rate = len(texts) / (time.process_time() - started)
+        predictions, seconds = with_cpu_seconds(classifier.predict, documents)
+        rate = len(texts) / seconds
         kept = on_topic(predictions) & (predictions.quality != "Low")
         print(f"{name}: {kept.mean():.0%} kept; {grades(predictions.quality)}; {rate:,.0f} documents per CPU second")
 

@@ -1,6 +1,5 @@
 """Main-text extraction beside trafilatura and resiliparse: F1 of word 4-grams, and CPU time."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,6 +11,7 @@ import trafilatura
 from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.data import arguments
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.corpus.hosts import host_of
 from techpulse_curation.stages.extracted.page.reading import read_page
 from techpulse_curation.stages.extracted.page.selection import main_text
@@ -44,8 +44,7 @@ def held_out_texts(pages: Pages) -> list[str]:
 
 def timed(extract: Callable[[str], str | None], pages: Pages) -> tuple[list[str], float]:
     extract(pages[0]["html"])
-    started = time.process_time()
-    return [extract(page["html"]) or "" for page in pages], time.process_time() - started
+    return with_cpu_seconds(lambda: [extract(page["html"]) or "" for page in pages])
 
 
 def report(name: str, pages: Pages, texts: Sequence[str] | None, seconds: float) -> None:

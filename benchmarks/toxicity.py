@@ -1,6 +1,5 @@
 """The toxicity model: cross-validated scores on comments, false alarms on technical text, and speed."""
 
-import time
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.data import arguments, read_rows
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.text.toxicity import THRESHOLD, toxicity
 from training.toxicity import NEWS_STEP, comments, fit, ordinary_passages
 
@@ -38,10 +38,8 @@ def report_comments(data: Path) -> None:
 
 
 def report_alarms(name: str, texts: list[str]) -> None:
-    array = pa.array(texts)
-    started = time.process_time()
-    alarms = np.sum(toxicity(array) > THRESHOLD)
-    rate = len(texts) / (time.process_time() - started)
+    scores, seconds = with_cpu_seconds(toxicity, pa.array(texts))
+    alarms, rate = np.sum(scores > THRESHOLD), len(texts) / seconds
     print(f"{name}: {alarms} of {len(texts):,} above {THRESHOLD}; {rate:,.0f} documents per CPU second")
 
 
