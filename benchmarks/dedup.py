@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from benchmarks.data import arguments, read_rows, read_texts
 from benchmarks.dedup_runs import deduplicate, store_crawl, survivors_of
-from benchmarks.peers.jobs import cpu_seconds
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.text.buffers import utf8_buffers
 from techpulse_curation.text.embeddings import embed
@@ -97,8 +97,8 @@ def speed(data: Path) -> None:
         return signature.digest()
 
     sketch(*utf8_buffers(batches[0]))
-    ours = cpu_seconds(lambda: [sketch(*utf8_buffers(batch)).signatures for batch in batches])
-    theirs = cpu_seconds(lambda: [sign_with_rensa(grams(text)) for text in texts])
+    _, ours = with_cpu_seconds(lambda: [sketch(*utf8_buffers(batch)).signatures for batch in batches])
+    _, theirs = with_cpu_seconds(lambda: [sign_with_rensa(grams(text)) for text in texts])
     print(f"signatures: {megabytes / ours:.0f} MB per CPU second; rensa {megabytes / theirs:.0f}; {theirs / ours:.1f}x")
 
     with TemporaryDirectory() as folder:

@@ -1,7 +1,6 @@
 """CPU time and peak memory of `deduped` on generated crawls: large ones, crowded ones, and one with a long history."""
 
 import argparse
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from benchmarks.dedup_runs import deduplicate, store_crawl
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.text.tokens import vocabulary
 
@@ -72,9 +72,8 @@ def _timed(store: Store, crawl: str, recipe: dict[str, Any]) -> tuple[float, str
     with TemporaryDirectory() as folder:  # Imports and loading the kernels would flatter the ratios.
         store_crawl(Store.at(folder), crawl, 100, ordinary)
         deduplicate(Store.at(folder), crawl, **recipe)
-    started = time.process_time()
-    manifest = deduplicate(store, crawl, **recipe)
-    seconds, tally = time.process_time() - started, manifest.tally
+    manifest, seconds = with_cpu_seconds(lambda: deduplicate(store, crawl, **recipe))
+    tally = manifest.tally
     # Unlike getrusage's, this peak does not start from the parent process's.
     peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
     sizes = f"{tally.documents_in:9,} in ({manifest.bytes_in / 1e6:5.0f} MB) {tally.documents_out:9,} stay"

@@ -3,11 +3,11 @@
 import gzip
 import resource
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.data import arguments, read_rows
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
@@ -30,10 +30,9 @@ def write_warc(data: Path, path: Path) -> Path:
 
 
 def measure(path: Path, store: Store) -> str:
-    started = time.process_time()
     stage = RawStage(store, "benchmark", RawRecipe(), inputs=(str(path),))
-    tally = Runner(Workers(1)).run(stage).manifest.tally
-    seconds = time.process_time() - started
+    outcome, seconds = with_cpu_seconds(Runner(Workers(1)).run, stage)
+    tally = outcome.manifest.tally
     return f"{path.name}: {tally.documents_in:,} records, {tally.bytes_out / 1e6:.0f} MB kept, {seconds:.1f} CPU s"
 
 

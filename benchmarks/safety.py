@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.filters import distinct_texts, shards_of
-from benchmarks.peers.jobs import cpu_seconds
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.benchmarks import read_items
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
@@ -39,7 +39,8 @@ def pii_recall(data: Path) -> dict[str, NDArray[np.bool_]]:
 
 def rate(job: Callable[[], object], texts: list[str]) -> float:
     """Megabytes per CPU second."""
-    return sum(len(text.encode()) for text in texts) / 1e6 / cpu_seconds(job)
+    _, seconds = with_cpu_seconds(job)
+    return sum(len(text.encode()) for text in texts) / 1e6 / seconds
 
 
 def print_redaction(data: Path, news: list[str]) -> None:

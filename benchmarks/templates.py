@@ -1,11 +1,11 @@
 """Site templates: how many pages of text/technews lose their menu and footer, what else goes, and the stage's cost."""
 
 import tempfile
-import time
 from collections import Counter
 from typing import Any
 
 from benchmarks.data import arguments, read_rows
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.corpus.hosts import host_of
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
@@ -22,9 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Store.at(folder)
         seed(store, "raw", [{"text": row["text"], "url": row["url"]} for row in rows], crawl="technews")
-        started = time.process_time()
-        result = run_stage(ExtractedStage(store, "technews", ExtractedRecipe()))
-        seconds = time.process_time() - started
+        result, seconds = with_cpu_seconds(run_stage, ExtractedStage(store, "technews", ExtractedRecipe()))
         texts = {int(document["source_id"]): document["text"] for document in result.documents}
 
     print(f"{result.manifest.bytes_in / 1e6:.0f} MB in {seconds:.1f} CPU s; dropped {result.manifest.tally.reasons}")

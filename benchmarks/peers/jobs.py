@@ -18,6 +18,7 @@ _WARM_UP_TEXTS = 3
 
 
 def cpu_seconds(job: Callable[[], object]) -> float:
+    """A peer's environment may lack the threadpoolctl that `benchmarks.timing` needs."""
     started = time.process_time()
     job()
     return time.process_time() - started
