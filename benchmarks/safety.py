@@ -16,7 +16,8 @@ from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.benchmarks import read_items
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
-from techpulse_curation.text.redaction import find_spans, redact_all
+from techpulse_curation.text.redaction.batches import redact_all
+from techpulse_curation.text.redaction.spans import find_spans
 
 _QUOTED_FIELDS = {"gsm8k-test": "question", "humaneval": "prompt"}
 

@@ -38,6 +38,12 @@ def store(tmp_path):
     return Store.at(tmp_path / "store")
 
 
+@pytest.fixture
+def seeded_sources(monkeypatch):
+    """An export of seeded rows has nothing upstream of it, which would make it and its releases stale."""
+    monkeypatch.setattr("techpulse_curation.lineage.status._stale_source", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data sets that the benchmarks take. It is no part of the repository."""

@@ -11,14 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from benchmarks.commands import Cost, curate, measured
 from benchmarks.data import read_rows, read_texts
 from benchmarks.filters import outcomes, shards_of
 from benchmarks.peers import jobs
-from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds, cpu_seconds
+from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds
+from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.corpus.schema import with_columns
-from techpulse_curation.stages.extracted.cleaning import clean, may_need_cleaning
+from techpulse_curation.stages.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.stages.settings import build_recipe, read_settings
 from techpulse_curation.text.signals import measure
 
@@ -138,11 +140,11 @@ def _in_process(job: Callable[[pa.Table], object], texts: list[str]) -> float:
     """Timed as a peer is: on one core, after loading."""
     shards = shards_of(texts)
     job(shards[0])
-    return cpu_seconds(lambda: [job(shard) for shard in shards])
+    return with_cpu_seconds(lambda: [job(shard) for shard in shards])[1]
 
 
 def _cleaned(shard: pa.Table) -> pa.Table:
     texts = shard["text"].to_pylist()
-    for index in np.flatnonzero(may_need_cleaning(shard["text"])):
+    for index in np.flatnonzero(pc.match_substring_regex(shard["text"], MAY_NEED_CLEANING)):
         texts[index], _ = clean(texts[index], from_html=False)
     return with_columns(shard, text=pa.array(texts, pa.string()))

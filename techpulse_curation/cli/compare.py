@@ -10,6 +10,7 @@ from techpulse_curation.cli.options import Assignments, CrawlFilter, JsonFlag, R
 from techpulse_curation.cli.terminal import show, show_json
 from techpulse_curation.corpus.defaults import DEFAULT_STORE
 from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.places import expanded
 
 
 def whatif(
@@ -74,7 +75,7 @@ def report(
     if out is None:
         store.files.write(report_path(crawl), page)
         return show(store.files.location(report_path(crawl)))
-    out = out.expanduser()
+    out = expanded(out)
     file = out / Path(report_path(crawl)).name if out.is_dir() else out
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(page)

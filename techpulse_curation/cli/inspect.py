@@ -1,13 +1,12 @@
 """Commands that only read. None of them imports Dagster."""
 
-import shlex
 import sys
 from typing import Annotated
 
 import typer
 
 from techpulse_curation.cli.options import CrawlFilter, JsonFlag, PartitionFilter, StoreOption, any_asset
-from techpulse_curation.cli.terminal import note, show, show_json
+from techpulse_curation.cli.terminal import note, show, show_json, warn
 from techpulse_curation.corpus.assets import ALL_ASSETS
 from techpulse_curation.corpus.defaults import DEFAULT_STORE
 
@@ -17,16 +16,16 @@ def status(as_json: JsonFlag = False, crawl: CrawlFilter = None, location: Store
     from techpulse_curation.cli.funnel import funnel_lines
     from techpulse_curation.corpus.crawls import crawl_keys
     from techpulse_curation.corpus.store import Store
-    from techpulse_curation.corpus.tombstones import tombstones
+    from techpulse_curation.corpus.tombstones import unfinished
     from techpulse_curation.lineage.status import crawl_status, release_status
     from techpulse_curation.stages.crawl import recall
     from techpulse_curation.stages.release import release_names
 
     store = Store.at(location)
     crawls = {key: crawl_status(store, recall(store, key)) for key in crawl_keys(store, crawl)}
-    releases = {} if crawl else {name: release_status(store, name) for name in release_names(store)}
-    for tombstone in (each for each in tombstones(store) if not each.finished):
-        note(f"warning: a takedown is unfinished; `techpulse forget {shlex.quote(tombstone.target)}` finishes it")
+    releases = {} if crawl else {name: release_status(store, name, crawls) for name in release_names(store)}
+    for tombstone in unfinished(store)[:1]:
+        warn(tombstone.unfinished_warning)
     if as_json:
         # No crawl's key has a slash.
         everything = crawls | {f"releases/{name}": [each] for name, each in releases.items()}
@@ -71,9 +70,12 @@ def cat(
     """Print an asset's documents as JSON Lines."""
     from techpulse_curation.corpus.rows import document_rows, json_lines
     from techpulse_curation.corpus.store import Store
+    from techpulse_curation.corpus.tombstones import unfinished
     from techpulse_curation.lineage.partitions import stored_manifests
 
     store = Store.at(location)
+    for tombstone in unfinished(store)[:1]:
+        warn(tombstone.unfinished_warning)
     for manifest in stored_manifests(store, [asset], crawl):
         for documents in store.documents(manifest):
             sys.stdout.buffer.write(json_lines(document_rows(documents)))

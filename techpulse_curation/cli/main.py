@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from techpulse_curation.cli import compare, inspect, preflight, releases, removal, run, train, ui
+from techpulse_curation.cli import compare, forget, inspect, preflight, releases, removal, run, train, ui
 from techpulse_curation.cli.terminal import printable
 from techpulse_curation.corpus.errors import UserError
 
@@ -29,7 +29,7 @@ app.command()(compare.diff)
 app.command()(compare.report)
 app.command()(inspect.cat)
 app.command()(inspect.ledger)
-app.command()(removal.forget)
+app.command()(forget.forget)
 app.command()(removal.prune)
 app.command()(removal.remove)
 app.command()(train.train)
@@ -44,8 +44,8 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         status = app(arguments or ["--help"], prog_name="techpulse", standalone_mode=False)
         sys.stdout.flush()
-    except BrokenPipeError:  # As in `techpulse cat raw | head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # As in `techpulse cat raw | head`.
+        _discard_output()
         return 0
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
@@ -60,6 +60,15 @@ def _spare_the_collector() -> None:
     atexit.register(gc.freeze)
 
 
+def _discard_output() -> None:
+    """Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _fail(message: str, status: int) -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard_output()
     print(f"error: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
     return status

@@ -44,3 +44,4 @@ SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster instead of local processes.")
 ]
 OutOption = Annotated[str | None, typer.Option("--out", metavar="PATH_OR_URI", help="Copy the dataset here.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the effect, and change nothing.")]

@@ -21,3 +21,7 @@ def show_json(value: Any) -> None:
 
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    note(f"warning: {message}")

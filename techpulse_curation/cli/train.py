@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from techpulse_curation.cli.options import Assignments, JsonFlag, StoreOption
-from techpulse_curation.cli.terminal import note, show, show_json
+from techpulse_curation.cli.terminal import note, show, show_json, warn
 from techpulse_curation.corpus.defaults import DEFAULT_STORE
 from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.places import expanded
 
 
 def train(
@@ -29,17 +30,21 @@ def train(
         raise UserError("train takes either labelled files or --crawl KEY")
     if malformed := [each for each in renames or [] if "=" not in each]:
         raise UserError(f"--map takes OLD=NEW, as in sport=Sports, not {malformed[0]}")
-    if any(out.resolve() == Path(each).resolve() for each in inputs or []):
-        raise UserError(f"the heads would replace {out}; give another --out")
+    if ":/" in out.as_posix() and not out.drive:
+        raise UserError("--out takes a local file")
+    out = expanded(out)
 
     from techpulse_curation.corpus.files import LocalFiles
     from techpulse_curation.corpus.store import Store
+    from techpulse_curation.stages.classified.labels import TECHNOLOGY
     from techpulse_curation.stages.classified.train.examples import read_examples
     from techpulse_curation.stages.classified.train.scores import held_out_scores
     from techpulse_curation.stages.classified.train.trainer import Trainer
-    from techpulse_curation.stages.labelled import rows_of_crawl, rows_of_files
+    from techpulse_curation.stages.labelled import is_among, rows_of_crawl, rows_of_files
     from techpulse_curation.stages.settings import build_recipe, parse_assignments
 
+    if inputs and is_among(out, inputs):
+        raise UserError(f"the heads would replace {out}, which is among the inputs; give another --out")
     reading = build_recipe(parse_assignments(assignments or [])).raw
     rows = rows_of_crawl(Store.at(location), crawl) if crawl else rows_of_files(inputs or [], reading)
     examples, skipped = read_examples(rows, dict(each.rsplit("=", 1) for each in renames or []))
@@ -51,6 +56,13 @@ def train(
         show_json(report)
     else:
         show(*(_line(head, scores) for head, scores in report.items()))
+    if "quality" in report and "Low" not in report["quality"]["examples"]:
+        warn("no example is of Low quality, so these heads will grade only spam and word salad as Low")
+    if "domain" in report and len(others := sorted(report["domain"]["examples"].keys() - set(TECHNOLOGY))) < 3:
+        warn(
+            f"these heads know only {' and '.join(others)} outside technology, and will take many other topics for it; "
+            "the held-out scores cannot show that, so add examples of the topics that your crawls have"
+        )
     if skipped:
         note(f"Rows left out for having no label or no text: {skipped:,}")
     note(f"Wrote {out}. Use it with --set classified.heads={out}")

@@ -13,6 +13,8 @@ _FOLDER = "crawls"
 class CrawlRecord(Versioned):
     key: str
     inputs: tuple[str, ...] = ()
+    lost_secrets: tuple[str, ...] = ()
+    """The inputs that were given with a password or token, which is left out here."""
     settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     """The whole recipe, so that a new default in a later release does not change an old crawl."""
     until: str = "exported"

@@ -12,6 +12,10 @@ class PassingFault(UserError):
     """A failure that trying again may mend, such as a server that does not answer."""
 
 
+class MissingExtra(UserError):
+    """An optional package is not installed here."""
+
+
 def first_line(error: BaseException) -> str:
     """Of a library's message whose further lines are advice or a trace."""
     return str(error).strip().partition("\n")[0] or type(error).__name__

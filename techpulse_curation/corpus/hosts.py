@@ -1,11 +1,21 @@
 """The host of a page, spelt one way."""
 
+import ipaddress
 import re
 from collections.abc import Set
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 
 _AUTHORITY = re.compile(r"(?:(?:[\w+.-]+:)?//)?([^/?#]*)")
+# Set aside for examples and for private networks, and so in no public list.
+_PRIVATE_DOMAINS = frozenset(
+    {"example", "test", "invalid", "localhost", "local", "internal", "lan", "corp", "intranet"}
+)
+_FILE_SUFFIXES = frozenset(
+    """adblock arc bz2 cfg conf csv dat doc docx gz hosts htm html ini json jsonl list log lst md ndjson parquet pdf py
+    rst tar text toml tsv txt wacz warc wet xls xlsx xml xz yaml yml zip zst""".split()  # noqa: SIM905
+)
 
 
 def host_of(url: str | None) -> str | None:
@@ -18,7 +28,7 @@ def host_of(url: str | None) -> str | None:
 @lru_cache(maxsize=2**14)
 def _host(authority: str) -> str | None:
     try:
-        host = urlsplit(f"//{authority}").hostname or ""
+        host = urlsplit(f"//{authority.rpartition('@')[2]}").hostname or ""
         host = host if host.isascii() else host.encode("idna").decode()
     except ValueError:
         return None
@@ -28,11 +38,41 @@ def _host(authority: str) -> str | None:
 def parse_host(typed: str) -> str:
     """Accepts `Example.com`, `*.example.com` and `https://www.example.com/` alike."""
     host = host_of(typed.strip().removeprefix("*."))
-    if host is None or not re.fullmatch(r"[\w.:-]+", host) or re.search(r"[^/:]/[^/]", typed):
+    if host is None or not re.fullmatch(r"[\w.:-]+", host) or re.search(r"[^/:]/[^/]|\A[^/]*@", typed):
         raise ValueError(f"{typed!r} is not a host name such as example.com")
     return host
 
 
+def looks_like_a_file(host: str) -> bool:
+    """As `pages.jsonl` does. A few suffixes, such as `md` and `zip`, are top-level domains too."""
+    return "." in host and host.rpartition(".")[2].lower() in _FILE_SUFFIXES
+
+
+def could_exist(host: str) -> bool:
+    """Whether it is an IP address, or a name under a top-level domain."""
+    try:
+        return bool(ipaddress.ip_address(host))
+    except ValueError:
+        return "." in host and is_top_level_domain(host.rpartition(".")[2])
+
+
+def is_top_level_domain(label: str) -> bool:
+    # A domain such as `ck` is listed only by what stands below it.
+    return label.lower() in _PRIVATE_DOMAINS or _public_suffixes().publicsuffix(f"name.{label}") is not None
+
+
+@cache
+def _public_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_unknown=False, only_icann=True)
+
+
 def is_within(host: str | None, domains: Set[str]) -> bool:
-    labels = host.split(".")[-127:] if host and domains else []  # DNS allows no more.
-    return any(".".join(labels[start:]) in domains for start in range(len(labels)))
+    return bool(domains) and not domains.isdisjoint(domains_of(host))
+
+
+def domains_of(host: str | None) -> list[str]:
+    """The host, and each domain above it."""
+    labels = host[-253:].split(".") if host else []  # DNS allows no more.
+    return [".".join(labels[start:]) for start in range(len(labels))]

@@ -56,7 +56,7 @@ class Verdicts:
     """Further files that the stage wrote for this shard."""
 
 
-def build_ledger(asset: str, verdicts: Verdicts, rules: Iterable[Rule]) -> pa.Table:
+def build_ledger(asset: str, verdicts: Verdicts, rules: Iterable[Rule], *, with_canonical: bool = False) -> pa.Table:
     count = verdicts.documents.num_rows
     signals = {name: pa.array(values, from_pandas=True) for name, values in verdicts.signals.items()}
     reasons = apply_rules(rules, signals)
@@ -75,6 +75,8 @@ def build_ledger(asset: str, verdicts: Verdicts, rules: Iterable[Rule]) -> pa.Ta
             **verdicts.evidence,
         }
     ).cast(LEDGER)
+    if with_canonical:
+        ledger = ledger.append_column("canonical_url", verdicts.documents["canonical_url"])
     if signals:
         ledger = ledger.append_column("signals", pa.StructArray.from_arrays(signals.values(), names=list(signals)))
     return ledger

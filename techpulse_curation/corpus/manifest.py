@@ -98,6 +98,10 @@ class Origin(Record):
     code_version: int
     models: dict[str, str]
     """Revisions, by name."""
+    lifts: int = 0
+    """How many times a takedown that touched the partition has been lifted."""
+    attempt: int = 0
+    """How many earlier versions had to leave work undone."""
 
     @property
     def version(self) -> str:
@@ -121,6 +125,8 @@ class Manifest(Versioned):
     attachments: tuple[StoredFile, ...] = ()
     index: tuple[StoredFile, ...] = ()
     """Says which ledger holds a document's row."""
+    indexes_pages: bool = False
+    """Whether the index also knows each page by its `page_key`, and by that of its canonical address."""
     pinned_versions: dict[str, str] = {}
     """Of a release: the version of each partition that it came from, by its name in `origin.inputs`."""
     sequence: int = 0

@@ -14,6 +14,7 @@ from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.files import Files, LocalFiles
 from techpulse_curation.corpus.keys import is_valid_key, validate_key
 from techpulse_curation.corpus.manifest import Manifest, Origin, StoredFile
+from techpulse_curation.corpus.places import expanded, refuse_mistyped
 
 
 def to_parquet(table: pa.Table) -> bytes:
@@ -40,6 +41,8 @@ class Store:
 
     @classmethod
     def at(cls, location: str | Path) -> Self:
+        if isinstance(location, str):
+            refuse_mistyped(location, "the store")
         if str(location).lower().startswith("s3://"):
             from techpulse_curation.corpus.s3_files import S3Files
 
@@ -48,7 +51,7 @@ class Store:
             raise UserError(
                 f"the store must be a local folder or s3://BUCKET/PREFIX, not {str(location).split('://')[0]}://"
             )
-        root = Path(location).expanduser().resolve()
+        root = expanded(location).resolve()
         if root.is_file():
             raise UserError(f"the store must be a folder, but {root} is a file")
         return cls(LocalFiles(root))

@@ -1,20 +1,23 @@
 """What has been taken down, and must stay out. A tombstone holds addresses and hashes, never text."""
 
 import hashlib
+import re
+import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.hosts import host_of, is_within
+from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Versioned, fingerprint
-from techpulse_curation.corpus.rules import Mask
 from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.urls import url_key
+from techpulse_curation.corpus.urls import without_user
+
+PLACEHOLDER = re.compile(r"\[[A-Z_]{4,11}\]")
+"""What redaction leaves, as in `[EMAIL]`."""
 
 _FOLDER = "tombstones"
 
@@ -31,14 +34,33 @@ class Identity(NamedTuple):
     def of(cls, row: Mapping[str, Any]) -> "Identity":
         return cls(*(row[name] for name in cls._fields))
 
+    def matches(self, other: "Identity") -> bool:
+        """Either may be from before redaction."""
+        return self.id == other.id and agree(self.source_id, other.source_id) and agree(self.url, other.url)
+
+
+def agree(one: str | None, other: str | None) -> bool:
+    """Whether two addresses are the same, as far as a placeholder in either lets one tell."""
+    if one is None or other is None:
+        return one == other
+    one, other = without_user(one), without_user(other)
+    for redacted, whole in ((one, other), (other, one)):
+        start, *rest = PLACEHOLDER.split(redacted)
+        if rest and whole.startswith(start) and whole.endswith(rest[-1]):
+            return True
+    return one == other
+
 
 class Tombstone(Versioned):
     target: str
     """What the user named."""
+    since: datetime | None = None
     urls: frozenset[str] = frozenset()
     hosts: frozenset[str] = frozenset()
     texts: frozenset[str] = frozenset()
     """Hashes of the text in each form that it took. They keep it out wherever it appears, unless copies may stay."""
+    sketches: dict[str, float] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The same for near copies: each sketch in hexadecimal, with the least similarity that counts."""
     keep_copies: bool = False
     captures: frozenset[str] = frozenset()
     """If copies may stay: hashes of the text together with its own id."""
@@ -46,40 +68,20 @@ class Tombstone(Versioned):
     """What is still to be cleared away."""
     finished: bool = False
 
+    @property
+    def name(self) -> str:
+        """For ledgers, where the target would tell of another page."""
+        return fingerprint(self.target)
+
+    @property
+    def unfinished_warning(self) -> str:
+        return f"a takedown is unfinished; `techpulse forget {shlex.quote(self.target)}` finishes it"
+
     def save(self, store: Store) -> None:
-        store.files.write(f"{_FOLDER}/{fingerprint(self.target)}.json", self.dump())
+        store.files.write(f"{_FOLDER}/{self.name}.json", self.dump())
 
-
-@dataclass(frozen=True)
-class Screen:
-    """Tombstones, merged for testing documents against them."""
-
-    urls: frozenset[str]
-    hosts: frozenset[str]
-    texts: frozenset[str]
-    captures: frozenset[str]
-
-    @classmethod
-    def of(cls, *tombstones: Tombstone) -> Self:
-        return cls(
-            urls=frozenset(url_key(url) for each in tombstones for url in each.urls),
-            hosts=frozenset(host for each in tombstones for host in each.hosts),
-            texts=frozenset(text for each in tombstones if not each.keep_copies for text in each.texts),
-            captures=frozenset(capture for each in tombstones for capture in each.captures),
-        )
-
-    def catches(self, documents: pa.Table) -> Mask:
-        caught = np.zeros(documents.num_rows, dtype=bool)
-        if self.urls or self.hosts:
-            caught[:] = [self._catches_url(url) for url in documents["url"].to_pylist()]
-        if self.texts or self.captures:
-            caught |= np.array(
-                [text in self.texts or named in self.captures for text, named in hashes(documents)], bool
-            )
-        return caught
-
-    def _catches_url(self, url: str | None) -> bool:
-        return url is not None and (url_key(url) in self.urls or is_within(host_of(url), self.hosts))
+    def delete(self, store: Store) -> None:
+        store.files.remove(f"{_FOLDER}/{self.name}.json")
 
 
 def hashes(documents: pa.Table) -> list[tuple[str | None, str | None]]:
@@ -94,22 +96,33 @@ def hashes(documents: pa.Table) -> list[tuple[str | None, str | None]]:
     for name, text, page in zip(names, texts, pages, strict=True):
         # A text is still the same after a change of case or spacing. A page is caught again once it is text.
         payload = page.as_py() or " ".join((text.as_py() or "").lower().split())
-        digest = _digest(payload) if payload else None
-        found.append((digest, digest and _digest(f"{digest} {name}")))
+        hashed = digest(payload) if payload else None
+        found.append((hashed, hashed and digest(f"{hashed} {name}")))
     return found
 
 
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
 def tombstones(store: Store) -> tuple[Tombstone, ...]:
+    """The same object for as long as none has changed."""
     written, sizes = store.files.modified(_FOLDER), store.files.sizes(_FOLDER)
     return _read(
         store, tuple((path, written.get(path), sizes[path]) for path in sorted(sizes) if path.endswith(".json"))
     )
 
 
+def unfinished(store: Store) -> list[Tombstone]:
+    return [each for each in tombstones(store) if not each.finished]
+
+
+def require_finished_takedowns(store: Store) -> None:
+    """Before anything is passed on. Until a takedown is finished, any partition may still hold its text."""
+    if pending := unfinished(store):
+        raise UserError(f"nothing may leave the store while {pending[0].unfinished_warning}")
+
+
 @lru_cache(maxsize=1)
 def _read(store: Store, listing: tuple[tuple[str, float | None, int], ...]) -> tuple[Tombstone, ...]:
     return tuple(Tombstone.parse(store.files.read(path), store.files.location(path)) for path, *_ in listing)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]

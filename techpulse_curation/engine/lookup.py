@@ -19,7 +19,7 @@ from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import ledger_rows
 from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile
 from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.urls import url_key
+from techpulse_curation.corpus.urls import addresses_of, page_key, url_key
 from techpulse_curation.engine.stage import Work
 
 Column = Literal["id", "source_id", "url", "duplicate_of"]
@@ -39,11 +39,29 @@ def find_rows(store: Store, manifest: Manifest, column: Column, values: Collecti
     return [row for row in rows if _spelling(column, row[column]) in wanted]
 
 
+def find_pages(store: Store, manifest: Manifest, url: str) -> list[dict[str, Any]]:
+    """The rows of the pages that a person may mean by this address: with other tracking parameters, or as canonical."""
+    wanted = page_key(url)
+    if manifest.indexes_pages:
+        rows = rows_at(store, manifest, find_places(store, manifest, "url", [url, wanted]))
+        return [row for row in rows if wanted in _page_keys(row)]
+    found = []
+    for shard in manifest.shards:  # An older version is searched whole, and has canonical addresses in its documents.
+        documents = store.read_table(shard.documents, ["id", "canonical_url"]).to_pydict()
+        canonical = dict(zip(*documents.values(), strict=True))
+        names = store.read_table(shard.ledger, ["id", "url", "source_id"]).to_pylist()
+        places = [
+            n for n, row in enumerate(names) if wanted in _page_keys(row | {"canonical_url": canonical.get(row["id"])})
+        ]
+        found += ledger_rows(store.read_table(shard.ledger).take(places)) if places else []
+    return found
+
+
 def find_places(store: Store, manifest: Manifest, column: Column, values: Collection[str]) -> list[Place]:
     """Where those rows are, going by their 64-bit hashes alone."""
     keys = {_key(column, value) for value in values}
     try:
-        return sorted(place for file in manifest.index for place in _search(store, file, keys))
+        return sorted({place for file in manifest.index for place in _search(store, file, keys)})
     except (OSError, pa.ArrowInvalid) as error:
         raise UserError(
             f"cannot read the index in {store.files.location(manifest.folder)} ({error}); "
@@ -58,16 +76,25 @@ def rows_at(store: Store, manifest: Manifest, places: Sequence[Place]) -> Iterat
             yield from ledger_rows(ledger.slice(row, 1))
 
 
-def write_index(work: Work, shards: Sequence[Shard]) -> tuple[StoredFile, ...]:
+def write_index(work: Work, shards: Sequence[Shard], *, pages: bool = False) -> tuple[StoredFile, ...]:
     """Each file covers about a million rows, which bounds the memory for sorting."""
     files = []
     file_numbers = np.cumsum([shard.tally.documents_in for shard in shards]) // _ROWS_IN_A_FILE
     for number, group in groupby(range(len(shards)), file_numbers.__getitem__):
         ledgers = [(shard, shards[shard].ledger) for shard in group]
-        content = _encoded(pa.concat_tables(work.map(partial(_entries, work.store), ledgers)))
+        content = _encoded(pa.concat_tables(work.map(partial(_entries, work.store, pages), ledgers)))
         name = f"{number:05}-{hashlib.sha256(content).hexdigest()[:12]}.parquet"
         files.append(work.store.put(f"{work.folder}/index/{name}", content))
     return tuple(files)
+
+
+def _page_keys(row: dict[str, Any]) -> set[str]:
+    return set(map(page_key, addresses_of(row["url"], row["canonical_url"], row["source_id"])))
+
+
+def _other_page_keys(row: dict[str, Any]) -> list[str]:
+    """Those that the entry for its URL does not stand for already."""
+    return sorted(_page_keys(row) - {url_key(row["url"] or "")})
 
 
 def _spelling(column: Column, value: str) -> str:
@@ -78,11 +105,15 @@ def _key(column: Column, value: str) -> int:
     return xxh3_64_intdigest(f"{column} {_spelling(column, value)}".encode(errors="surrogatepass"))
 
 
-def _entries(store: Store, numbered_ledger: tuple[int, StoredFile]) -> pa.Table:
+def _entries(store: Store, pages: bool, numbered_ledger: tuple[int, StoredFile]) -> pa.Table:
     shard, file = numbered_ledger
-    ledger = store.read_table(file, _COLUMNS)
+    ledger = store.read_table(file, [*_COLUMNS, *["canonical_url"] * pages])
     keys = [_key(column, value) for column in _COLUMNS for value in ledger[column].drop_null().to_pylist()]
     rows = np.concatenate([np.flatnonzero(ledger[column].is_valid()) for column in _COLUMNS])
+    if pages:
+        others = [(key, number) for number, row in enumerate(ledger.to_pylist()) for key in _other_page_keys(row)]
+        keys += (_key("url", key) for key, _ in others)
+        rows = np.append(rows, np.array([number for _, number in others], rows.dtype))
     return pa.table([keys, np.full(len(keys), shard), rows], schema=_ENTRIES)
 
 

@@ -59,8 +59,9 @@ def verdicts_without(store: Store, shard: Shard, ids: Collection[str]) -> Verdic
     reasons = ledger["reasons"].to_pylist()
     edits = [dict(each) for each in ledger["edits"].to_pylist()]
     signals = pa.table(ledger["signals"]) if "signals" in ledger.column_names else pa.table({})
+    addresses = [name for name in (*IDENTITY.names, "canonical_url") if name in ledger.column_names]
     return Verdicts(
-        with_columns(aligned, **{name: ledger[name] for name in IDENTITY.names}),
+        with_columns(aligned, **{name: ledger[name] for name in addresses}),
         signals={name: _blanked(signals[name].combine_chunks(), gone) for name in signals.column_names},
         reasons={name: np.array([name in each for each in reasons]) & ~gone for name in shard.tally.reasons}
         | {FORGOTTEN: gone | np.array([FORGOTTEN in each for each in reasons])},

@@ -102,7 +102,8 @@ class Runner:
             shards=tuple(shards),
             attachments=attachments,
             pinned_versions=stage.pinned_versions(),
-            index=write_index(work, shards),
+            index=write_index(work, shards, pages=stage.screens_takedowns),
+            indexes_pages=stage.screens_takedowns,
         )
         if found := discrepancies(store, manifest, upstream):
             raise RuntimeError(f"{stage.name} of crawl {stage.crawl} does not add up: {'; '.join(found)}")

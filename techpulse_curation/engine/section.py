@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationInfo
 
+from techpulse_curation.corpus.places import expanded
 from techpulse_curation.corpus.rules import Rule
 
 
@@ -29,7 +30,7 @@ class Section(BaseModel):
 def _anchored(location: str, info: ValidationInfo) -> str:
     if re.match(r"\w+://([^/]*@|[^?]*\?)", location):
         raise ValueError("a recipe is stored and published, so an address in it may have no password or query")
-    path = (info.context or {}).get("folder", Path.cwd()) / Path(location).expanduser()
+    path = (info.context or {}).get("folder", Path.cwd()) / expanded(location)
     return str(path.resolve()) if location and path.exists() else location
 
 

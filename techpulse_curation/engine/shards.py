@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from zlib import crc32
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError
@@ -13,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from techpulse_curation.corpus.ledger import KEPT, Verdicts, build_ledger
 from techpulse_curation.corpus.manifest import Shard, Tally
 from techpulse_curation.corpus.schema import conform, payload_bytes
-from techpulse_curation.corpus.tombstones import Screen, tombstones
+from techpulse_curation.corpus.screen import Screen
 from techpulse_curation.engine.revision import FORGOTTEN
 from techpulse_curation.engine.stage import Stage, Task
 
@@ -62,10 +63,9 @@ class ShardWriter:
 
     def _write(self, name: str, verdicts: Verdicts) -> Shard:
         stage = self.stage
-        if stage.screens_takedowns and (taken_down := tombstones(stage.store)):
-            forgotten = Screen.of(*taken_down).catches(verdicts.documents)
-            verdicts = replace(verdicts, reasons={**verdicts.reasons, FORGOTTEN: forgotten})
-        ledger = build_ledger(stage.name, verdicts, stage.recipe.rules())
+        if stage.screens_takedowns and (screen := Screen.of(stage.store)).tombstones:
+            verdicts = _screened(verdicts, screen)
+        ledger = build_ledger(stage.name, verdicts, stage.recipe.rules(), with_canonical=stage.screens_takedowns)
         stays = pc.equal(ledger["outcome"], KEPT)
         # Filtering copies every text, even if all of them stay.
         kept = conform(verdicts.documents if pc.all(stays).as_py() else verdicts.documents.filter(stays), stage.schema)
@@ -83,6 +83,19 @@ class ShardWriter:
                 reasons=Counter(pc.list_flatten(ledger["reasons"]).to_pylist()),
             ),
         )
+
+
+def _screened(verdicts: Verdicts, screen: Screen) -> Verdicts:
+    """`detail` names the tombstones, which is how each finds its pages again."""
+    caught = screen.catches(verdicts.documents)
+    names = (", ".join(screen.tombstones[number].name for number in sorted(numbers)) for numbers in caught)
+    details = pa.array([f"kept out by the takedown {each}" if each else None for each in names], pa.string())
+    if "detail" in verdicts.evidence:
+        details = pc.coalesce(details, verdicts.evidence["detail"])
+    forgotten = np.array([bool(numbers) for numbers in caught]) | verdicts.reasons.get(FORGOTTEN, False)
+    return replace(
+        verdicts, reasons={**verdicts.reasons, FORGOTTEN: forgotten}, evidence={**verdicts.evidence, "detail": details}
+    )
 
 
 def _id_sum(table: pa.Table) -> int:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import Verdicts
+from techpulse_curation.corpus.lifts import lifts
 from techpulse_curation.corpus.manifest import Device, Manifest, Origin, Shard, StoredFile
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.devices import DeviceRequest
@@ -60,7 +61,8 @@ class Stage(ABC, Generic[SectionT]):
     code_version: ClassVar[int]
     """Raise it with any change to the code that can change the output."""
     screens_takedowns: ClassVar[bool] = False
-    """Whether the runner drops documents that have a tombstone. That is needed where a text first appears."""
+    """Whether the runner drops documents that have a tombstone, and notes every document's canonical address in the
+    ledger. That is needed where a text or such an address first appears."""
 
     store: Store
     crawl: str
@@ -88,7 +90,7 @@ class Stage(ABC, Generic[SectionT]):
         return {}
 
     def rehearse(self) -> None:
-        """Raises if a model or file that the recipe names is missing. Earlier assets may not exist yet."""
+        """Raises if the recipe cannot take effect, as for a missing file. Earlier assets may not exist yet."""
         self.models()
 
     def input_bytes(self, upstream: Manifest | None) -> int:
@@ -113,4 +115,5 @@ class Stage(ABC, Generic[SectionT]):
             recipe=self.recipe.model_dump(mode="json"),
             code_version=self.code_version,
             models=self.models(),
+            lifts=lifts(self.store, self.name, self.crawl),
         )

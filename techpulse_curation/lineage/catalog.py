@@ -8,6 +8,7 @@ from functools import cache
 
 from techpulse_curation.corpus.assets import ALL_ASSETS, BLENDED
 from techpulse_curation.corpus.crawls import CrawlRecord
+from techpulse_curation.corpus.lifts import LIFTED, lifts
 from techpulse_curation.corpus.manifest import Manifest, Origin
 from techpulse_curation.corpus.store import Store
 
@@ -19,12 +20,17 @@ class Catalog:
         self.store = store
         self.current = cache(store.current)
         self.partitions = cache(store.partitions)
+        self._causes: dict[str, str | None] = {}
 
     def manifests(self, asset: str) -> Iterator[Manifest]:
         return filter(None, (self.current(asset, key) for key in self.partitions(asset)))
 
     def why_stale(self, manifest: Manifest) -> str | None:
-        origin = manifest.origin
+        if manifest.folder not in self._causes:
+            self._causes[manifest.folder] = self._cause(manifest.origin)
+        return self._causes[manifest.folder]
+
+    def _cause(self, origin: Origin) -> str | None:
         for name, used in origin.inputs.items() if origin.asset != "raw" else ():
             asset, _, key = name.partition("/")
             if asset not in ALL_ASSETS:
@@ -32,8 +38,10 @@ class Catalog:
             source = self.current(asset, key or origin.crawl)
             if source is None or used != source.digest:
                 return f"{name} changed"
-            if not key and self.why_stale(source):
+            if (not key or origin.asset == BLENDED) and self.why_stale(source):
                 return f"{name} is stale"
+        if origin.lifts != lifts(self.store, origin.asset, origin.crawl):
+            return LIFTED
         return self._newly_earlier_crawl(origin) or self._recipe_change(origin)
 
     def _newly_earlier_crawl(self, origin: Origin) -> str | None:

@@ -9,12 +9,17 @@ from techpulse_curation.corpus.ledger import KEPT
 from techpulse_curation.corpus.manifest import Manifest
 from techpulse_curation.corpus.rows import Row
 from techpulse_curation.corpus.rules import Rule
+from techpulse_curation.corpus.screen import Screen
 from techpulse_curation.corpus.store import Store
-from techpulse_curation.engine.lookup import Column, find_places, find_rows, rows_at
+from techpulse_curation.corpus.tombstones import PLACEHOLDER
+from techpulse_curation.corpus.urls import url_key
+from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
 from techpulse_curation.lineage.catalog import Catalog
 
 MAX_DOCUMENTS = 50
 MAX_COPIES = 20
+
+_REDACTED: tuple[Column, ...] = ("url", "source_id")
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,8 @@ def explain(store: Store, id_or_url: str) -> Explanation:
     catalog = Catalog(store)
     matches = _matches(catalog, id_or_url)
     if not matches:
-        raise UserError(f"no document has the id, source id or URL {id_or_url} in {store.files.location()}")
+        takedown = "; a takedown keeps that address out" if Screen.of(store).at(id_or_url) else ""
+        raise UserError(f"no document has the id, source id or URL {id_or_url} in {store.files.location()}{takedown}")
     rows = [row | _related(catalog, row) for match in matches[:MAX_DOCUMENTS] for row in _history(catalog, match)]
     return Explanation(rows, max(len(matches) - MAX_DOCUMENTS, 0))
 
@@ -57,12 +63,20 @@ def _figure(rule: Row) -> str:
 
 
 def _matches(catalog: Catalog, typed: str) -> list[Row]:
-    """Each document's first row. What was typed exactly wins over other spellings of a URL."""
+    """A row of each document. What was typed exactly wins over other spellings of the very same URL."""
     trimmed = typed.strip()
     rows = list(_found(catalog, "id", [trimmed.lower()]))
     if not rows:
-        rows = [*_found(catalog, "source_id", {typed, trimmed}), *_found(catalog, "url", [typed])]
-        rows = [row for row in rows if {typed, trimmed} & {row["source_id"], row["url"]}] or rows
+        rows = list(_found(catalog, "source_id", {typed, trimmed}))
+        # A page's canonical address is known once it is parsed, and an export shows an address as it was redacted.
+        for manifest in (
+            (*catalog.manifests("raw"), *catalog.manifests("extracted")) if "." in typed or not rows else ()
+        ):
+            rows += find_pages(catalog.store, manifest, typed)
+        for manifest in catalog.manifests("filtered") if PLACEHOLDER.search(typed) else ():
+            rows += (row for column in _REDACTED for row in find_rows(catalog.store, manifest, column, [trimmed]))
+        if exact := [row for row in rows if {typed, trimmed} & {row["source_id"], row["url"]}]:
+            rows = exact + [row for row in rows if url_key(row["url"] or "") != url_key(typed)]
     return sorted({row["id"]: row for row in rows}.values(), key=lambda row: row["crawl"])
 
 

@@ -10,7 +10,7 @@ from techpulse_curation.lineage.partitions import stored_manifests
 from techpulse_curation.stages.blended.recipe import BlendedRecipe
 from techpulse_curation.stages.blended.report import Report
 from techpulse_curation.stages.blended.stage import BlendedStage
-from techpulse_curation.stages.crawl import Crawl
+from techpulse_curation.stages.crawl import Crawl, recall
 from techpulse_curation.stages.freshness import why_stale
 from techpulse_curation.stages.synthetic.recipe import SyntheticRecipe
 
@@ -66,12 +66,23 @@ def _synthetic_status(store: Store, crawl: Crawl, first_behind: str | None) -> l
     return [PartitionStatus(SYNTHETIC, "stale" if cause else "fresh", manifest, cause and cause + hint)]
 
 
-def release_status(store: Store, name: str) -> PartitionStatus:
+def release_status(store: Store, name: str, crawls: dict[str, list[PartitionStatus]] | None = None) -> PartitionStatus:
+    """A release of stale crawls is stale too. `crawls` holds the statuses that are known, and gains the others."""
     (manifest,) = stored_manifests(store, [BLENDED], name)
     stage = BlendedStage(store, name, BlendedRecipe.model_validate(manifest.origin.recipe))
-    cause = why_stale(stage, manifest)
+    cause = why_stale(stage, manifest) or _stale_source(store, manifest, {} if crawls is None else crawls)
     report = None if store.missing_files(manifest) else Report.of(store, manifest)
     return PartitionStatus(BLENDED, "stale" if cause else "fresh", manifest, cause, report)
+
+
+def _stale_source(store: Store, release: Manifest, crawls: dict[str, list[PartitionStatus]]) -> str | None:
+    for source in release.pinned_versions:
+        asset, _, key = source.partition("/")
+        if key not in crawls:
+            crawls[key] = crawl_status(store, recall(store, key))
+        if any(each.asset == asset and each.cause for each in crawls[key]):
+            return f"{source} is stale"
+    return None
 
 
 def assets_to_refresh(store: Store, crawl: Crawl) -> list[str]:

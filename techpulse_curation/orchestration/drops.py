@@ -9,6 +9,7 @@ from typing import Protocol
 
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import fingerprint
+from techpulse_curation.corpus.places import expanded
 from techpulse_curation.stages.raw.sources.clutter import is_clutter
 
 MARKER = "_SUCCESS"
@@ -66,7 +67,7 @@ def inbox_at(location: str) -> Inbox:
         from techpulse_curation.orchestration.s3_inbox import S3Inbox
 
         return S3Inbox(location)
-    folder = Path(location).expanduser().resolve()
+    folder = expanded(location).resolve()
     if not folder.is_dir():
         raise UserError(f"drops are watched in a folder or under s3://BUCKET/PREFIX, and there is no folder {folder}")
     return LocalInbox(folder)

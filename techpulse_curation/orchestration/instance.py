@@ -10,6 +10,7 @@ import dagster as dg
 import psutil
 import yaml
 
+from techpulse_curation.corpus.places import expanded
 from techpulse_curation.corpus.store import Store
 
 _PROCESS_TAG = "techpulse/process"
@@ -29,7 +30,7 @@ _FOR_A_TERMINAL = {
 
 def dagster_home(store: Store) -> Path:
     if chosen := os.environ.get("DAGSTER_HOME"):
-        home = Path(chosen).expanduser().resolve()
+        home = expanded(chosen).resolve()
         home.mkdir(parents=True, exist_ok=True)
         return home
     home = store.files.local_folder / "dagster"

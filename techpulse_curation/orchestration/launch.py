@@ -1,6 +1,8 @@
 """Runs the assets in this process, on behalf of the command line."""
 
-from collections.abc import Sequence
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import dagster as dg
@@ -14,7 +16,7 @@ from techpulse_curation.orchestration.graph import BLEND, SYNTHESIZE, build_defi
 from techpulse_curation.orchestration.instance import open_instance, process_tags
 from techpulse_curation.orchestration.partitions import CRAWLS_NAME, RELEASES_NAME
 from techpulse_curation.orchestration.runs import CURATE
-from techpulse_curation.orchestration.sqlite import synced_at_the_end
+from techpulse_curation.orchestration.sqlite import disk_faults_explained, synced_at_the_end
 from techpulse_curation.stages.crawl import Request
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -28,11 +30,12 @@ class RunReport:
     warnings: list[str]
 
 
+@disk_faults_explained()
 def launch(store: Store, runner: Runner, key: str, assets: Sequence[str], request: Request) -> RunReport:
     # The request is lent as an object. As run config, a signed URL would be written to the event log.
     job_name, partitions = _OWN_JOBS.get(assets[-1], (CURATE, CRAWLS_NAME))
     job = build_definitions(store=store, runner=runner, crawl=request, release=request).resolve_job_def(job_name)
-    with open_instance(store) as instance, synced_at_the_end():
+    with open_instance(store) as instance, synced_at_the_end(), _sigterm_restored():
         instance.add_dynamic_partitions(partitions, [validate_key(key)])
         result = job.execute_in_process(
             _QUIET,
@@ -52,6 +55,17 @@ def launch(store: Store, runner: Runner, key: str, assets: Sequence[str], reques
         computed=[each.asset_key.to_user_string() for each in materializations if each.metadata["computed"].value],
         warnings=[str(check.description) for check in failed_checks],
     )
+
+
+@contextmanager
+def _sigterm_restored() -> Iterator[None]:
+    """Dagster leaves SIGINT's handler on SIGTERM too, and a job in a shell's background ignores SIGINT."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and signal.getsignal(signal.SIGTERM) != handler:
+            signal.signal(signal.SIGTERM, handler)
 
 
 def _raise_failure(result: dg.ExecuteInProcessResult) -> None:

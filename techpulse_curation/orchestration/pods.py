@@ -86,7 +86,7 @@ class Pods(_Settings):
 
 
 def pod_options(asset: str) -> dict[str, Any]:
-    """Arguments for `dg.asset`. A step that lost its pod is tried again, and resumes from its finished shards."""
+    """Arguments for an asset. A step that lost its pod is tried again, and resumes from its finished shards."""
     return {
         "op_tags": {"dagster-k8s/config": Pods.from_environment().k8s_config(asset)},
         "retry_policy": _STEP_RETRIES if runs_in_pods() else None,

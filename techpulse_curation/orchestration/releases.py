@@ -6,6 +6,7 @@ import dagster as dg
 
 from techpulse_curation.corpus.assets import BLENDED
 from techpulse_curation.engine.accounting import discrepancies
+from techpulse_curation.lineage.catalog import Catalog
 from techpulse_curation.orchestration.checks import CHECKS, Check, Subject
 from techpulse_curation.orchestration.launchpad import release_request_schema, request_from
 from techpulse_curation.orchestration.metadata import column_schema, materialization_metadata
@@ -40,9 +41,16 @@ def _not_as_asked(subject: Subject) -> list[str]:
     return list(Report.of(subject.store, subject.manifest).warnings(recipe))
 
 
+def _stale_sources(subject: Subject) -> list[str]:
+    """From the store alone, since this pod need not have the crawls' sources or models."""
+    cause = Catalog(subject.store).why_stale(subject.manifest)
+    return [f"the release is stale already ({cause}); blend it again once the crawls are up to date"] * bool(cause)
+
+
 _CHECKS = (
     Check("all_accounted_for", "Every candidate was taken or left out.", _unaccounted, blocking=True),
     Check("blended_as_asked", "Shares, budget, split and tokens are as asked.", _not_as_asked, blocking=False),
+    Check("sources_up_to_date", "No crawl that it draws on is stale.", _stale_sources, blocking=False),
     *(check for check in CHECKS if check.name == "export_valid"),
 )
 

@@ -3,8 +3,10 @@
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.orchestration.instance import open_instance
 from techpulse_curation.orchestration.partitions import CRAWLS_NAME
+from techpulse_curation.orchestration.sqlite import disk_faults_explained
 
 
+@disk_faults_explained()
 def delete_crawl_partition(store: Store, key: str) -> None:
     with open_instance(store) as instance:
         instance.delete_dynamic_partition(CRAWLS_NAME, key)

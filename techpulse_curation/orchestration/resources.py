@@ -8,7 +8,7 @@ from typing import get_args
 import dagster as dg
 
 from techpulse_curation.corpus.defaults import DEFAULT_STORE, STORE_VARIABLE
-from techpulse_curation.corpus.errors import PassingFault, UserError
+from techpulse_curation.corpus.errors import PassingFault, UserError, one_line
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.devices import DeviceRequest
 from techpulse_curation.engine.progress import as_log_lines
@@ -26,6 +26,8 @@ def user_errors_as_failures() -> Iterator[None]:
         yield
     except UserError as error:
         raise dg.Failure(str(error), allow_retries=isinstance(error, PassingFault)) from None
+    except OSError as error:  # Such as a full disk, which may have room again by the next try.
+        raise dg.Failure(one_line(error)) from None
 
 
 @dg.resource(description="Where documents, ledgers and manifests are kept: TECHPULSE_STORE.")

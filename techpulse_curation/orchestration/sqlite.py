@@ -1,4 +1,4 @@
-"""Spares a command the waits for the disk that Dagster's SQLite databases would cause after each event."""
+"""Dagster's SQLite databases under a command: no wait for the disk after each event, and one line if it is full."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,6 +6,10 @@ from contextlib import ExitStack, closing, contextmanager
 
 from sqlalchemy import event
 from sqlalchemy.pool import Pool
+
+from techpulse_curation.corpus.errors import UserError
+
+_DISK_FAULTS = ("database or disk is full", "disk I/O error", "unable to open database file", "a readonly database")
 
 
 @contextmanager
@@ -29,6 +33,17 @@ def synced_at_the_end() -> Iterator[None]:
         event.listen(Pool, "connect", on_connect)
         cleanup.callback(event.remove, Pool, "connect", on_connect)
         yield
+
+
+@contextmanager
+def disk_faults_explained() -> Iterator[None]:
+    """Goes by the words, since an error within a step comes back from Dagster as text."""
+    try:
+        yield
+    except Exception as error:
+        if fault := next((each for each in _DISK_FAULTS if each in str(error)), None):
+            raise UserError(f"cannot write Dagster's log ({fault}); make room on its disk, and run again") from error
+        raise
 
 
 def _pragma(connection: sqlite3.Connection, name: str) -> str:

@@ -10,6 +10,7 @@ from techpulse_curation.orchestration.partitions import crawls
 from techpulse_curation.orchestration.pods import pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.stages.synthetic.replies import UNANSWERED
 from techpulse_curation.stages.synthetic.stage import SyntheticStage
 
 
@@ -27,23 +28,34 @@ def _out_of_budget(subject: Subject) -> list[str]:
     return [f"the budget stopped synthetic {unreached:,} samples before the end; raise it to go on"] * bool(unreached)
 
 
+def _unanswered(subject: Subject) -> list[str]:
+    count = subject.manifest.tally.reasons.get(UNANSWERED, 0)
+    return [f"{count:,} requests of synthetic got no answer; `techpulse refresh` asks again"] * bool(count)
+
+
 _CHECKS = (
     Check("all_accounted_for", "Each document has a row for each kind of sample.", _unaccounted, blocking=True),
     Check("within_budget", "The budget reached every document.", _out_of_budget, blocking=False),
+    Check("all_answered", "The endpoint answered every request.", _unanswered, blocking=False),
     *(check for check in CHECKS if check.name in ("drop_ratio_in_bounds", "export_valid")),
 )
 
 
-@dg.asset(
-    name=SYNTHETIC,
-    description="Model-written fine-tuning samples, if the crawl's recipe names an endpoint.",
-    group_name="fine_tuning",
-    deps=["exported"],
-    partitions_def=crawls,
-    code_version=str(SyntheticStage.code_version),
+@dg.multi_asset(
+    specs=[
+        dg.AssetSpec(
+            SYNTHETIC,
+            description="Model-written fine-tuning samples, if the crawl's recipe names an endpoint.",
+            group_name="fine_tuning",
+            deps=["exported"],
+            partitions_def=crawls,
+            code_version=str(SyntheticStage.code_version),
+            metadata={"dagster/column_schema": column_schema(SyntheticStage.schema)},
+        )
+    ],
     check_specs=[check.spec(SYNTHETIC) for check in _CHECKS],
+    can_subset=True,  # Only then may the checks go without a result, as they must when nothing was made.
     required_resource_keys={"store", "crawl", "runner"},
-    metadata={"dagster/column_schema": column_schema(SyntheticStage.schema)},
     **pod_options(SYNTHETIC),
 )
 def synthetic(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
@@ -54,11 +66,11 @@ def synthetic(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # typ
             return dg.MaterializeResult(
                 metadata={"skipped": "synthetic.endpoint is not set", "computed": False},
                 data_version=dg.DataVersion("none"),
-                check_results=[dg.AssetCheckResult(check_name=check.name, passed=True) for check in _CHECKS],
             )
         crawl, outcome = materialize(SYNTHETIC, context.partition_key, request, store, runner)
+        checks = [check for check in _CHECKS if check.spec(SYNTHETIC).key in context.selected_asset_check_keys]
         return dg.MaterializeResult(
             metadata=materialization_metadata(store, outcome, SyntheticStage.schema),
             data_version=dg.DataVersion(outcome.manifest.digest),
-            check_results=[check.result(Subject(store, runner, crawl, outcome.manifest)) for check in _CHECKS],
+            check_results=[check.result(Subject(store, runner, crawl, outcome.manifest)) for check in checks],
         )

@@ -10,12 +10,13 @@ from techpulse_curation.corpus.defaults import STORE_VARIABLE
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.orchestration.instance import dagster_home, open_instance
 from techpulse_curation.orchestration.partitions import CRAWLS_NAME, RELEASES_NAME
+from techpulse_curation.orchestration.sqlite import disk_faults_explained
 from techpulse_curation.stages.release import release_names
 
 
 def serve(store: Store, host: str, port: int) -> int:
     """Blocks until the server ends, and returns its exit status."""
-    with open_instance(store) as instance:
+    with disk_faults_explained(), open_instance(store) as instance:
         instance.add_dynamic_partitions(CRAWLS_NAME, crawl_keys(store))
         instance.add_dynamic_partitions(RELEASES_NAME, release_names(store))
     environment = os.environ | {

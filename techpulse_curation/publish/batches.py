@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from techpulse_curation.corpus.places import expanded
 from techpulse_curation.publish.megatron import Index
 
 Batch = NDArray[np.int64]
@@ -31,7 +32,7 @@ class TokenBatches:
     ) -> None:
         if min(batch_size, context) < 1:
             raise ValueError("batch_size and context must be at least 1")
-        self._files = [_mapped(path) for path in sorted(Path(folder).expanduser().glob(f"{split}-*.bin"))]
+        self._files = [_mapped(path) for path in sorted(expanded(folder).glob(f"{split}-*.bin"))]
         if not self._files:
             raise FileNotFoundError(f"{folder} has no {split}-*.bin; was the release made with blended.tokenizer?")
         *self._starts, self.tokens = accumulate(map(len, self._files), initial=0)

@@ -11,10 +11,13 @@ import yaml
 
 from techpulse_curation.corpus.manifest import Manifest, Tally
 from techpulse_curation.publish.columns import Columns, Kind
-from techpulse_curation.publish.formats import CHECKSUMS
+from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
 
 SIGNATURE = "<!-- Written by techpulse-curation, which may replace this file and the data files beside it. -->"
-HOW_TO_LOAD = f"Load this folder with `datasets.load_dataset(FOLDER)`, and verify it with `sha256sum -c {CHECKSUMS}`."
+HOW_TO_LOAD = (
+    "Load this folder with `datasets.load_dataset(FOLDER)`, from `datasets` 4.7 on, "
+    f"and verify it with `sha256sum -c {CHECKSUMS}`."
+)
 
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
 _CALL = re.compile(r"[\w.:]+ *\(.*\)", re.DOTALL)
@@ -103,6 +106,18 @@ def yaml_block(value: Any) -> str:
 def declared_columns(card: bytes) -> Columns:
     features = next(yaml.safe_load_all(card))["dataset_info"]["features"]
     return {feature["name"]: Kind(feature["dtype"]) for feature in features}
+
+
+def declared_files(card: bytes) -> set[str]:
+    """The data files that a card lists, with the token files that go with them. Its owner may have edited it."""
+    try:
+        configs = next(yaml.safe_load_all(card)).get("configs") or []
+        names = {str(name) for config in configs for split in config["data_files"] for name in split["path"]}
+    except (yaml.YAMLError, LookupError, TypeError, AttributeError, StopIteration):
+        return set()
+    if f"`{TOKENIZER}`".encode() in card:
+        names |= {TOKENIZER, *(f"{name.partition('.')[0]}.{suffix}" for name in names for suffix in ("bin", "idx"))}
+    return {name for name in names if name == TOKENIZER or DATA_FILE.fullmatch(name)}
 
 
 def _size_category(rows: int) -> str:

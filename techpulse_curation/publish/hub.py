@@ -1,8 +1,9 @@
-"""Uploads a dataset to a repository on the Hugging Face Hub, as one commit."""
+"""Uploads a dataset to a repository on the Hugging Face Hub."""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,13 +13,18 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from techpulse_curation.corpus.errors import UserError, one_line
 from techpulse_curation.corpus.manifest import Manifest
 from techpulse_curation.corpus.store import Store
-from techpulse_curation.publish.destination import dataset_files, earlier_dataset, refuse_overwriting
-from techpulse_curation.publish.formats import CARD
+from techpulse_curation.publish.destination import dataset_files, earlier_dataset, refuse_overwriting, writing_order
+from techpulse_curation.publish.formats import CHECKSUMS
+
+MOST_FILES_IN_A_COMMIT = 99
+MOST_FILES_IN_A_FOLDER = 10_000
 
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)/?", re.IGNORECASE)
 
 
 class HubRepository:
+    keeps_history = True
+
     def __init__(self, location: str, public: bool) -> None:
         if not (address := _ADDRESS.fullmatch(location)):
             raise UserError(f"name a repository on the Hub as hf://datasets/OWNER/NAME, not as {location}")
@@ -34,25 +40,45 @@ class HubRepository:
     def __str__(self) -> str:
         return f"hf://datasets/{self._id}"
 
+    def check(self, store: Store, manifest: Manifest) -> None:
+        files, foreign = dataset_files(manifest), set[str]()
+        with self._clear_errors(), suppress(RepositoryNotFoundError):
+            info = self._info()
+            foreign = _names(info) - self._ours(info)
+        refuse_overwriting(self, foreign, files)
+        if (count := len(files) + len({name.partition("/")[0] for name in foreign})) > MOST_FILES_IN_A_FOLDER:
+            raise UserError(
+                f"{self} would hold {count:,} files, and the Hub allows {MOST_FILES_IN_A_FOLDER:,} in a folder; "
+                "raise shard_bytes in the recipe"
+            )
+
     def receive(self, store: Store, manifest: Manifest) -> None:
-        """Large files go first, one at a time, and the Hub skips those that it has. Nothing shows until the commit."""
+        """If it takes several commits, the checksums go in the first and return in the last, as in a folder."""
         files = dataset_files(manifest)
+        message = f"Publish {manifest.origin.asset} {manifest.origin.crawl}, version {manifest.version}"
         with self._clear_errors():
             self._api.create_repo(self._id, repo_type="dataset", private=not self._public, exist_ok=True)
             info = self._info()
             ours = self._ours(info)
-            refuse_overwriting(self, _names(info) - ours, files)
-            additions = []
-            for name, file in files.items():
-                additions.append(CommitOperationAdd(name, store.files.read(file.path)))
-                self._api.preupload_lfs_files(self._id, additions[-1:], repo_type="dataset")
-            self._api.create_commit(
-                self._id,
-                [*additions, *(CommitOperationDelete(name) for name in sorted(ours - files.keys()))],
-                repo_type="dataset",
-                commit_message=f"Publish {manifest.origin.asset} {manifest.origin.crawl}, version {manifest.version}",
-                parent_commit=info.sha,
-            )
+            steps: list[tuple[str, str | None]] = [(name, None) for name in sorted(ours - files.keys())]
+            steps += ((name, files[name].path) for name in writing_order(files))
+            is_replaced = CHECKSUMS in ours and self._read(info, CHECKSUMS) != store.files.read(files[CHECKSUMS].path)
+            if len(steps) > MOST_FILES_IN_A_COMMIT and is_replaced:
+                steps.insert(0, (CHECKSUMS, None))
+            head = info.sha
+            for start in range(0, len(steps), MOST_FILES_IN_A_COMMIT):
+                operations = [self._operation(store, *step) for step in steps[start : start + MOST_FILES_IN_A_COMMIT]]
+                head = self._api.create_commit(
+                    self._id, operations, repo_type="dataset", commit_message=message, parent_commit=head
+                ).oid
+
+    def _operation(self, store: Store, name: str, path: str | None) -> CommitOperationAdd | CommitOperationDelete:
+        """A large file is sent at once, so that it need not stay in memory. The Hub skips those that it has."""
+        if path is None:
+            return CommitOperationDelete(name)
+        addition = CommitOperationAdd(name, store.files.read(path))
+        self._api.preupload_lfs_files(self._id, [addition], repo_type="dataset")
+        return addition
 
     def _info(self) -> DatasetInfo:
         info = self._api.dataset_info(self._id)
@@ -63,11 +89,11 @@ class HubRepository:
         return info
 
     def _ours(self, info: DatasetInfo) -> set[str]:
-        return earlier_dataset(self, _names(info), lambda: self._card(info))
+        return set(earlier_dataset(self, _names(info), partial(self._read, info)))
 
-    def _card(self, info: DatasetInfo) -> bytes:
+    def _read(self, info: DatasetInfo, name: str) -> bytes:
         with TemporaryDirectory() as cache:
-            path = self._api.hf_hub_download(self._id, CARD, repo_type="dataset", revision=info.sha, cache_dir=cache)
+            path = self._api.hf_hub_download(self._id, name, repo_type="dataset", revision=info.sha, cache_dir=cache)
             return Path(path).read_bytes()
 
     @contextmanager

@@ -1,12 +1,13 @@
 """A crawl's stages, and what a run may change about it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC, assets_until
 from techpulse_curation.corpus.crawls import CrawlRecord, crawl_path
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import MissingExtra, UserError
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.stages.classified.stage import ClassifiedStage
@@ -14,7 +15,7 @@ from techpulse_curation.stages.deduped.stage import DedupedStage
 from techpulse_curation.stages.exported.stage import ExportedStage
 from techpulse_curation.stages.extracted.stage import ExtractedStage
 from techpulse_curation.stages.filtered.stage import FilteredStage
-from techpulse_curation.stages.raw.locations import absolute, without_secrets
+from techpulse_curation.stages.raw.locations import absolute, for_crawl, has_secret, without_secrets
 from techpulse_curation.stages.raw.stage import RawStage
 from techpulse_curation.stages.recipe import Recipe
 from techpulse_curation.stages.settings import Settings, build_recipe, parse_assignments, read_settings, settings_of
@@ -39,14 +40,22 @@ class Crawl(CrawlRecord):
 
     def stage(self, asset: str, store: Store) -> Stage[Any]:
         if asset == RawStage.name:
-            return RawStage(store, self.key, self.recipe.raw, inputs=self.inputs)
+            return RawStage(store, self.key, self.recipe.raw, inputs=self.inputs, lost_secrets=self.lost_secrets)
         if asset == SyntheticStage.name:
             safeguards = Safeguards.model_validate(self.recipe.filtered, from_attributes=True)
             return SyntheticStage(store, self.key, self.recipe.synthetic, safeguards=safeguards)
         return STAGES[asset](store, self.key, getattr(self.recipe, asset))
 
+    def check_changes(self, store: Store) -> None:
+        """Tries each section that differs from the remembered one, also of an asset that will not run now."""
+        before, recipe = recall(store, self.key).recipe, self.recipe
+        for asset in (each for each in (*STAGES, SYNTHETIC) if getattr(before, each) != getattr(recipe, each)):
+            with suppress(MissingExtra):  # That asset's own pod may have it.
+                self.stage(asset, store).rehearse()
+
     def remember(self, store: Store) -> None:
-        harmless = self.model_copy(update={"inputs": tuple(map(without_secrets, self.inputs))})
+        lost = self.lost_secrets or tuple(without_secrets(each) for each in self.inputs if has_secret(each))
+        harmless = self.model_copy(update={"inputs": tuple(map(without_secrets, self.inputs)), "lost_secrets": lost})
         if harmless != recall(store, self.key):
             store.files.write(crawl_path(self.key), harmless.dump())
 
@@ -60,11 +69,25 @@ class Request:
     """Replaces the remembered recipe."""
     changes: Settings = field(default_factory=dict)
     until: str | None = None
+    keeps_raw: bool = field(default=False, compare=False)
+    """Goes on from the stored `raw`, whatever its sources hold by now."""
 
     @classmethod
     def stated(cls, recipe: str | None, assignments: Iterable[str] | None) -> Self:
         """From `--recipe` and `--set`."""
         return cls(recipe=read_settings(recipe) if recipe else None, changes=parse_assignments(assignments or ()))
+
+    def accept(self, store: Store, keys: Iterable[str]) -> None:
+        """Checks what it asks of each crawl, and only then has them remember it, so that a killed run loses nothing.
+
+        Inputs and the keys of `raw` can be tried only by reading. A crawl that gets new ones remembers after that.
+        """
+        crawls = [self.applied_to(store, key) for key in keys] if self != Request() else []
+        for crawl in crawls:
+            crawl.check_changes(store)
+        for crawl in crawls:
+            if not self.inputs and crawl.recipe.raw == recall(store, crawl.key).recipe.raw:
+                crawl.remember(store)
 
     def applied_to(self, store: Store, key: str) -> Crawl:
         crawl = recall(store, key)
@@ -79,7 +102,8 @@ class Request:
             settings = reading | self.recipe
         return Crawl(
             key=key,
-            inputs=tuple(map(absolute, self.inputs)) or crawl.inputs,
+            inputs=tuple(absolute(for_crawl(each, key)) for each in self.inputs) or crawl.inputs,
+            lost_secrets=() if self.inputs else crawl.lost_secrets,
             settings=settings_of(build_recipe(settings | self.changes)),
             until=self.until or crawl.until,
         )

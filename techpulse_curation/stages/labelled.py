@@ -1,7 +1,9 @@
 """The two sources of labelled rows for `techpulse train`: a user's files, and a crawl that NVIDIA's models labelled."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import orjson
 
@@ -11,12 +13,22 @@ from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.stages.classified.train.examples import Row
+from techpulse_curation.stages.raw.locations import scheme
 from techpulse_curation.stages.raw.recipe import RawRecipe
 from techpulse_curation.stages.raw.records import EMPTY
+from techpulse_curation.stages.raw.sources.listing import list_sources
+from techpulse_curation.stages.raw.sources.local import LocalFile
 from techpulse_curation.stages.raw.stage import RawStage
 
 MOST_FROM_A_CRAWL = 50_000
 """Linear heads gain nothing from more."""
+
+
+def is_among(path: Path, inputs: Sequence[str]) -> bool:
+    """Whether one of the inputs is this file, or a folder or glob that holds it, under any name."""
+    local = [each for each in inputs if scheme(each) in ("", "file")]
+    files = (source.file for source in list_sources(local, store=os.devnull)) if local and path.exists() else ()
+    return any(isinstance(file, LocalFile) and file.path.samefile(path) for file in files)
 
 
 def rows_of_files(inputs: Sequence[str], recipe: RawRecipe) -> Iterator[Row]:

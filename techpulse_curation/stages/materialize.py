@@ -9,9 +9,10 @@ from techpulse_curation.stages.raw.stage import RawStage
 
 
 def materialize(asset: str, key: str, request: Request, store: Store, runner: Runner) -> tuple[Crawl, Outcome]:
+    request.accept(store, [key])
     crawl = request.applied_to(store, key)
     stage = crawl.stage(asset, store)
-    kept = _outlives_its_sources(stage) if isinstance(stage, RawStage) and not request.inputs else None
+    kept = _kept_raw(stage, request) if isinstance(stage, RawStage) and not request.inputs else None
     outcome = kept or runner.run(stage)
     # Only now, so that a mistyped input does not replace the ones that worked.
     if request != Request():
@@ -19,10 +20,13 @@ def materialize(asset: str, key: str, request: Request, store: Store, runner: Ru
     return crawl, outcome
 
 
-def _outlives_its_sources(stage: RawStage) -> Outcome | None:
+def _kept_raw(stage: RawStage, request: Request) -> Outcome | None:
+    """The stored version, if that was asked for or it has outlived its sources."""
     stored = stage.store.current(stage.name, stage.crawl)
+    if stored and request.keeps_raw and not stage.store.missing_files(stored):
+        return Outcome(stored, computed=False)
     if stored is None or not (loss := lost_source(stage, stored)):
         return None
-    if not same_recipe(stage, stored):
+    if not same_recipe(stage, stored) or stage.store.missing_files(stored):
         raise UserError(f"raw of crawl {stage.crawl} must be read again, but {loss}; name its inputs again")
     return Outcome(stored, computed=False)

@@ -17,13 +17,12 @@ def load_everything() -> None:
     from techpulse_curation.stages import crawl  # noqa: F401 (every task holds its stage)
     from techpulse_curation.stages.classified.features import describe
     from techpulse_curation.stages.deduped.sketches import SketchLayer
-    from techpulse_curation.stages.extracted.cleaning import clean
     from techpulse_curation.stages.extracted.language import identify, language_model
     from techpulse_curation.stages.extracted.templates.phrases import Phrases
     from techpulse_curation.stages.filtered.judging import judge
     from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 
-    text, _ = clean("This sentence is long enough to have a language &amp; a shingle.", from_html=False)
+    text = "This sentence is long enough to have a language and a shingle."
     documents = pa.Table.from_pylist([{"id": "", "crawl": "", "text": text}], TEXT)
     identify(text, language_model(None))
     Phrases.of(documents["text"], np.zeros(1, np.uint64))

@@ -8,6 +8,7 @@ from techpulse_curation.corpus.errors import UserError, suggestion
 from techpulse_curation.corpus.hosts import host_of
 from techpulse_curation.corpus.keys import validate_key
 from techpulse_curation.corpus.store import Store
+from techpulse_curation.corpus.tombstones import require_finished_takedowns
 from techpulse_curation.stages.blended.stage import BlendedStage
 from techpulse_curation.stages.classified.labels import DOMAINS, GRADES, known_label
 from techpulse_curation.stages.crawl import Request
@@ -16,6 +17,7 @@ from techpulse_curation.stages.settings import Settings, build_recipe, flatten, 
 
 def release_stage(store: Store, name: str, request: Request) -> BlendedStage:
     """Whatever the request leaves out stays as in the release's current manifest."""
+    require_finished_takedowns(store)
     current = store.current(BLENDED, validate_key(name, "release name"))
     remembered = flatten({BLENDED: current.origin.recipe if current else {}})
     base = remembered if request.recipe is None else _blended_only(request.recipe)

@@ -11,6 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from techpulse_curation.corpus.errors import UserError, suggestion
+from techpulse_curation.corpus.places import expanded
 from techpulse_curation.stages.recipe import SECTIONS, Recipe
 
 Settings = dict[str, Any]
@@ -53,7 +54,7 @@ def flatten(sections: dict[Any, Any]) -> Settings:
 
 
 def read_settings(file_or_preset: str) -> Settings:
-    path = Path(file_or_preset).expanduser()
+    path = expanded(file_or_preset)
     if not path.is_file():
         if file_or_preset.lower() not in PRESETS:
             raise UserError(f"the recipe {file_or_preset} is no file and no preset; {suggestion(path.name, PRESETS)}")

@@ -42,6 +42,14 @@ def load(location: str) -> FastTextModel:
     return _load(path, path.stat().st_mtime_ns)
 
 
+def require_label(location: str, label: str) -> str:
+    """The label as `predict` spells it."""
+    labels, label = load(location).labels, label.removeprefix("__label__")
+    if label not in labels:
+        raise UserError(f"filtered.fasttext_label is {label}, but the model's labels are {', '.join(labels[:10])}")
+    return label
+
+
 def _file(location: str) -> Path:
     return Path(location) if Path(location).is_file() else _download(location)
 

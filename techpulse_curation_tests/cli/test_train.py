@@ -70,6 +70,14 @@ def test_a_spreadsheet_and_parquet_give_the_same_heads(train, tmp_path):
         ([*ROWS, [1, 2]], "line 37: valid JSON, but not an object"),
         ([{"text": "a", "category": "Sports"}], "the other columns are: category"),
         (ROWS[:14], "needs two labels with 5 examples each, and has 12 Sports, 2 Internet"),
+        (
+            [row | {"domain": "Computers_and_Electronics"} for row in ROWS[:12]] + ROWS[12:],
+            "needs 5 examples from outside technology, and has 0",
+        ),
+        (
+            [*ROWS[:5], *(row | {"domain": "Computers_and_Electronics"} for row in ROWS[12:] * 3)],
+            "needs 7 examples from outside technology, and has 5",
+        ),
         ([ROWS[0], ROWS[-1]] * 5, "copies of 2 texts"),
     ],
 )
@@ -78,7 +86,22 @@ def test_a_mistake_in_the_file_is_named(shell, tmp_path, rows, message):
     assert not (tmp_path / "heads.json").exists()
 
 
+def test_heads_that_know_few_other_topics_come_with_a_warning(shell, tmp_path):
+    output = shell("train", write_lines(tmp_path / "in.jsonl", ROWS), "--out", tmp_path / "heads.json")
+    assert "know only Sports outside technology" in output.err
+
+
 def test_it_does_not_learn_from_its_own_labels(shell):
     classify(shell.store, TECHNOLOGY)
     assert "run it with `--recipe gpu` first" in shell.refusal("train", "--crawl", "2026-01")
     assert "either labelled files or --crawl" in shell.refusal("train")
+
+
+@pytest.mark.parametrize("named", ["labels", "labels/*.jsonl", "labels/a.jsonl", "link.jsonl"])
+def test_the_heads_never_replace_their_labels(shell, tmp_path, named):
+    (tmp_path / "labels").mkdir()
+    labels = write_lines(tmp_path / "labels/a.jsonl", ROWS)
+    (tmp_path / "link.jsonl").symlink_to(labels)
+    before = labels.read_bytes()
+    assert "would replace" in shell.refusal("train", tmp_path / named, "--out", labels)
+    assert labels.read_bytes() == before

@@ -16,6 +16,8 @@ class Hub:
         """None until the repository exists."""
         self.files = {".gitattributes": b""}
         self.commits = 0
+        self.history = []
+        """For each commit, how many files it touched and whether the checksums were there afterwards."""
         self.objects = {}
         self.uploads = 0
         self.uploads_allowed = float("inf")
@@ -92,4 +94,5 @@ class Hub:
                 large = line["key"] == "lfsFile"
                 self.files[value["path"]] = self.objects[value["oid"]] if large else base64.b64decode(value["content"])
         self.commits += 1
+        self.history.append((len(lines) - 1, "SHA256SUMS" in self.files))
         return 200, {"commitUrl": f"{self.address}/datasets/{REPOSITORY}/commit/{self.head}", "commitOid": self.head}

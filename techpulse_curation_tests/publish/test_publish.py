@@ -4,6 +4,7 @@ import pytest
 from huggingface_hub import DatasetCard, constants
 
 from techpulse_curation.publish.destination import Folder
+from techpulse_curation.publish.hub import MOST_FILES_IN_A_COMMIT
 from techpulse_curation.stages.crawl import Crawl
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.publish.hub import REPOSITORY, TOKEN, Hub
@@ -13,7 +14,7 @@ ON_THE_HUB = f"hf://datasets/{REPOSITORY}"
 
 
 @pytest.fixture
-def release(shell, tmp_path):
+def release(shell, tmp_path, seeded_sources):
     export(shell.store, pages(30))
     Crawl(key="2026-01", inputs=("seeded",)).remember(shell.store)
     return blend(shell.store, tokenizer=write_tokenizer(tmp_path / "t.json"), validation=0.2, shard_bytes=3000)
@@ -131,3 +132,53 @@ def test_a_wrong_token_or_address_is_one_line_without_the_token(shell, release, 
     refusal = shell.refusal("publish", ON_THE_HUB, "--release", "r1")
     assert "401" in refusal
     assert "hf_wrong" not in refusal
+
+
+@pytest.mark.parametrize(
+    "place", ["", " ", "s3:/bucket", "s3:bucket", "s3://", "a::b", "memory://a", "hf//datasets/a/b"]
+)
+def test_a_mistyped_place_is_refused(shell, release, tmp_path, monkeypatch, place):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    for command in (("publish", place, "--release", "r1"), ("blend", "r1", "--out", place)):
+        assert shell.refusal(*command).startswith("error: ")
+    assert list((tmp_path / "here").iterdir()) == []
+
+
+def test_only_what_was_written_is_deleted_or_replaced(shell, release, tmp_path):
+    out = tmp_path / "out"
+    shell("publish", out, "--crawl", "2026-01")
+    (out / "validation-00000.jsonl").write_text("mine")
+    shell("publish", out, "--crawl", "2026-01")
+    before = contents(out)
+    assert before["validation-00000.jsonl"] == b"mine"
+    assert "validation-00000.jsonl" in shell.refusal("publish", out, "--release", "r1")
+    assert contents(out) == before
+
+    (out / "train-00000.jsonl").write_text("mine too")
+    refused = shell.attempt("publish", out, "--crawl", "2026-01")
+    assert (refused.status, "train-00000.jsonl has been changed" in refused.err) == (1, True)
+    assert (out / "train-00000.jsonl").read_text() == "mine too"
+
+
+def test_many_files_go_in_several_commits_with_the_checksums_last(shell, release, hub, monkeypatch):
+    assert MOST_FILES_IN_A_COMMIT < 100
+    monkeypatch.setattr("techpulse_curation.publish.hub.MOST_FILES_IN_A_COMMIT", 4)
+    shell("publish", ON_THE_HUB, "--crawl", "2026-01")
+    hub.files["validation-00007.jsonl"] = b"mine"
+    hub.history.clear()
+    for _ in range(2):
+        shell("publish", ON_THE_HUB, "--release", "r1")
+    assert hub.files == contents(release.folder) | {".gitattributes": b"", "validation-00007.jsonl": b"mine"}
+    sizes, whole = zip(*hub.history, strict=True)
+    assert (max(sizes), whole) == (4, (False,) * (len(sizes) - 1) + (True,))
+
+
+def test_more_files_than_a_folder_may_hold_are_refused_before_any_upload(shell, release, hub, monkeypatch):
+    monkeypatch.setattr("techpulse_curation.publish.hub.MOST_FILES_IN_A_FOLDER", 5)
+    assert "raise shard_bytes" in shell.refusal("publish", ON_THE_HUB, "--release", "r1")
+    assert (hub.private, hub.uploads) == (None, 0)
+
+
+def test_the_card_names_the_version_of_datasets_that_it_needs(release):
+    assert "`datasets` 4.7" in (release.folder / "README.md").read_text()

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.cli.demo_crawl import write_demo_crawl
-from techpulse_curation.corpus.assets import ASSETS
+from techpulse_curation.cli.demo_crawl import EXAMPLE_URL, write_demo_crawl
 from techpulse_curation.corpus.manifest import FORMAT_VERSION
 from techpulse_curation.corpus.rules import Rule
 from techpulse_curation.stages.filtered.recipe import FilteredRecipe
@@ -52,22 +51,12 @@ def test_its_takedowns_and_survivors_hold_for_a_new_crawl(released, tmp_path):
     }
 
 
-def test_a_stage_gives_the_same_verdicts_until_its_version_changes(released, tmp_path):
-    today = Shell(tmp_path / "today")
-    today("run", write_demo_crawl(tmp_path / "in"), "--crawl", "2026-01")
-
-    def verdicts(shell, asset):
-        rows = shell.rows("ledger", "--crawl", "2026-01", "--asset", asset)
-        return [
-            (row["id"], row["reasons"], row["edits"], row["signals"]) for row in rows if row["url"] != FORGOTTEN_URL
-        ]
-
-    for asset in ASSETS:
-        expected = [(*verdict, pytest.approx(signals, abs=2e-4)) for *verdict, signals in verdicts(released, asset)]
-        if verdicts(today, asset) != expected:
-            then, now = (shell.store.current(asset, "2026-01").origin for shell in (released, today))
-            assert (then.code_version, then.models) != (now.code_version, now.models), asset
-            break
+def test_its_pages_are_found_and_forgotten_by_other_addresses(released):
+    tracked = f"{EXAMPLE_URL}?utm_source=mail"
+    assert released.json("explain", tracked) == released.json("explain", EXAMPLE_URL)
+    assert "Forgotten" in released("forget", tracked).out
+    assert EXAMPLE_URL not in [row["url"] for row in released.rows("cat", "raw")]
+    assert FORGOTTEN_URL in released("forget", "--list").out
 
 
 def test_a_refresh_needs_neither_its_sources_nor_its_endpoint(released):

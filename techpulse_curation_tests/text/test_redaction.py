@@ -4,11 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.safety import pii_recall
-from techpulse_curation.text.redaction import redact, redact_all
+from techpulse_curation.text.redaction import redact
+from techpulse_curation.text.redaction.batches import redact_all
 
 # Made up, and put together here so that no scanner takes this file for a leak.
 RANDOM = "q7Lm2Xv9Rt4Kp8Zc1Wb6Nd3Hy5Fj0Gs2Ae4U"
 PRIVATE_KEY = "{0}BEGIN RSA {1}{0}\n{2}\n{2}\nAb1=\n{0}END RSA {1}{0}".format("-----", "PRIVATE KEY", RANDOM)
+
+BETWEEN_LINES = [
+    *("\n> ", "\n> > ", "\n# ", "\n// ", "\n * ", "\n-- ", "\n+", "<br>", "<br />\n", "</p><p>", "&#10;", "%0A", " "),
+    *('\\n" +\n    "', "',\n '", "\\\\n", '" >> key.pem\necho "', "\n2026-01-05 10:00:00 DEBUG "),
+]
+PASSWORDS = ["Tr0ub4dor$xyz", "$ecret123x", "rock&roll99", "Pa$$word!", "a1b2c3d4&e5$f6", "p@ss:w0rd#1", "100%25sure!"]
 
 # What stands between ‹ and › is replaced.
 PERSONAL = {
@@ -22,6 +29,19 @@ PERSONAL = {
         "联系‹li@example.cn›获取",
         "‹ada [at] example [dot] com›",
         "‹a@example.com›,‹b@example.com›",
+        "?to=‹jane%40mail.example›&cc=‹joe%2540mail.example›",
+        "‹jane&#64;mail.example› ‹jane&#x40;mail&#46;example› ‹jane&amp;#064;mail.example› ‹jane&commat;mail.example›",
+        "‹" + "".join(f"&#{ord(each)};" for each in "jane@mail.example") + "›",
+        "‹jane＠mail.example› or ‹ｊａｎｅ＠ｍａｉｌ．ｅｘａｍｐｌｅ›",
+        r'"Hello,\n‹jane\u0040mail.example›\n"',
+        "Message-ID: <‹20260105101500.4711-1-jane@host.org›>, References: <‹jane@host.org›>",
+        "‹jane.doe@acme.io›(work), ‹jane@acme.io›[1], or ‹jo@hp.tech› and ‹me@jo.blog›",
+        r"‹jane%EF%BC%A0mail.example› ‹jane&#65312;mail.example› ‹jane\uff20mail.example›",
+        "Dear%20‹jane@mail.example›",
+        "/people/‹jane@mail.example.html›",
+        "‹jane@firma.de›(Jane Doe) ‹j@qq.cn› ‹return@shop.com› ‹jane@acme.io›[1] ‹jane@acme.comThanks›",
+        "```\nauthor = '‹jane@acme.io›'\n```",
+        "```\nA fence that never closes is no code: ‹jane@example.com›",
     ],
     "phone": [
         "‹(202) 555-0142›",
@@ -35,6 +55,9 @@ PERSONAL = {
         "Phone:\n‹555-0142›",
         "call me at ‹202 555 0142›",
         "‹781 1704› fax",
+        "give us a call at ‹2025550142›",
+        "Phone: ‹1735689600›",
+        r"Jane\n‹202-555-0142›",
     ],
     "card": [
         "‹4111 1111 1111 1111› 12/29",
@@ -64,6 +87,8 @@ PERSONAL = {
         "from ‹93.184.216.34›.",
         "‹192.0.2.1› and ‹203.0.113.9›:443",
         "the DNS server ‹1.0.0.1›",
+        "DNS: ‹1.0.0.1› Cloudflare",
+        "‹12.1.2.3› GET /index.html from a login",
         "‹2001:db8::8a2e:370:7334›",
         "[‹2606:4700:4700::1111›]:53",
     ],
@@ -77,6 +102,27 @@ PERSONAL = {
         "postgres://app:‹hunter2›@db.example.com/main",
         'password: "‹tr0ub4dor›"',
         f"key:\n‹{PRIVATE_KEY}›\nnext",
+        *(f"key: ‹{PRIVATE_KEY.replace(chr(10), between)}› next" for between in BETWEEN_LINES),
+        *(f"cut: ‹{PRIVATE_KEY.partition('-----END')[0].strip().replace(chr(10), each)}›" for each in ("\n> ", "<br>")),
+        *(f"password = {quote}‹{value}›{quote}; next" for value in PASSWORDS for quote in ("", '"')),
+        *(f"postgres://app:‹{value}›@db.example.com/main" for value in (*PASSWORDS, "ab/cd+12")),
+        "DB_PASS=‹s3cr3t&more›",
+        "postgres://admin:‹12345#abc›@db.acme.io/x https://h.example/login?password=‹Xk9#mP2vL8q›",
+        'password="‹$uperSecret1›" postgres://admin:‹$uperSecret1›@db.acme.io/x DB_PASSWORD=‹Xk9$mP2üvL8q›',
+        "define('DB_PASSWORD', '‹Xk9$mP2&vL8q›');",
+        'password: str = "‹Xk9$mP2vL8q›"',
+        "**Password:** ‹Xk9$mP2vL8q› or **Password**: ‹Xk9$mP2vL8q›",
+        "<password>‹Xk9$mP2&amp;vL8q›</password>",
+        "curl -u admin:‹Xk9$mP2vL8q› https://a.example/",
+        'password="‹Xk9$mP2 vL8q&a›" user="bob"',
+        "Server=db;Password=‹s3cr3t$x›;Database=main",
+        "https://a.example/login?user=bob&password=‹Tr0ub$dor›&next=/home",
+        f"https://a.example/f?X-Amz-Signature=‹{RANDOM}›&page=2#access_token=‹{RANDOM}›",
+        f"SECRET_KEY_BASE=‹{RANDOM.encode().hex()}›",
+        f'{{"apiKeyLive": "‹{RANDOM}›"}}',
+        "SECRET_KEY = '‹django-insecure-k$7&x(2)q!m=v9#z^0w@p%4›'",
+        rf'"line one\n‹ghp_{RANDOM}›\tline two"',
+        rf"{{\"token\": \"‹{RANDOM}›\"}}",
     ],
 }
 
@@ -93,6 +139,28 @@ HARMLESS = [
     "1 000 000 000 and +3.14159265358 and 256 512 1024 and 06 07 08 09 10 and 2200 2300 2400 2500",
     "std::vec::Vec dead::beef 00:1a:2b:3c:4d:5e 12:30:45",
     'api_key = "YOUR_API_KEY_GOES_HERE"; token = settings.oauth2_access_token; password = sha256sum(x)',
+    "att = q@k.transpose(-2, -1) + q@k.view(n) + x@w.data + A@B.shape + weights@values.sum() + x@w.to(device)",
+    "this@Outer.name and this@MainActivity.finish() and return@launch.run",
+    "https://calendar.google.com/embed?src=k3j2h1g5f6d7s8a9%40group.calendar.google.com&ctz=UTC",
+    "https://lists.example/CAKx9=Tq2w+Zb7@mail.gmail.com/ https://lists.example/20260105101500.4711@lists.org/",
+    "Message-ID: <5F3A9C21.7040301@host.org>\nIn-Reply-To: <87k2xq9v.fsf@host.org>",
+    "3.2.1.4 Request headers",
+    "Table 5.2.1.3: Request sizes\n3.2.1.4 request headers\n",
+    "scores = query@keys.mT and y = inputs@params.weight",
+    '"token_expires_at": "2024-01-01T10:00:00Z", password_encryption = scram-sha-256, password_regex = "^[a-z]{8,}$"',
+    'eos_token = "<|reserved_special_token_0|>" passwordAlgorithm: "PBKDF2WithHmacSHA256"',
+    "The password is SHA256-hashed, password = $password2, fields = ['password', 'sha256sum']",
+    "docker run -u 1000:1000 --user www-data:www-data redis://:<password>@redis1-host",
+    "Open connections\n## 3.2.1.4. DNS lookups\n1.1.1.1 Overview\nsee 3.2.1.3 Requests 3.2.1.4 Responses",
+    "API call at 1735689600, a message at 1735689600123, the last call on 20260105, system call at 4198400",
+    "```python\nsend('ada@example.com', via='192.0.2.1')\n```\nUse `bob@mail.example` or <code>2001:db8::1</code>.",
+    "Create one::\n\n    user = User(email='ada@example.org')",
+    "password=$DB_PASSWORD password: ${PASSWORD1} pwd={{ pass1234 }} password = $_POST['pw1'] PWD=/home/user1/src",
+    "password: &password_str, password = request.form['password1'], Password: ************",
+    "postgres://app:${DB_PASSWORD}@db postgres://user:password@localhost redis://:<password>@host",
+    "https://a.example:8080/@ada?author=bob&keyword=rust2024edition&key=getting-started&code=en_US",
+    f"token_url = https://a.example/oauth2/token1 secret_name = {RANDOM} tokenizer = bert2bert-base-uncased",
+    "-----BEGIN " + "PRIVATE KEY----- opens the file, Base64 follows, and -----END PRIVATE KEY----- closes it",
     "task-scheduling-for-large-clusters and -----BEGIN " + "PRIVATE KEY----- starts such a file",
 ]
 CASES = [(kind, marked) for kind, texts in PERSONAL.items() for marked in texts]

@@ -1,12 +1,13 @@
 from collections import Counter
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from techpulse_curation.text import prose as markup
 from techpulse_curation.text.signals import measure
-from techpulse_curation.text.signals.prose import has_markup, prose_of
 
 PIECES = ["a", "bb", "the", "Cat.", "é", "42", " ", " ", " ", "\n", "\n\n", "\xa0", "#", "🙂"]
 MARKUP = ["```", "~~~", "|", "    ", "- ", "[x](y)", "`", "---", "中文", "ไทย"]
@@ -131,8 +132,8 @@ def test_sentences(text, share):
     ],
 )
 def test_prose(markdown, prose):
-    assert has_markup(pa.array([markdown]))[0].as_py()
-    assert " ".join(prose_of(markdown).split()) == prose
+    assert pc.match_substring_regex(markdown, markup.MARKUP).as_py()
+    assert " ".join(markup.prose_of(markdown).split()) == prose
 
 
 def test_code_counts_as_words_but_sways_no_other_signal():

@@ -1,10 +1,14 @@
 """Deletes a mistaken crawl."""
 
+from contextlib import suppress
+
 from techpulse_curation.corpus.assets import ASSETS, SYNTHETIC
 from techpulse_curation.corpus.crawls import crawl_keys, crawl_path
 from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.lifts import LIFTS_FILE
 from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.jobs import running_jobs
+from techpulse_curation.lineage.removal.traces import leave_trace
 from techpulse_curation.lineage.removal.versions import stored_versions
 from techpulse_curation.lineage.report.stored import report_path
 from techpulse_curation.stages.synthetic.replies import replies_folder
@@ -18,10 +22,17 @@ def remove_crawl(store: Store, key: str) -> None:
     assets = (*ASSETS, SYNTHETIC)
     if any(job.crawl == key and job.asset in assets for job in running_jobs(store)):
         raise UserError(f"crawl {key} is being computed; end that run first")
+    with suppress(UserError):  # A damaged crawl must be removable too.
+        leave_trace(store, key)
     versions = [version for version in stored_versions(store) if version.key == key]
     for asset in reversed(assets):
         # Commits go first, so that no reader meets a manifest without its files.
-        ours = ["commits", *(version.name for version in versions if version.asset == asset), "checksums.json"]
+        ours = [
+            "commits",
+            *(version.name for version in versions if version.asset == asset),
+            "checksums.json",
+            LIFTS_FILE,
+        ]
         for name in ours:
             store.files.remove(f"{asset}/{key}/{name}")
         if not store.files.names(f"{asset}/{key}"):

@@ -32,7 +32,7 @@ class BlendedStage(Stage[BlendedRecipe]):
     name = "blended"
     upstream = None
     schema = RELEASE
-    code_version = 1
+    code_version = 2
 
     def other_inputs(self) -> dict[str, str]:
         return source_digests(self.sources())

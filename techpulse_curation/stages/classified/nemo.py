@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.errors import UserError, first_line
+from techpulse_curation.corpus.errors import MissingExtra, UserError, first_line
 from techpulse_curation.corpus.manifest import Device
 from techpulse_curation.stages.classified.checkpoints import Checkpoint
 from techpulse_curation.stages.classified.labels import DOMAINS, GRADES
@@ -27,7 +27,7 @@ _DOCUMENTS_AT_ONCE = 4096
 
 def require_curator() -> None:
     if find_spec("nemo_curator") is None:
-        raise UserError('classified.model nemo needs NeMo Curator, which runs on Linux: pip install ".[curator]"')
+        raise MissingExtra('classified.model nemo needs NeMo Curator, which runs on Linux: pip install ".[curator]"')
 
 
 @dataclass(frozen=True)

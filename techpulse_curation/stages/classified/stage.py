@@ -24,6 +24,11 @@ class ClassifiedStage(Stage[ClassifiedRecipe]):
     def models(self) -> dict[str, str]:
         return self._classifier().revisions()
 
+    def rehearse(self) -> None:
+        if self.recipe.model == "nemo":
+            nemo.require_curator()
+        super().rehearse()
+
     def pick_device(self, request: DeviceRequest) -> Device:
         if self.recipe.model == "builtin":
             return "cpu"

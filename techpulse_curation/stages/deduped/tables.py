@@ -34,9 +34,16 @@ def components(edges: Frame, device: Device) -> tuple[NDArray[np.int64], NDArray
         found = cugraph.connected_components(graph).sort_values("vertex")
         return found["vertex"].to_numpy(), np.unique(found["labels"].to_numpy(), return_inverse=True)[1]
 
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     ends, nodes = frame_library(device).factorize(np.concatenate([edges["node"], edges["leader"]]), sort=True)
-    matrix = coo_array((np.ones(len(edges), dtype=bool), ends.reshape(2, -1)), shape=(len(nodes), len(nodes)))
-    return nodes, connected_components(matrix, directed=False)[1]
+    return nodes, np.unique(_lowest_connected(ends.reshape(2, -1), len(nodes)), return_inverse=True)[1]
+
+
+def _lowest_connected(edges: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    """SciPy takes half a second to import, while every worker waits. These rounds are logarithmic in number."""
+    roots = np.arange(count)
+    while (edges := edges[:, edges[0] != edges[1]]).size:
+        np.minimum.at(roots, edges.max(axis=0), edges.min(axis=0))
+        while (roots != (higher := roots[roots])).any():
+            roots = higher
+        edges = roots[edges]
+    return roots

@@ -26,7 +26,7 @@ class ExportedStage(Stage[ExportedRecipe]):
     name = "exported"
     upstream = "classified"
     schema = CLASSIFIED
-    code_version = 1
+    code_version = 2
 
     def other_inputs(self) -> dict[str, str]:
         # The card must stay true when a new recipe happens to keep the same documents.

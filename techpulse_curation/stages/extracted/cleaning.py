@@ -5,12 +5,6 @@ from collections import Counter
 from functools import cache
 from typing import TYPE_CHECKING
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from techpulse_curation.corpus.rules import Mask
-
 if TYPE_CHECKING:
     from ftfy import TextFixerConfig
 
@@ -21,13 +15,11 @@ _MOJIBAKE = "[Â-ôĂĹĐ][\xa0-¿ŒœŠšŸŽžƒˆ˜–-™\ufffd]|[ÃÂ] |[Р
 _DAMAGE = re.compile(f"{_CONTROL}|{_ENTITY}|{_MOJIBAKE}")
 _FENCED_OR_BLANK_LINES = re.compile(r"^(?P<fence>`{3,}+)[^`\n]*+\n.*?(?:^(?P=fence)|\Z)|\n{3,}", re.M | re.S)
 
-
-def may_need_cleaning(texts: pa.Array) -> Mask:
-    """The cheap test, in one compiled pass over all texts."""
-    return np.asarray(pc.match_substring_regex(texts, f"{_DAMAGE.pattern}|\r|\n\n\n").fill_null(False))
+MAY_NEED_CLEANING = f"{_DAMAGE.pattern}|\r|\n\n\n"
+"""The cheap test, for RE2 to make in one pass over all texts."""
 
 
-def clean(text: str, *, from_html: bool) -> tuple[str, Counter[str]]:
+def clean(text: str, from_html: bool) -> tuple[str, Counter[str]]:
     """The clean text, and how often each kind of edit was made."""
     edits: Counter[str] = Counter()
     text, edits["newlines"] = re.subn(r"\r\n?|\v", "\n", text)  # Office writes a line break as a vertical tab.

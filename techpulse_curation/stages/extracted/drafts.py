@@ -13,15 +13,15 @@ from techpulse_curation.corpus import schema
 from techpulse_curation.corpus.hosts import host_of, is_within
 from techpulse_curation.corpus.manifest import StoredFile
 from techpulse_curation.corpus.store import Store, from_parquet, to_parquet
-from techpulse_curation.stages.extracted.cleaning import clean, may_need_cleaning
-from techpulse_curation.stages.extracted.isolation import CrashError, call_isolated
+from techpulse_curation.engine.isolation import STALLED, UNREADABLE, Isolated, StepFailure
+from techpulse_curation.stages.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.stages.extracted.opt_out import find_opt_out
 from techpulse_curation.stages.extracted.page.reading import Page
 from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
 
 PageReader = Callable[[bytes, str | None], Page]
 
-REFUSALS = ("blocked_host", "opt_out", "unreadable")
+REFUSALS = ("blocked_host", "opt_out", UNREADABLE, STALLED)
 EDITS = ("unicode", "newlines")
 
 _FROM_PAGE = ("title", "date", "canonical_url")
@@ -80,20 +80,29 @@ def _examine(raw: pa.Table, recipe: ExtractedRecipe, read_page: PageReader) -> p
         rows.append(row)
 
     texts = pc.coalesce(pa.array([row.get("text") for row in rows], pa.string()), raw["text"])
-    for index in np.flatnonzero(may_need_cleaning(texts)):
-        text, edits = clean(texts[index].as_py(), from_html="text" in rows[index])
+    _clean_texts(texts, rows)
+    return pa.Table.from_pylist(rows, _FINDINGS)
+
+
+def _clean_texts(texts: pa.ChunkedArray, rows: list[dict[str, Any]]) -> None:
+    suspects = np.flatnonzero(pc.match_substring_regex(texts, MAY_NEED_CLEANING).fill_null(False))
+    cleaned = Isolated("cleaning", clean).map([(texts[index].as_py(), "text" in rows[index]) for index in suspects])
+    for index, result in zip(suspects, cleaned, strict=True):
+        if isinstance(result, StepFailure):
+            rows[index] |= _refuse(result.reason, result.detail)
+            continue
+        text, edits = result
         if edits.total():
             rows[index] |= {"text": text, **edits}
-    return pa.Table.from_pylist(rows, _FINDINGS)
 
 
 def _examine_page(html: bytes, url: str | None, recipe: ExtractedRecipe, read_page: PageReader) -> dict[str, Any]:
     try:
-        page = call_isolated(read_page, html, url)
-    except CrashError as error:
-        page = Page(unreadable=str(error))
+        page: Page = Isolated("the parser", read_page)(html, url)
+    except StepFailure as failure:
+        return _refuse(failure.reason, failure.detail)
     if page.unreadable:
-        return _refuse("unreadable", page.unreadable)
+        return _refuse(UNREADABLE, page.unreadable)
     if recipe.opt_out and page.opt_out:
         return _refuse("opt_out", f"a meta tag says {page.opt_out}")
     return {

@@ -9,6 +9,7 @@ import pycld2
 
 from techpulse_curation.stages.extracted.language_codes import standard_code
 from techpulse_curation.text import fasttext_model
+from techpulse_curation.text.preformatted import is_fenced_prose
 
 GLANCE_CHARACTERS = 450
 SAMPLE_CHARACTERS = 6000
@@ -18,7 +19,9 @@ SHORT_TEXT_LETTERS = 100
 SURE = 0.9
 
 _PIECES = 3
-_FENCED = re.compile(r"^(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^\1|\Z)", re.M | re.S)
+# lid.176 names languages after Wikipedia's editions. In ISO 639, as in GlotLID's `als_Latn`, `als` is Albanian.
+_WIKIPEDIA_CODES = {"als": "gsw"}
+_FENCED = re.compile(r"^(`{3,}+|~{3,}+)(?P<info>[^`\n]*+)\n(?P<body>.*?)(?:^\1|\Z)", re.M | re.S)
 # Prose has brackets too, but after a space, and semicolons, but before one.
 _CODE_SIGN = re.compile(r"[{}=<>_\\|$#/;(\[](?<! [(\[])(?<!;(?= ))")
 _ADDRESS_OR_INLINE_CODE = re.compile(r"https?://\S+|`[^`\n]{1,200}`")
@@ -41,7 +44,7 @@ def language_model(location: str | None) -> Model:
 def identify(text: str, model: Model) -> Guess:
     """Gives no language for a text with too little prose to tell."""
     if "`" in text or "~" in text:
-        text = _FENCED.sub("", text)
+        text = _FENCED.sub(lambda block: block["body"] if is_fenced_prose(block["info"], block["body"]) else "", text)
     # Code that is not fenced can pass for English, or for anything. Few pages hold any, and a glance settles those.
     glance = _sample(text, GLANCE_CHARACTERS)
     if len(text) > GLANCE_CHARACTERS and not _is_code(glance) and (guess := model(glance)).sure:
@@ -84,5 +87,5 @@ def _ask_cld2(text: str) -> Guess:
 
 def _ask_fasttext(model: fasttext_model.FastTextModel, text: str) -> Guess:
     for label, probability in model.predict(text, 1):
-        return Guess(standard_code(label), probability, probability >= SURE)
+        return Guess(standard_code(_WIKIPEDIA_CODES.get(label, label)), probability, probability >= SURE)
     return Guess()

@@ -20,6 +20,11 @@ class StoredBenchmarks(NamedTuple):
 
 
 def store_benchmarks(recipe: FilteredRecipe, work: Work) -> StoredBenchmarks:
+    ngrams = pa.concat_tables(benchmark_ngrams(recipe))
+    return StoredBenchmarks(work.store, work.store.put_table(f"{work.scratch}/benchmarks", ngrams))
+
+
+def benchmark_ngrams(recipe: FilteredRecipe) -> list[pa.Table]:
     tables = []
     for location in recipe.benchmarks:
         items = read_items(location)
@@ -27,7 +32,7 @@ def store_benchmarks(recipe: FilteredRecipe, work: Work) -> StoredBenchmarks:
         if not tables[-1].num_rows:
             fault = "has no text field long enough to match" if items else "is empty"
             raise UserError(f"the benchmark {location} {fault}")
-    return StoredBenchmarks(work.store, work.store.put_table(f"{work.scratch}/benchmarks", pa.concat_tables(tables)))
+    return tables
 
 
 @lru_cache(maxsize=1)

@@ -1,9 +1,9 @@
-"""Runs NeMo Curator's filters and modifiers in this process, without Ray."""
+"""Runs NeMo Curator's filters and modifiers in a child process, without Ray."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from numbers import Real
 from typing import Any
 from zlib import crc32
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from techpulse_curation.corpus.errors import UserError, first_line
+from techpulse_curation.engine.isolation import STALLED, Isolated, StepFailure
 from techpulse_curation.stages.filtered.curator_steps import Step, parse_steps
 from techpulse_curation.text.redaction import redact
 
@@ -30,47 +31,60 @@ class Findings:
     signals: dict[str, NDArray[Any]] = field(default_factory=dict)
     edits: dict[str, NDArray[Any]] = field(default_factory=dict)
     notes: list[tuple[int, str]] = field(default_factory=list)
-    failed: set[int] = field(default_factory=set)
-    """The documents on which a step raised. One odd page must not stop a crawl."""
+    failures: dict[int, StepFailure] = field(default_factory=dict)
+    """The documents on which a step raised or stalled. One odd page must not stop a crawl."""
 
-    def fail(self, index: int, step: Step, error: Exception) -> None:
-        self.failed.add(index)
-        # The message could quote the text.
-        self.notes.append((index, f"{step.name} raised {type(error).__name__}"))
+
+@dataclass(frozen=True)
+class _Loader:
+    """Unpickles as the step itself, so that only the child imports Curator, and no document's time is spent on it."""
+
+    call: str
+    base: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self.call, self.base)
+
+    def __call__(self, text: str) -> Any:
+        return _load(self.call, self.base)(text)
 
 
 def run_steps(texts: list[str], modifiers: Sequence[str], filters: Sequence[str]) -> Findings:
     findings = Findings(texts)
     for step in parse_steps(modifiers):
-        _modify(findings, step, _load(step.call, "DocumentModifier"))
+        _modify(findings, step)
     for step in parse_steps(filters):
-        _filter(findings, step, _load(step.call, "DocumentFilter"))
+        _filter(findings, step)
     return findings
 
 
-def _modify(findings: Findings, step: Step, modifier: Any) -> None:
+def _results(findings: Findings, step: Step, base: str) -> Iterator[tuple[int, Any]]:
+    # A step's model may need more memory than a parser is allowed.
+    isolated = Isolated(step.name, _Loader(step.call, base), limits_memory=False)
+    for index, result in enumerate(isolated.map([(text,) for text in findings.texts])):
+        if not isinstance(result, StepFailure):
+            yield index, result
+        elif index not in findings.failures:
+            findings.failures[index] = StepFailure(
+                STALLED if result.reason == STALLED else "curator_error", result.detail
+            )
+
+
+def _modify(findings: Findings, step: Step) -> None:
     changed = findings.edits[step.name] = np.zeros(len(findings.texts), dtype=np.int64)
-    for index, text in enumerate(findings.texts):
-        try:
-            findings.texts[index] = _modified(modifier, text)
-        except Exception as error:
-            findings.fail(index, step, error)
-        changed[index] = findings.texts[index] != text
+    for index, text in _results(findings, step, "DocumentModifier"):
+        changed[index], findings.texts[index] = text != findings.texts[index], text
 
 
-def _filter(findings: Findings, step: Step, document_filter: Any) -> None:
+def _filter(findings: Findings, step: Step) -> None:
     scores = findings.signals[step.name] = np.full(len(findings.texts), np.nan)
     passed = findings.signals[step.verdict_signal] = np.full(len(findings.texts), np.nan)
-    for index, text in enumerate(findings.texts):
-        try:
-            score, passed[index] = _judged(document_filter, text)
-        except Exception as error:
-            findings.fail(index, step, error)
-            continue
-        if isinstance(score, Real | np.bool_):
-            scores[index] = score
+    for index, (score, verdict) in _results(findings, step, "DocumentFilter"):
+        passed[index] = verdict
+        if isinstance(score, str):
+            findings.notes.append((index, f"{step.name} scored {score}"))
         else:
-            findings.notes.append((index, f"{step.name} scored {redact(str(score))[0][:_LONGEST_SCORE]}"))
+            scores[index] = score
 
 
 def _modified(modifier: Any, text: str) -> str:
@@ -80,15 +94,17 @@ def _modified(modifier: Any, text: str) -> str:
     return modified
 
 
-def _judged(document_filter: Any, text: str) -> tuple[Any, bool]:
+def _judged(document_filter: Any, text: str) -> tuple[float | str, bool]:
+    """A score that is no number comes as words for the ledger."""
     # FastTextQualityFilter draws its verdict from NumPy's global generator, which would tie it to the shard.
     np.random.seed(crc32(text.encode()))
     score = document_filter.score_document(text)
-    return score, bool(document_filter.keep_document(score))
+    passed = bool(document_filter.keep_document(score))
+    return float(score) if isinstance(score, Real | np.bool_) else redact(str(score))[0][:_LONGEST_SCORE], passed
 
 
 @cache
-def _load(call: str, base: str) -> Any:
+def _load(call: str, base: str) -> Callable[[str], Any]:
     """Builds a step once in each process, and tries it, so that a mistake stops the run and drops no documents."""
     (step,) = parse_steps([call])
     try:
@@ -99,7 +115,8 @@ def _load(call: str, base: str) -> Any:
         for method in _SET_UP:
             if hasattr(instance, method):
                 getattr(instance, method)()
-        (_judged if base == "DocumentFilter" else _modified)(instance, _TRIAL)
+        function = partial(_judged if base == "DocumentFilter" else _modified, instance)
+        function(_TRIAL)
     except Exception as error:
         raise UserError(f"cannot use {step.module}.{step.class_name}: {first_line(error)}") from error
-    return instance
+    return function

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import Verdicts
 from techpulse_curation.corpus.schema import with_columns
+from techpulse_curation.engine.isolation import OnFailure
 from techpulse_curation.stages.filtered.contamination import StoredBenchmarks, load_index
 from techpulse_curation.stages.filtered.curator import Findings, run_steps
 from techpulse_curation.stages.filtered.recipe import FilteredRecipe
@@ -29,7 +29,8 @@ def judge(recipe: FilteredRecipe, benchmarks: StoredBenchmarks | None, documents
         curated = run_steps(documents["text"].to_pylist(), recipe.curator_modifiers, recipe.curator_filters)
         documents = with_columns(documents, text=pa.array(curated.texts, pa.string()))
 
-    signals = _signals(documents, recipe) | curated.signals
+    failures = curated.failures
+    signals = _signals(documents, recipe, failures.__setitem__) | curated.signals
     notes = curated.notes
     # Before redaction, which could change a number inside a quoted item.
     if benchmarks:
@@ -38,20 +39,22 @@ def judge(recipe: FilteredRecipe, benchmarks: StoredBenchmarks | None, documents
 
     edits = curated.edits
     if recipe.redact:
-        documents, counts = redact_documents(documents, leave=recipe.redact_except)
+        documents, counts = redact_documents(documents, recipe.redact_except, failures.__setitem__)
         edits |= {f"redacted_{kind}": count for kind, count in counts.items()}
 
+    notes += [(index, failure.detail) for index, failure in failures.items()]
+    reasons = np.array([failures[index].reason if index in failures else "" for index in range(len(documents))])
     return Verdicts(
         documents,
         signals,
-        reasons={"curator_error": np.isin(np.arange(len(documents)), list(curated.failed))},
+        reasons={failure.reason: reasons == failure.reason for failure in failures.values()},
         edits=edits,
         evidence={"detail": _details(notes, len(documents))},
     )
 
 
-def _signals(documents: pa.Table, recipe: FilteredRecipe) -> dict[str, Any]:
-    signals: dict[str, Any] = measure(documents["text"], judge_code=recipe.judge_code)
+def _signals(documents: pa.Table, recipe: FilteredRecipe, on_failure: OnFailure) -> dict[str, Any]:
+    signals: dict[str, Any] = measure(documents["text"], judge_code=recipe.judge_code, on_failure=on_failure)
     signals["toxicity"] = toxicity(documents["text"])
     foreign = np.asarray(documents["language"].fill_null("en")) != "en"
     for name in (*ENGLISH_ONLY, "toxicity"):
@@ -62,11 +65,7 @@ def _signals(documents: pa.Table, recipe: FilteredRecipe) -> dict[str, Any]:
 
 
 def _fasttext_scores(texts: pa.ChunkedArray, location: str, label: str) -> NDArray[np.float64]:
-    model, label = fasttext_model.load(location), label.removeprefix("__label__")
-    if label not in model.labels:
-        raise UserError(
-            f"filtered.fasttext_label is {label}, but the model's labels are {', '.join(model.labels[:10])}"
-        )
+    model, label = fasttext_model.load(location), fasttext_model.require_label(location, label)
     samples = pc.utf8_slice_codeunits(texts, 0, _FASTTEXT_CHARACTERS).to_pylist()
     return np.array([dict(model.predict(sample)).get(label, 0.0) for sample in samples])
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from techpulse_curation.corpus import schema
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.errors import MissingExtra
 from techpulse_curation.corpus.ledger import Verdicts
 from techpulse_curation.corpus.manifest import Device
 from techpulse_curation.engine.devices import DeviceRequest, choose_device
@@ -29,7 +29,7 @@ class FilteredStage(Stage[FilteredRecipe]):
     name = "filtered"
     upstream = "deduped"
     schema = schema.TEXT
-    code_version = 2
+    code_version = 3
 
     def other_inputs(self) -> dict[str, str]:
         benchmarks = enumerate(self.recipe.benchmarks, 1)
@@ -48,8 +48,19 @@ class FilteredStage(Stage[FilteredRecipe]):
         return models
 
     def rehearse(self) -> None:
+        recipe = self.recipe
+        if recipe.benchmarks:
+            from techpulse_curation.stages.filtered.contamination import benchmark_ngrams
+
+            benchmark_ngrams(recipe)
+        if recipe.fasttext_model:
+            fasttext_model.require_label(recipe.fasttext_model, recipe.fasttext_label)
         super().rehearse()
-        self.other_inputs()
+        # With `curator_gpu`, the workers may have a GPU that this machine lacks.
+        if (recipe.curator_modifiers or recipe.curator_filters) and not recipe.curator_gpu:
+            from techpulse_curation.stages.filtered.curator import run_steps
+
+            run_steps([""], recipe.curator_modifiers, recipe.curator_filters)
 
     def pick_device(self, request: DeviceRequest) -> Device:
         return choose_device(request, gpu_obstacle) if self.recipe.curator_gpu else "cpu"
@@ -73,7 +84,7 @@ def _curator_version() -> str:
     try:
         return f"nemo-curator {version('nemo-curator')}"
     except PackageNotFoundError:
-        raise UserError(
+        raise MissingExtra(
             "filtered.curator_filters and curator_modifiers need NeMo Curator; install the `curator` extra"
         ) from None
 

@@ -24,6 +24,7 @@ class _Revision(Revision, Stage[Section]):
     name = "raw"
     upstream = None
     schema = schema.RAW
+    screens_takedowns = True
 
     def plan(self, work: Work) -> list[Task]:
         return [partial(_rewrite, self.store, shard, self.ids) for shard in self.stored.shards]

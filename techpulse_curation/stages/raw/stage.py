@@ -10,6 +10,7 @@ from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile
 from techpulse_curation.engine.stage import Stage, Task, Work
 from techpulse_curation.stages.raw.health import check_readable
+from techpulse_curation.stages.raw.locations import MissingInput
 from techpulse_curation.stages.raw.recipe import RawRecipe
 from techpulse_curation.stages.raw.sources.checksums import checksums
 from techpulse_curation.stages.raw.sources.files import TEXT_SUFFIXES, Source
@@ -23,15 +24,19 @@ class RawStage(Stage[RawRecipe]):
     name = "raw"
     upstream = None
     schema = schema.RAW
-    code_version = 2
+    code_version = 3
     screens_takedowns = True
 
     inputs: tuple[str, ...] = field(default=(), repr=False)
     """No part of the recipe, because a version must not depend on where files sit. They may hold secrets."""
+    lost_secrets: tuple[str, ...] = ()
+    """The inputs that had a secret, and are remembered without it. As they stand, they may lead to something else."""
 
     @cached_property
     def sources(self) -> list[Source]:
         """Listed once, so that the version and the tasks are about the same files."""
+        if self.lost_secrets:
+            raise MissingInput(f"{self.lost_secrets[0]} needs its password or token, which is never stored")
         return list_sources(self.inputs, self.store.files.location())
 
     def __getstate__(self) -> dict[str, Any]:

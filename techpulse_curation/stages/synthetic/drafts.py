@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from techpulse_curation.stages.synthetic.endpoint import Rejected
+from techpulse_curation.stages.synthetic.endpoint import REASONING_TOKENS, Rejected
 from techpulse_curation.stages.synthetic.kinds import KINDS, Judgement, Message, Shape, transcript
 from techpulse_curation.stages.synthetic.recipe import SyntheticRecipe
 from techpulse_curation.stages.synthetic.replies import Replies
@@ -49,8 +49,8 @@ class Writer:
 
     def most_tokens(self, draft: Draft) -> int:
         """A generous bound on what a draft can cost: no token is shorter than a byte."""
-        options = self._options()
-        reply = options.get("max_tokens") or options.get("max_completion_tokens") or 2**15
+        options: dict[str, Any] = {"max_tokens": REASONING_TOKENS} | self.recipe.request_options
+        reply = max(options.get(name) or 0 for name in ("max_tokens", "max_completion_tokens")) or 2**15
         longest = max(len(template.fill(self._fields(draft)).encode()) for template in self.templates.values())
         return int(longest + 2 * reply) * self.requests_per_draft
 
@@ -106,9 +106,10 @@ class Writer:
             reply = self.replies.to(draft.document["id"], body)
         except Rejected as rejection:
             draft.rejection = rejection
+            draft.tokens += rejection.tokens
+            if rejection.status == 200:
+                raise _Fault("malformed_reply", "the response is no chat completion") from None
             raise _Fault("request_failed", f"HTTP {rejection.status}") from None
-        except ValueError:
-            raise _Fault("malformed_reply", "the response is no chat completion") from None
         draft.tokens += reply.tokens
         if reply.finish_reason == "content_filter":
             raise _Fault("refused", "the model or its filter declined")

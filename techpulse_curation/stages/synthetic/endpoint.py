@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import threading
 import time
 from contextlib import suppress
@@ -20,14 +21,30 @@ _LONGEST_PAUSE = 120
 _CONNECT_SECONDS = 10
 # These may be about one document, such as one that is too long. Any other failure would meet every request.
 _ABOUT_THE_REQUEST = (400, 413, 422, 500)
+# Some services answer 400 for an empty account, a wrong key or a model that is not ready.
+_ABOUT_THE_SERVICE = re.compile(
+    r"credit|quota|billing|balance|payment|funds|budget|(?:rate|usage|spend\w*).?limit|api.?key|account|subscription"
+    r"|arrear|not (?:loaded|ready)|loading|overloaded|unavailable|try again later",
+    re.IGNORECASE,
+)
+_ABOUT_THE_DOCUMENT = re.compile(r"context|too long|content.?(?:policy|filter|manage)", re.IGNORECASE)
+_UNSUPPORTED = re.compile(r"unsupported|not support", re.IGNORECASE)
+
+REASONING_TOKENS = 8192
+"""The default limit for a reasoning model, whose thinking counts towards it."""
 
 
 class Rejected(Exception):
     """The server will not answer this request, but may answer others."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, tokens: int = 0) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.tokens = status, tokens
+
+    @property
+    def is_final(self) -> bool:
+        """Otherwise the fault is the server's, and a later run asks again."""
+        return 400 <= self.status < 500
 
 
 class Endpoint:
@@ -44,6 +61,9 @@ class Endpoint:
         self._session.mount(self._url, requests.adapters.HTTPAdapter(pool_maxsize=recipe.concurrency))
         self._turnstile, self._closed = threading.Lock(), threading.Event()
         self._last_start = self._paused_until = -float("inf")
+        self._options = recipe.request_options
+        self._refused: set[tuple[str, str]] = set()
+        """Each model with a field that it does not take."""
 
     def close(self) -> None:
         """Wakes the threads that wait for a turn. Requests that are under way still get their replies."""
@@ -51,6 +71,32 @@ class Endpoint:
         self._session.close()
 
     def complete(self, body: dict[str, Any]) -> bytes:
+        """Reasoning models refuse `max_tokens` and `temperature`. A list of them would age, so the server decides."""
+        while True:
+            sent = self._adapted(body)
+            try:
+                return self._complete(sent)
+            except Rejected as rejection:
+                said = str(rejection) if rejection.is_final and _UNSUPPORTED.search(str(rejection)) else ""
+                refused = {
+                    (body["model"], name) for name in ("max_tokens", "temperature") if name in sent and name in said
+                }
+                if not refused:
+                    raise
+                if (body["model"], "temperature") in refused and self._options.get("temperature") is not None:
+                    raise UserError(f"take temperature out of synthetic.request_options: {rejection}") from None
+                self._refused |= refused
+
+    def no_completion(self, response: bytes, tokens: int) -> Rejected:
+        return Rejected(200, self._message("200 without a chat completion", response.decode(errors="replace")), tokens)
+
+    def _adapted(self, body: dict[str, Any]) -> dict[str, Any]:
+        adapted = {name: value for name, value in body.items() if (body["model"], name) not in self._refused}
+        if "max_tokens" in body.keys() - adapted.keys():
+            adapted.setdefault("max_completion_tokens", self._options.get("max_tokens") or REASONING_TOKENS)
+        return adapted
+
+    def _complete(self, body: dict[str, Any]) -> bytes:
         for attempt in range(1, ATTEMPTS + 1):
             pause = FIRST_PAUSE * 2 ** (attempt - 1) * random.uniform(1, 1.25)
             try:
@@ -90,11 +136,16 @@ class Endpoint:
         status = response.status_code
         if status in (401, 403):  # Servers quote the key, or part of it, in these.
             return UserError(f"{self._url} answered {status}; check {API_KEY_VARIABLE}")
-        said = response.text.replace(self._key, "***") if self._key else response.text
-        message = f"{self._url} answered {status}: {' '.join(said[:200].split())}"
-        if status in _ABOUT_THE_REQUEST:
+        message = self._message(str(status), response.text)
+        said = response.text[:500]
+        meets_all = status < 500 and _ABOUT_THE_SERVICE.search(said) and not _ABOUT_THE_DOCUMENT.search(said)
+        if status in _ABOUT_THE_REQUEST and not meets_all:
             return Rejected(status, message)
         return PassingFault(message) if _may_pass(status) else UserError(message)
+
+    def _message(self, answer: str, said: str) -> str:
+        said = said.replace(self._key, "***") if self._key else said
+        return f"{self._url} answered {answer}: {' '.join(said[:200].split())}"
 
 
 def _may_pass(status: int) -> bool:

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
+from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.manifest import Record
 from techpulse_curation.corpus.rules import Rule
 from techpulse_curation.engine.section import Count, Location, Section
@@ -33,6 +34,17 @@ def _harmless(options: dict[str, Any]) -> dict[str, Any]:
     if ours := options.keys() & {"model", "messages", "stream", "n", "api_key"}:
         raise ValueError(f"{min(ours)} cannot be set here")
     return options
+
+
+def check_request_options(options: dict[str, Any]) -> None:
+    """Apart from the recipe's own validation, which a stored crawl with such a mistake must still pass."""
+    for name, value in options.items():
+        if name in ("max_tokens", "max_completion_tokens") and not (
+            value is None or (type(value) is int and value > 0)
+        ):
+            raise UserError(f"{name} in synthetic.request_options must be a whole number, as in 2000, not {value!r}")
+        if name in ("temperature", "top_p") and not (value is None or type(value) in (int, float)):
+            raise UserError(f"{name} in synthetic.request_options must be a number, as in 0.7, not {value!r}")
 
 
 class Safeguards(Record):

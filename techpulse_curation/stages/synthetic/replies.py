@@ -16,6 +16,9 @@ from techpulse_curation.corpus.store import Store
 if TYPE_CHECKING:
     from techpulse_curation.stages.synthetic.endpoint import Endpoint
 
+UNANSWERED = "unanswered"
+"""The reason for a sample whose request failed through no fault of its own."""
+
 _CHARACTERS_PER_TOKEN = 4
 
 
@@ -30,16 +33,28 @@ class Reply(Record):
         """Raises ValueError if the response is no chat completion."""
         try:
             completion = orjson.loads(response)
-            choice, usage = completion["choices"][0], completion.get("usage") or {}
-            content = choice["message"].get("content") or ""
-            counted = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+            choice = completion["choices"][0]
+            message = choice["message"]
+            if completion.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
+                raise ValueError("the server broke off")
+            content = message["content"] if isinstance(message.get("content"), str) else ""
             return cls(
                 content=content,
-                finish_reason="content_filter" if choice["message"].get("refusal") else choice.get("finish_reason"),
-                tokens=counted or len(json.dumps(body["messages"]) + content) // _CHARACTERS_PER_TOKEN,
+                finish_reason="content_filter" if message.get("refusal") else choice.get("finish_reason"),
+                tokens=tokens_spent(body, response, content),
             )
         except (LookupError, TypeError, AttributeError) as error:
             raise ValueError("not a chat completion") from error
+
+
+def tokens_spent(body: dict[str, Any], response: bytes, content: str = "") -> int:
+    """The server's count, wherever a response has one, or else an estimate."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        usage = orjson.loads(response)["usage"]
+        counted = int(usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0))
+        if 0 < counted < 2**31:
+            return counted
+    return len(json.dumps(body["messages"]) + content) // _CHARACTERS_PER_TOKEN
 
 
 @dataclass(frozen=True)
@@ -53,7 +68,11 @@ class Replies:
         path = f"{replies_folder(self.crawl)}/{document_id}/{fingerprint(body)}.json"
         with suppress(FileNotFoundError, ValidationError):  # A power cut can leave a file empty.
             return Reply.model_validate_json(self.store.files.read(path))
-        reply = Reply.of(body, self.endpoint.complete(body))
+        response = self.endpoint.complete(body)
+        try:
+            reply = Reply.of(body, response)
+        except ValueError:  # Such as a login page. It is not stored, and may have been paid for all the same.
+            raise self.endpoint.no_completion(response, tokens_spent(body, response)) from None
         self.store.files.write(path, reply.model_dump_json().encode())
         return reply
 

@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from techpulse_curation.corpus.ledger import Verdicts
 from techpulse_curation.corpus.rules import Mask, apply_rules
 from techpulse_curation.corpus.schema import SAMPLES, document_id
+from techpulse_curation.engine.isolation import StepFailure
 from techpulse_curation.stages.synthetic.drafts import Draft
 from techpulse_curation.stages.synthetic.duplicates import Match, Survivors
 from techpulse_curation.stages.synthetic.kinds import KINDS, transcript
 from techpulse_curation.stages.synthetic.recipe import Safeguards, SyntheticRecipe
+from techpulse_curation.stages.synthetic.replies import UNANSWERED
 from techpulse_curation.stages.synthetic.templates import Template
 from techpulse_curation.text.benchmarks import read_items
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
-from techpulse_curation.text.redaction import redact_all
+from techpulse_curation.text.redaction.batches import redact_all
 
 
 class Screen:
@@ -37,11 +39,12 @@ class Screen:
             "tokens": pa.array([draft.tokens for draft in drafts]),
             "score": pa.array([draft.score for draft in drafts], pa.float64()),
         }
-        reasons = _masks([draft.fault for draft in drafts]) | apply_rules(self._recipe.rules(), signals)
         # Before redaction, which could change a number inside a quoted item.
         quoted = self._quoted_items(drafts)
-        reasons["contaminated"] = np.array([item is not None for item in quoted])
         edits = self._redact(drafts)
+        reasons = _masks([draft.fault for draft in drafts]) | apply_rules(self._recipe.rules(), signals)
+        reasons[UNANSWERED] = np.array([bool(draft.rejection and not draft.rejection.is_final) for draft in drafts])
+        reasons["contaminated"] = np.array([item is not None for item in quoted])
 
         rows = [self._row(draft) for draft in drafts]
         dropped = np.any(list(reasons.values()), axis=0)
@@ -68,7 +71,12 @@ class Screen:
     def _redact(self, drafts: Sequence[Draft]) -> dict[str, NDArray[np.int64]]:
         owned = [(number, message) for number, draft in enumerate(drafts) for message in draft.messages]
         contents = pa.array([message["content"] for _, message in owned], pa.string())
-        redacted, counts = redact_all(contents, self._safeguards.redact_except)
+
+        def drop(place: int, failure: StepFailure) -> None:
+            draft = drafts[owned[place][0]]
+            draft.fault, draft.detail = failure.reason, failure.detail
+
+        redacted, counts = redact_all(contents, self._safeguards.redact_except, drop)
         edits: dict[str, NDArray[np.int64]] = defaultdict(lambda: np.zeros(len(drafts), dtype=np.int64))
         for place, kinds in counts.items():
             number, message = owned[place]

@@ -8,15 +8,16 @@ from itertools import islice
 
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile, fingerprint
+from techpulse_curation.corpus.manifest import Manifest, Origin, Shard, StoredFile, fingerprint
 from techpulse_curation.corpus.schema import SAMPLES
+from techpulse_curation.corpus.tombstones import require_finished_takedowns
 from techpulse_curation.engine.progress import task_progress
 from techpulse_curation.engine.stage import Stage, Task, Work
 from techpulse_curation.engine.workers import Item
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.stages.synthetic.files import describe, with_data_file
-from techpulse_curation.stages.synthetic.recipe import Safeguards, SyntheticRecipe
-from techpulse_curation.stages.synthetic.replies import Replies
+from techpulse_curation.stages.synthetic.recipe import Safeguards, SyntheticRecipe, check_request_options
+from techpulse_curation.stages.synthetic.replies import UNANSWERED, Replies
 from techpulse_curation.stages.synthetic.templates import read_templates
 from techpulse_curation.text.benchmarks import benchmark_digest
 
@@ -30,7 +31,7 @@ class SyntheticStage(Stage[SyntheticRecipe]):
     name = "synthetic"
     upstream = None
     schema = SAMPLES
-    code_version = 2
+    code_version = 3
 
     safeguards: Safeguards = field(default_factory=Safeguards)
 
@@ -45,6 +46,16 @@ class SyntheticStage(Stage[SyntheticRecipe]):
     def models(self) -> dict[str, str]:
         return {f"prompt for {name}": template.version for name, template in read_templates(self.recipe).items()}
 
+    def origin(self, upstream: Manifest | None) -> Origin:
+        """A version with requests that got no answer is never up to date. The next asks for those alone."""
+        current = self.store.current(self.name, self.crawl)
+        attempt = current.origin.attempt + (UNANSWERED in current.tally.reasons) if current else 0
+        return super().origin(upstream).model_copy(update={"attempt": attempt})
+
+    def rehearse(self) -> None:
+        super().rehearse()
+        check_request_options(self.recipe.request_options)
+
     def input_bytes(self, upstream: Manifest | None) -> int:
         return self._export().tally.bytes_out
 
@@ -52,6 +63,8 @@ class SyntheticStage(Stage[SyntheticRecipe]):
         """One task, since only one process can keep to one rate and one budget. The cached replies resume it."""
         if not self.recipe.endpoint:
             raise UserError("no samples can be made without synthetic.endpoint")
+        self.rehearse()
+        require_finished_takedowns(self.store)
         export = self._export()
         if export.digest != work.origin.inputs["exported"]:
             raise UserError(f"another run changed exported of crawl {self.crawl} meanwhile; run again")

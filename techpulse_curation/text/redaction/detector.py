@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from techpulse_curation.text.redaction_kinds import Kind
 
 Match = re.Match[str]
+Stretch = tuple[int, int]
 
 _CONTEXT = 48
 
@@ -17,18 +18,17 @@ class Detector:
     trigger: str
     """An RE2 pattern that matches in every line where `pattern` can. It spares nearly all text the slower search."""
     pattern: re.Pattern[str]
-    """What it matches is replaced, or only its group `value` if it has one."""
+    """A rejected match is searched again from its second character, so matches must be short for time to be linear."""
     accept: Callable[[Match], object] = bool
-    reach: int = 0
-    """How many characters past the end of its first line a match may run."""
+    locate: Callable[[Match], Stretch | None] = Match.span
+    """What to replace, where that is not the match itself. It may lie after the match, even on later lines."""
 
-    def find(self, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-        group = "value" if "value" in self.pattern.groupindex else 0
-        while (match := self.pattern.search(text, start, end + self.reach)) and match.start() < end:
-            accepted = self.accept(match)
-            if accepted:
-                yield match.span(group)
-            start = match.end() if accepted else match.start() + 1
+    def find(self, text: str, start: int, end: int) -> Iterator[Stretch]:
+        while match := self.pattern.search(text, start, end):
+            found = self.locate(match) if self.accept(match) else None
+            if found:
+                yield found
+            start = max(found[1], match.end()) if found else match.start() + 1
 
 
 def pattern(source: str) -> re.Pattern[str]:

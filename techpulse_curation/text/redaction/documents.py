@@ -1,74 +1,140 @@
-"""Redacts a document's text, its title, and the strings among its carried columns."""
+"""Redacts every column of a document that came from the crawl."""
 
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.corpus.schema import with_columns
-from techpulse_curation.text.redaction import redact_all
+from techpulse_curation.corpus.urls import without_user
+from techpulse_curation.engine.isolation import OnFailure, raise_failure
+from techpulse_curation.text.buffers import Texts
+from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction_kinds import Kind
 
-Counts = Iterable[tuple[int, Counter[Kind]]]
-
 _WORD_OF_NAME = re.compile("[A-Z]?[a-z]{1,15}|[A-Z]{1,15}")
+_SITE = re.compile(r"(?:(?:[\w+.-]+:)?//[^/?#\s]*)?")
+_SHORTEST_NUMBER = 10**6
 
 
 def redact_documents(
-    documents: pa.Table, leave: Collection[Kind] = ()
+    documents: pa.Table, leave: Collection[Kind] = (), on_failure: OnFailure = raise_failure
 ) -> tuple[pa.Table, dict[Kind, NDArray[np.int64]]]:
     """The redacted documents, and for each kind that was found, its count in each document."""
-    text, in_text = redact_all(documents["text"], leave)
-    title, in_title = redact_all(documents["title"], leave)
-    carried, in_carried = _redact_carried(documents["carried"].to_pylist(), leave)
-    totals: dict[Kind, NDArray[np.int64]] = defaultdict(lambda: np.zeros(len(documents), dtype=np.int64))
-    for index, counts in (*in_text.items(), *in_title.items(), *in_carried):
-        for kind, count in counts.items():
-            totals[kind][index] += count
-    return with_columns(documents, text=text, title=title, carried=pa.array(carried, pa.string())), dict(totals)
+    redactor = _Redactor(len(documents), leave, on_failure)
+    columns = {name: redactor.texts(documents[name]) for name in ("text", "title", "date")}
+    columns |= {name: redactor.addresses(documents[name]) for name in ("url", "canonical_url")}
+    # One in ten long numbers passes for a card, and an input's ids are what users join on.
+    columns["source_id"] = redactor.addresses(documents["source_id"], also_leave=["card"])
+    columns["carried"] = redactor.objects(documents["carried"])
+    return with_columns(documents, **columns), dict(redactor.totals)
 
 
-def _redact_carried(objects: list[str | None], leave: Collection[Kind]) -> tuple[list[str | None], Counts]:
-    """A value is read after its column's name, as in `phone: 467 3395`, which is often all that gives it away."""
-    parsed = {index: json.loads(each) for index, each in enumerate(objects) if each}
-    owners: list[int] = []
-    labelled: list[str] = []
-
-    def collect(name: str, value: str) -> str:
-        labelled.append(_label(name) + value)
-        return value
-
-    for index, value in parsed.items():
-        _map_strings(value, collect)
-        owners += [index] * (len(labelled) - len(owners))
-
-    redacted, counts = redact_all(pa.array([each.encode(errors="replace") for each in labelled], pa.string()), leave)
-    replacements = {labelled[place]: redacted[place].as_py() for place in counts}
-
-    def replace(name: str, value: str) -> str:
-        label = _label(name)
-        return str(replacements.get(label + value, label + value)).removeprefix(label)
-
-    for index in {owners[place] for place in counts}:
-        objects[index] = json.dumps(_map_strings(parsed[index], replace), ensure_ascii=False)
-    return objects, [(owners[place], each) for place, each in counts.items()]
+def redacted_addresses(urls: Sequence[str]) -> list[str]:
+    """As an export with the default recipe spells them."""
+    return list(_Redactor(len(urls), (), raise_failure).addresses(pa.array(urls, pa.string())).to_pylist())
 
 
-def _label(name: str) -> str:
-    return " ".join(_WORD_OF_NAME.findall(name)) + ": "
+class _Redactor:
+    def __init__(self, count: int, leave: Collection[Kind], on_failure: OnFailure) -> None:
+        self._leave, self._on_failure = leave, on_failure
+        self._documents = range(count)
+        self.totals: dict[Kind, NDArray[np.int64]] = defaultdict(lambda: np.zeros(count, dtype=np.int64))
+
+    def texts(self, texts: Texts, owners: Sequence[int] = (), also_leave: Collection[Kind] = ()) -> pa.Array:
+        """`owners` gives each text's document, unless there is one text for each."""
+        owners = owners or self._documents
+        redacted, counts = redact_all(
+            texts, {*self._leave, *also_leave}, lambda place, failure: self._on_failure(owners[place], failure)
+        )
+        for place, kinds in counts.items():
+            for kind, count in kinds.items():
+                self.totals[kind][owners[place]] += count
+        return redacted
+
+    def addresses(self, column: Texts, also_leave: Collection[Kind] = ()) -> pa.Array:
+        """The site stays as it is, and a user goes without a placeholder, or the URL could no longer be parsed."""
+        sites, rests = [], []
+        for index, url in enumerate(column.to_pylist()):
+            if url and "@" in url and "secret" not in self._leave and without_user(url) != url:
+                url = without_user(url)
+                self.totals["secret"][index] += 1
+            site = _SITE.match(url or "")
+            assert site, "every part is optional"
+            sites.append(site[0])
+            rests.append(url and url[site.end() :])
+        redacted = self.texts(pa.array(rests, pa.string()), also_leave=also_leave).to_pylist()
+        return pa.array(
+            [None if rest is None else site + rest for site, rest in zip(sites, redacted, strict=True)], pa.string()
+        )
+
+    def objects(self, column: Texts) -> pa.Array:
+        """A value is read after its name, as in `phone: 467 3395`, which is often all that gives it away."""
+        objects = column.to_pylist()
+        parsed = {index: json.loads(each) for index, each in enumerate(objects) if each}
+        owners: list[int] = []
+        labelled: list[str] = []
+
+        def collect(label: str, value: str) -> str:
+            labelled.append(label + value)
+            return value
+
+        for index, value in parsed.items():
+            _changed(value, collect)
+            owners += [index] * (len(labelled) - len(owners))
+
+        originals = pa.array([each.encode(errors="replace") for each in labelled], pa.string())
+        redacted = self.texts(originals, owners)
+        places = np.flatnonzero(pc.not_equal(originals, redacted)).tolist()
+        replacements = {labelled[place]: redacted[place].as_py() for place in places}
+
+        def replace(label: str, value: str) -> str:
+            return str(replacements.get(label + value, label + value)).removeprefix(label)
+
+        for index in {owners[place] for place in places}:
+            objects[index] = json.dumps(_changed(parsed[index], replace), ensure_ascii=False)
+        return pa.array(objects, pa.string())
 
 
-def _map_strings(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:
+def _changed(value: Any, change: Callable[[str, str], str], label: str = "") -> Any:
+    """`value` with each of its keys, strings and long whole numbers passed through `change`."""
     match value:
         case str():
-            return change(name, value)
-        case dict():
-            return {key: _map_strings(member, change, key) for key, member in value.items()}
+            return change(label, value)
+        case int() | float() if abs(value) >= _SHORTEST_NUMBER and value % 1 == 0:
+            digits = str(int(value))
+            return value if (changed := change(label, digits)) == digits else changed
+        case list() if all(isinstance(line, str) for line in value) and any("PRIVATE KEY" in line for line in value):
+            whole = "\n".join(value)
+            return value if (changed := change(label, whole)) == whole else changed.split("\n")
         case list():
-            return [_map_strings(member, change, name) for member in value]
+            return [_changed(member, change, label) for member in value]
+        case dict():
+            keys = _distinct(list(value), [change("", key) for key in value])
+            return {key: _changed(value[old], change, _label(old)) for old, key in zip(value, keys, strict=True)}
     return value
+
+
+def _distinct(old: list[str], new: list[str]) -> list[str]:
+    """Keys that became the same placeholder are numbered, so that no value is lost."""
+    taken = {key for key, changed in zip(old, new, strict=True) if key == changed}
+    number = 1
+    for place in (place for place, key in enumerate(old) if key != new[place]):
+        key = new[place]
+        while key in taken:
+            key = f"{new[place]} {(number := number + 1)}"
+        new[place] = key
+        taken.add(key)
+    return new
+
+
+@lru_cache(maxsize=1024)
+def _label(name: str) -> str:
+    return " ".join(_WORD_OF_NAME.findall(name[-100:])) + ": “"  # A quotation mark that few values would close.

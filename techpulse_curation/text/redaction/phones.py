@@ -23,11 +23,19 @@ _DATE_OR_QUANTITY = pattern(
     rf"\+?(?:{_YEAR}(?:[-./–]\d\d?){{2}}(?: .*)?|(?:\d\d?[-./]){{2}}{_YEAR}(?: .*)?|(?:{_YEAR}\W?){{2,}}|"
     r"\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}|\d{1,3}(?:[ .]?\d{3})*(?:[ .]?000){2})"
 )
-_ANNOUNCED = pattern(
-    r"(?i)(?:\b(?:tel|ph|(?:tele|cell)?phone|fax|mobile|cell|desk|whatsapp|hotline|helpline|lifeline|call|dial)"
-    r"(?:\W{0,3}(?:number|no|is|me|us|at|on)\b){0,3}|"
-    r"\b(?:reach\w*|contact\w*|text\w*|call\w*|answering|messages?) (?:\w+ ){0,2}(?:at|on))[\s:.#=\"']{1,4}\Z"
+_FILLER = r"(?:\W{0,3}(?:number|no|is|me|us|at|on)\b){0,3}"
+_LEAD = r"[\s:.#=\"'“]{1,4}\Z"
+_NAMED = pattern(
+    rf"(?i)\b(?:tel|ph|(?:tele|cell)?phone|fax|mobile|cell|desk|whatsapp|hotline|helpline|lifeline){_FILLER}{_LEAD}"
 )
+_REACH = r"(?:reach\w*|contact\w*|text\w*|call\w*|answering|messages?) (?:\w+ ){0,2}(?:at|on)"
+_INVITED = pattern(rf"(?i)\b(?:(?:call|dial){_FILLER}|{_REACH}){_LEAD}")
+# Programs make calls and send messages too, at times and at offsets.
+_OF_A_PROGRAM = pattern(
+    r"(?i)\b(?:api|rpc|http|sql|system|function|method|procedure|library|log|error|first|last|next|each)[ -]"
+    r"(?:calls?|messages?)\b|\bcall(?:back|er|ee|stack|site)|\b(?:timestamp|epoch|offset)"
+)
+_TIMESTAMP = pattern(r"1[0-7]\d{8}(?:\d{3}){0,2}|(?:19|20)\d\d[01]\d[0-3]\d")
 _LABELLED = pattern(r"(?i)[ (-]{1,2}(?:fax|office|mobile|cell|phone)(?! \w)\b")
 
 
@@ -37,7 +45,10 @@ def _could_be_phone(match: Match) -> bool:
 
 
 def _is_called_phone(match: Match) -> bool:
-    return bool(_ANNOUNCED.search(before(match)) or _LABELLED.match(after(match))) and _could_be_phone(match)
+    lead, number = before(match), match["number"]
+    is_figure = _TIMESTAMP.fullmatch(number) or (number.isdecimal() and _OF_A_PROGRAM.search(lead))
+    announced = _NAMED.search(lead) or _LABELLED.match(after(match)) or (_INVITED.search(lead) and not is_figure)
+    return bool(announced) and _could_be_phone(match)
 
 
 DETECTORS = (

@@ -1,7 +1,6 @@
 """Quality and repetition signals: Gopher's, FineWeb's, NeMo Curator's, and a few that know technical text."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from techpulse_curation.engine.isolation import Isolated, OnFailure, StepFailure, raise_failure
 from techpulse_curation.text.buffers import Texts, one_array, replaced
+from techpulse_curation.text.prose import MARKUP, prose_of
 from techpulse_curation.text.signals import words as kind
 from techpulse_curation.text.signals.error_pages import error_messages
 from techpulse_curation.text.signals.lines import line_signals, paragraph_signals
-from techpulse_curation.text.signals.prose import has_markup, prose_of
 from techpulse_curation.text.signals.repetition import LONGEST_NGRAM, ngram_characters
 from techpulse_curation.text.signals.shares import Signals, per_text, share
 from techpulse_curation.text.signals.vocabulary import vocabulary_signals
@@ -29,9 +29,20 @@ _TEXT_BATCH_BYTES = 2**24
 _WORD_BATCH_BYTES = 2**18
 
 
-def measure(texts: Texts, *, judge_code: bool = False) -> Signals:
+def measure(texts: Texts, *, judge_code: bool = False, on_failure: OnFailure = raise_failure) -> Signals:
     """Every signal of every text. All but `words` leave code, tables and markup out, unless `judge_code` is set."""
-    return _in_batches(partial(_text_signals, judge_code=judge_code), texts, _TEXT_BATCH_BYTES)
+    whole = one_array(texts).fill_null("")
+    marked = np.zeros(len(whole), dtype=bool) if judge_code else np.asarray(pc.match_substring_regex(whole, MARKUP))
+    originals = whole.filter(marked)
+    prose = Isolated("the search for prose", prose_of).map([(text,) for text in originals.to_pylist()])
+    for place, index in enumerate(np.flatnonzero(marked).tolist()):
+        if isinstance(prose[place], StepFailure):
+            on_failure(index, prose[place])
+            prose[place] = ""
+    signals = _in_batches(_prose_signals, replaced(whole, marked, prose), _TEXT_BATCH_BYTES)
+    words = signals["prose_words"].copy()
+    words[marked] = split_words(originals).counts
+    return {"words": words, **signals}
 
 
 def _in_batches(signals_of: Callable[[pa.Array], Signals], texts: Texts, size: int) -> Signals:
@@ -41,17 +52,9 @@ def _in_batches(signals_of: Callable[[pa.Array], Signals], texts: Texts, size: i
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def _text_signals(batch: Texts, judge_code: bool) -> Signals:
-    texts = one_array(batch).fill_null("")
-    marked = np.zeros(len(texts), dtype=bool) if judge_code else np.asarray(has_markup(texts))
-    originals = texts.filter(marked)
-    prose = replaced(texts, marked, [prose_of(text) for text in originals.to_pylist()])
-
+def _prose_signals(prose: pa.Array) -> Signals:
     signals = _in_batches(_word_signals, prose, _WORD_BATCH_BYTES)
-    words = signals["prose_words"].copy()
-    words[marked] = split_words(originals).counts
     return {
-        "words": words,
         **signals,
         "urls": share(_url_characters(prose), signals["prose_characters"]),
         "error_messages": error_messages(prose, np.rint(signals["sentence_share"] * signals["prose_words"])),

@@ -178,7 +178,7 @@ def test_the_split_holds_as_crawls_are_added_and_a_revised_page_keeps_its_side(s
     assert all(row["split"] == before[row["text"].removesuffix("!")] for row in after)
 
 
-def test_a_release_pins_its_sources_and_goes_stale_with_them(store):
+def test_a_release_pins_its_sources_and_goes_stale_with_them(store, seeded_sources):
     source = export(store, pages(5)).manifest
     everything, _ = blend(store, "all"), blend(store, "january", crawls="2026-01")
     assert everything.manifest.origin.inputs["exported/2026-01"] == source.digest

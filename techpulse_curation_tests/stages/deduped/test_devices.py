@@ -14,6 +14,7 @@ from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.stages.deduped import gpu
 from techpulse_curation.stages.deduped.stage import DedupedStage
+from techpulse_curation.stages.deduped.tables import components
 from techpulse_curation.text.minhash import cpu
 from techpulse_curation_tests.stages.deduped.reference import passage, prose, shuffled, topic
 from techpulse_curation_tests.stages.deduped.runs import stage
@@ -96,3 +97,12 @@ def test_cumls_clusters_find_the_pairs(store):
     topics = [topic(number) for number in range(12_000)]
     texts = [" ".join(words) for words in topics] + [shuffled(words[:-2]) for words in topics[:1000]]
     assert 975 <= run_on("cuda", store, {"01": texts}, semantic=True).manifest.tally.dropped <= 1000
+
+
+@pytest.mark.parametrize("edges", range(10, 300, 15))
+def test_components_are_those_that_scipy_finds(edges):
+    ends = np.random.default_rng(edges).integers(200, size=(2, edges))
+    nodes, labels = components(pd.DataFrame({"node": ends[0], "leader": ends[1]}), "cpu")
+    expected = connected_components(coo_array((np.ones(ends.shape[1]), ends), shape=(200, 200)), directed=False)[1]
+    assert nodes.tolist() == np.unique(ends).tolist()
+    assert labels.tolist() == np.unique(expected[nodes], return_inverse=True)[1].tolist()

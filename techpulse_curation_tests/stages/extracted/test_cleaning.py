@@ -1,9 +1,10 @@
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.stages.extracted.cleaning import clean, may_need_cleaning
+from techpulse_curation.stages.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation_tests.stages.extracted.samples import PYTHON, extract
 
 CLEAN = [
@@ -44,4 +45,4 @@ def test_a_vertical_tab_is_a_line_break(store):
 def test_the_cheap_test_misses_nothing_that_would_change(text):
     cleaned, edits = clean(text, from_html=False)
     assert bool(edits.total()) == (cleaned != text)
-    assert cleaned == text or may_need_cleaning(pa.array([text]))[0]
+    assert cleaned == text or pc.match_substring_regex(pa.scalar(text), MAY_NEED_CLEANING).as_py()

@@ -34,7 +34,7 @@ def test_short_texts_and_code_are_not_foreign(store):
         "12345 67890",
         CODE,
         f"{PARAGRAPHS[0]}\n{CODE}",
-        f"{PARAGRAPHS[0]}\n```\n{GERMAN * 9}\n```",
+        f"{PARAGRAPHS[0]}\n```html\n{GERMAN * 9}\n```",
     ]
     assert [document["language"] for document in extract(store, texts).documents] == [None] * 4 + ["en"] * 2
 

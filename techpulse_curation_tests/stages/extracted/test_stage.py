@@ -1,14 +1,11 @@
-import os
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 
+from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.engine import isolation
 from techpulse_curation.stages.extracted import drafts, judging
-from techpulse_curation.stages.extracted.isolation import call_isolated
 from techpulse_curation.stages.extracted.page import reading
 from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
 from techpulse_curation_tests.stages.extracted import faults
@@ -85,21 +82,33 @@ def test_a_page_that_crashes_the_parser_is_unreadable_and_its_shard_completes(st
     result = extract(store, rows, workers=workers, shard_rows=3)
     assert [row["reasons"] for row in result.ledger] == [[], ["unreadable"], [], ["unreadable"], []]
     assert [row["detail"] for row in result.ledger[1::2]] == [
-        "the page crashed the parser's process",
-        "the parser failed with ValueError",
+        "the document crashed the parser",
+        "the parser raised ValueError",
     ]
 
 
-def test_a_parser_killed_from_outside_costs_no_page():
-    first = call_isolated(os.getpid)
-    os.kill(first, signal.SIGTERM)
-    assert call_isolated(os.getpid) != first
+def test_a_page_that_stalls_the_parser_is_named_and_costs_only_itself(store, monkeypatch):
+    monkeypatch.setattr(reading, "read_page", faults.fragile_parser)
+    monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
+    result = extract(store, [{"html": html} for html in (ENGLISH, "stall", ENGLISH)])
+    assert [row["reasons"] for row in result.ledger] == [[], ["stalled"], []]
+    assert result.ledger[1]["detail"].startswith("the parser did not finish")
 
 
-def test_the_parser_ends_with_a_run_that_is_killed():
-    script = f"import os; from {call_isolated.__module__} import *; call_isolated(os.getpid); os._exit(9)"
-    # The parser shares the run's stderr, so the pipe closes only when both have ended.
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).returncode == 9
+def test_a_text_that_stalls_its_cleaning_costs_only_itself(store, monkeypatch):
+    monkeypatch.setattr(drafts, "clean", faults.stalling_clean)
+    monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
+    result = extract(store, [f"{ENGLISH}\r", "stall\r", ENGLISH])
+    assert [row["reasons"] for row in result.ledger] == [[], ["stalled"], []]
+
+
+@pytest.mark.parametrize("typed", ["block.txt", "hosts.CSV", "list.md"])
+def test_a_file_is_no_blocked_host(store, tmp_path, monkeypatch, typed):
+    monkeypatch.chdir(tmp_path)
+    assert extract(store, [ENGLISH], blocked_hosts="list.md").documents
+    (tmp_path / "list.md").touch()
+    with pytest.raises(UserError, match="looks like a file"):
+        extract(store, [ENGLISH, ENGLISH], blocked_hosts=typed)
 
 
 def test_an_interrupted_run_parses_only_what_it_had_not_finished(store, monkeypatch):
@@ -111,7 +120,7 @@ def test_an_interrupted_run_parses_only_what_it_had_not_finished(store, monkeypa
     next(Path(store.files.location("extracted")).rglob("drafts/00001.parquet")).write_bytes(b"")
 
     parsed = []
-    monkeypatch.setattr(drafts, "call_isolated", lambda read, html, url: parsed.append(html) or read(html, url))
+    monkeypatch.setattr(drafts.Isolated, "__call__", lambda step, html, url: parsed.append(html) or step.function(html))
     result = extract(store, rows, shard_rows=1)
     assert parsed == [b"<p>page 1</p>"]
     assert [document["text"] for document in result.documents] == ["page 0", "page 1", "page 2"]

@@ -76,7 +76,10 @@ def test_what_is_missing_is_named(store, bucket):
 
 def test_an_object_that_changes_during_the_run_fails_it(bucket):
     (source,) = list_sources([bucket.uri("drop/a.jsonl")], "store")
-    bucket.put("drop/a.jsonl", jsonl(["x"]))
+    with source.file.open() as opened:
+        bucket.put("drop/a.jsonl", jsonl(["x"]))
+        with pytest.raises(UserError, match="changed during the run"):
+            opened.read()
     with pytest.raises(UserError, match="changed during the run"):
         source.file.open()
 

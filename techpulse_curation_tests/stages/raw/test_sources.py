@@ -7,10 +7,20 @@ import pytest
 
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.corpus.store import Store
+from techpulse_curation.stages.raw.formats.json_rows import JsonLines
 from techpulse_curation.stages.raw.locations import MissingInput, absolute, without_secrets
 from techpulse_curation.stages.raw.sources import checksums
 from techpulse_curation.stages.raw.sources.local import LocalFile
-from techpulse_curation_tests.stages.raw.samples import drops, jsonl, noise, payloads, raw_stage, read_inputs, write
+from techpulse_curation_tests.stages.raw.samples import (
+    PACKERS,
+    drops,
+    jsonl,
+    noise,
+    payloads,
+    raw_stage,
+    read_inputs,
+    write,
+)
 
 CLUTTER = ["_SUCCESS", ".hidden.md", ".git/a.md", "a.jsonl.crc", "Thumbs.db", "~$a.csv", "_temporary/0/a.jsonl"]
 
@@ -166,8 +176,8 @@ def test_links_are_followed_but_not_in_a_circle(store, tmp_path):
 def test_a_file_that_changes_during_the_run_fails_it(store, folder):
     (source,) = raw_stage(store, folder / "a.jsonl").sources
     write(folder / "a.jsonl", "")
-    with pytest.raises(UserError, match="changed during the run"):
-        source.file.open()
+    with pytest.raises(UserError, match="changed during the run"), source.file.open() as file:
+        file.read()
 
 
 def test_tasks_do_not_carry_the_listing(store, folder):
@@ -193,6 +203,15 @@ def test_absolute(tmp_path, monkeypatch):
         ("s3://KEY:sec/ret@bucket/a?.gz", "s3://bucket/a?.gz"),
         ("https://host/a?X-Amz-Date=1&X-Amz-Signature=secret", "https://host/a"),
         ("https://host/a?sv=1&sig=secret", "https://host/a"),
+        (
+            "https://host/posts?author=bob&keyword=design&monkey=1",
+            "https://host/posts?author=bob&keyword=design&monkey=1",
+        ),
+        ("https://host/a?page_token=3&expires=2027&sort_key=b", "https://host/a?page_token=3&expires=2027&sort_key=b"),
+        ("https://host/a?id=7&apiKey=secret&page=2", "https://host/a?id=7&page=2"),
+        ("https://host/a?id=7&Expires=1&Signature=secret&Key-Pair-Id=K", "https://host/a?id=7"),
+        ("https://host/a?rlkey=secret&PHPSESSID=secret&access_token=secret&dl=1", "https://host/a?dl=1"),
+        ("https://host/a?next=%2Fb%3Ftoken%3Dsecret", "https://host/a"),
         ("https://host/a#access_token=secret", "https://host/a"),
         ("https://host:8080/@me/a?page=2", "https://host:8080/@me/a?page=2"),
         ("wikipedia://en/20240601?mirror=https://me:secret@host", "wikipedia://en/20240601?mirror=https://host"),
@@ -203,3 +222,24 @@ def test_absolute(tmp_path, monkeypatch):
 )
 def test_without_secrets(location, expected):
     assert without_secrets(location) == expected
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+def test_a_file_that_is_rewritten_while_it_is_read_fails_the_run_and_leaves_no_short_shard(
+    store, tmp_path, monkeypatch, suffix
+):
+    content = PACKERS[suffix](jsonl([noise(number) for number in range(8000)]))
+    file, parse = write(tmp_path / f"a.jsonl{suffix}", content), JsonLines.parse
+
+    def truncate_first(reader, frame):
+        if file.stat().st_size:
+            file.write_bytes(b"")
+        return parse(reader, frame)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(JsonLines, "parse", truncate_first)
+        with pytest.raises(UserError, match="changed during the run"):
+            read_inputs(store, file)
+    assert store.current("raw", "2026-01") is None
+    file.write_bytes(content)
+    assert read_inputs(store, file).manifest.tally.documents_out == 8000

@@ -15,6 +15,7 @@ from techpulse_curation_tests.stages.raw.samples import (
     read_inputs,
     response,
     warc_record,
+    write,
 )
 
 PAGES = [f"<p>{noise(number)}</p>" for number in range(10)]
@@ -220,3 +221,16 @@ def test_a_page_that_the_crawler_cut_is_kept_and_marked(read):
     result = read("a.warc", RECORDS[0].replace(b"WARC-Type", b"WARC-Truncated: length\r\nWARC-Type"))
     assert payloads(result) == PAGES[:1]
     assert "only the beginning (length)" in result.ledger[0]["detail"]
+
+
+def test_records_of_unknown_types_are_passed_over(store, tmp_path):
+    records = [*(warc_record(b"a", kind="x-screenshot") for _ in range(5)), response("<p>page</p>")]
+    result = read_inputs(store, write(tmp_path / "a.warc", b"".join(records)))
+    assert (payloads(result), len(result.ledger)) == (["<p>page</p>"], 1)
+
+
+def test_no_segment_passes_for_its_page(store, tmp_path):
+    first = warc_record(b"HTTP/1.1 200 OK\r\n\r\n<p>The first half", extra="WARC-Segment-Number: 1\r\n")
+    second = warc_record(b" and the rest</p>", kind="continuation", extra="WARC-Segment-Number: 2\r\n")
+    result = read_inputs(store, write(tmp_path / "a.warc", first + second))
+    assert [row["reasons"] for row in result.ledger] == [["segmented"]] * 2

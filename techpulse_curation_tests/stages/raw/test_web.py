@@ -82,7 +82,7 @@ def test_an_unreachable_server_is_named(store):
 
 def test_a_file_that_is_replaced_during_its_download_is_not_spliced(store, server):
     server.faults = ["halfway", lambda: server.put("/a.jsonl", jsonl(TEXTS[::-1]))]
-    with pytest.raises(UserError, match="size or ETag differs"):
+    with pytest.raises(UserError, match="size, ETag or date differs"):
         read_inputs(store, server.put("/a.jsonl", jsonl(TEXTS)))
 
 
@@ -187,10 +187,32 @@ def test_wikipedia_by_name(store, server, monkeypatch):
     ("fault", "message"),
     [
         ({"sha1": "0" * 40}, "published checksum"),
-        ({"size": 5}, "size or ETag"),
+        ({"size": 5}, "size, ETag or date"),
         ({"status": "waiting"}, "not finished"),
     ],
 )
 def test_a_dump_that_is_not_as_published_is_refused(store, server, fault, message):
     with pytest.raises(UserError, match=message):
         read_inputs(store, publish_wikipedia(server, **fault))
+
+
+def test_two_versions_of_a_file_without_an_etag_are_not_joined(store, server):
+    def replace_it():
+        server.headers = {"Last-Modified": "Tue, 06 Jan 2026 00:00:00 GMT"}
+
+    server.etags, server.headers = False, {"Last-Modified": "Mon, 05 Jan 2026 00:00:00 GMT"}
+    server.faults = ["halfway", replace_it]
+    with pytest.raises(UserError, match="not the file that was listed"):
+        read_inputs(store, server.put("/a.jsonl.gz", CONTENT))
+
+
+def test_a_query_is_remembered_and_a_lost_secret_is_asked_for(shell, server):
+    server.put("/posts", jsonl(["someone else's"]))
+    shell("run", server.put("/posts?author=bob", jsonl(["Bob's"])), "--crawl", "a", "--until", "raw")
+    shell("refresh", "--set", "raw.limit=9")
+    private = server.put("/posts?author=eve&token=hunter2", jsonl(["Eve's"]))
+    shell("run", private, "--crawl", "b", "--until", "raw")
+    refusal = shell.refusal("refresh", "--set", "raw.limit=9")
+    assert "/posts?author=eve needs its password or token" in refusal
+    assert [row["text"] for row in shell.rows("cat", "raw")] == ["Bob's", "Eve's"]
+    assert shell.stale() == []

@@ -2,8 +2,11 @@ import bz2
 
 import pytest
 
+from techpulse_curation.engine import isolation
+from techpulse_curation.stages.raw.formats import wikipedia
 from techpulse_curation.stages.raw.formats.wikitext import prose
-from techpulse_curation_tests.stages.raw.samples import drops, payloads, wiki_dump, wiki_page
+from techpulse_curation_tests.stages.extracted.faults import stall_on_request
+from techpulse_curation_tests.stages.raw.samples import drops, payloads, read_inputs, wiki_dump, wiki_page, write
 
 
 def test_a_dump_gives_articles_and_records_the_rest(read):
@@ -53,6 +56,8 @@ def test_a_cut_dump_is_reported(read, missing):
         ("<source>for (;;) main ()</source> and <code>__FILE__ f ()</code>", "for (;;) main () and __FILE__ f ()"),
         ("Write <nowiki><!--</nowiki> or <nowiki>}}</nowiki>.<ref>x</ref><nowiki/>", "Write <!-- or }}."),
         ("[[std::vector]] and {{code|printf(x)|c}}[[de:Vektor]]", "std::vector and printf(x)"),
+        ('<span title="a|b">c</span> <span a=">d</span> e="f', 'c d e="f'),
+        ("<ul><li>one\n<li>two</ul>", "- one\n- two"),
         ("A vector<int> and {{ stay", "A vector<int> and {{ stay"),
     ],
 )
@@ -63,3 +68,12 @@ def test_wikitext_becomes_prose(wikitext, expected):
 @pytest.mark.parametrize("opener", ["{{a|", "[[a|", "<a ", "<div>", "<code>", "<pre>", "[http://a "])
 def test_unclosed_markup_is_plain_text(opener):
     assert prose(opener * 20_000) == (opener * 20_000).strip()
+
+
+def test_a_page_that_stalls_the_parser_costs_only_itself(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(wikipedia, "prose", stall_on_request)
+    monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
+    dump = wiki_dump(wiki_page("one"), wiki_page("stall", title="Slow"), wiki_page("two"))
+    result = read_inputs(store, write(tmp_path / "a.xml", dump))
+    assert [(row["url"][-4:], row["reasons"]) for row in result.ledger if row["reasons"]] == [("Slow", ["stalled"])]
+    assert [row["text"] for row in result.documents] == ["one", "two"]

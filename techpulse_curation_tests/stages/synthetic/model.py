@@ -31,6 +31,8 @@ class Model:
         self.address = None
         self.scripts = {}
         """By topic, or by topic and shape: the responses to give before good ones. `None` stands for every topic."""
+        self.refused = ()
+        """The fields that it does not take, as a reasoning model."""
         self.requests, self.keys, self.times = [], set(), []
         self.served = Counter()
         self.delay = self.busy = self.busiest = 0
@@ -40,6 +42,9 @@ class Model:
         if path != "/v1/chat/completions":
             return 404, {"error": "no such route"}
         request = json.loads(body)
+        for name in (name for name in self.refused if name in request):
+            said = f"Unsupported parameter: '{name}' is not supported with this model."
+            return 400, {"error": {"message": said, "param": name, "code": "unsupported_parameter"}}
         topic = re.search(r"(?:<article>\n|\n\n)(\w+)|$", request["messages"][0]["content"])[1]
         shape = request.get("response_format", {}).get("json_schema", {}).get("name")
         with self._lock:

@@ -5,11 +5,15 @@ from pathlib import Path
 import pytest
 
 from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.corpus.tombstones import Tombstone
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.stages.synthetic.endpoint import ATTEMPTS
+from techpulse_curation.stages.freshness import why_stale
+from techpulse_curation.stages.synthetic.endpoint import ATTEMPTS, REASONING_TOKENS
+from techpulse_curation.stages.synthetic.recipe import SyntheticRecipe
 from techpulse_curation.stages.synthetic.replies import forget_replies
 from techpulse_curation.stages.synthetic.revision import without_documents
+from techpulse_curation.stages.synthetic.stage import SyntheticStage
 from techpulse_curation_tests.stages.blended.releases import Dataset, blend, export
 from techpulse_curation_tests.stages.synthetic.model import completion
 from techpulse_curation_tests.support import run_stage
@@ -64,7 +68,7 @@ def test_bad_replies_are_ledger_drops(store, model):
         "refused": completion(None, "content_filter"),
         "request_failed": (400, {"error": "the prompt is too long"}),
     }
-    malformed = [*map(completion, ("No JSON", {"summary": "..."}, {"summary": [1]}, None)), (200, b"<p>"), (200, {})]
+    malformed = [*map(completion, ("No JSON", {"summary": "..."}, {"summary": [1]}, None))]
     model.scripts = {f"Chip{number}": [each] for number, each in enumerate([*responses.values(), *malformed])}
     export(store, articles(len(model.scripts)))
     result = synthesize(store, model)
@@ -83,7 +87,7 @@ def test_passing_faults_are_retried_and_a_pause_is_kept(store, model):
     export(store, articles(2))
     model.scripts["Chip0"] = [(503, {}), (None, None), (500, {}), (429, {}, {"Retry-After": "1"})]
     model.scripts["Chip1"] = [(500, {})] * ATTEMPTS
-    assert reasons(synthesize(store, model, concurrency=1)) == ["", "request_failed"]
+    assert reasons(synthesize(store, model, concurrency=1)) == ["", "request_failed unanswered"]
     assert model.times[4] - model.times[3] >= 1
 
 
@@ -223,3 +227,72 @@ def test_a_documents_samples_and_replies_can_be_taken_out_without_an_endpoint(st
     forget_replies(store, "2026-01", [gone, ".."])
     assert b"Chip1" not in everything_in(store)
     assert b"Chip2" in everything_in(store)
+
+
+@pytest.mark.parametrize(
+    "outage",
+    [
+        [(200, b"<title>Log in</title>")],
+        [(200, {"error": {"message": "overloaded"}})],
+        [(200, {"choices": [{"message": {"content": ""}, "finish_reason": "error"}]})],
+        [(500, {})] * ATTEMPTS,
+    ],
+)
+def test_a_request_without_an_answer_is_asked_again_and_no_other(store, model, outage):
+    export(store, articles(3))
+    model.scripts = {"Chip1": list(outage), "Chip2": [(400, {"error": "the prompt is too long"})] * 9}
+    first = synthesize(store, model)
+    assert ["unanswered" in row["reasons"] for row in first.ledger] == [False, True, False]
+    stage = SyntheticStage(store, "2026-01", SyntheticRecipe(**first.manifest.origin.recipe))
+    assert why_stale(stage, first.manifest) == "some of its requests got no answer"
+
+    second = synthesize(store, model)
+    assert reasons(second) == ["", "", "request_failed"]
+    assert (why_stale(stage, second.manifest), model.served["Chip0", "Summary"]) == (None, 1)
+    assert synthesize(store, model).manifest == second.manifest
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        ((400, {"error": "You have reached your specified API usage limits"}), "usage limits"),
+        ((400, {"error": "Model is not loaded"}), "not loaded"),
+        ((200, {"error": "Busy", "choices": [{"message": {"content": ""}}]}), "Busy"),
+        ((400, {"error": "Your credit balance is too low"}), "credit"),
+        ((200, b"<title>Log in</title>"), "Log in"),
+    ],
+)
+def test_an_empty_account_or_a_login_page_stops_the_run(store, model, response, cause):
+    export(store, articles(3))
+    model.scripts[None] = [response] * 3
+    with pytest.raises(UserError, match=cause):
+        synthesize(store, model)
+    model.scripts.clear()
+    assert reasons(synthesize(store, model)) == [""] * 3
+
+
+@pytest.mark.parametrize("budget", [{"max_requests": 3}, {"max_tokens": 300}])
+def test_replies_that_cannot_be_parsed_count_against_the_budget(store, model, budget):
+    export(store, articles(8))
+    model.scripts[None] = [(200, {"usage": {"total_tokens": 100}}), completion("No JSON"), completion([{"a": 1}])]
+    assert reasons(synthesize(store, model, **budget))[3:] == ["over_budget"] * 5
+    assert len(model.requests) == 3
+
+
+def test_a_reasoning_model_is_asked_without_what_it_refuses(store, model):
+    export(store, articles(6))
+    model.refused = ("max_tokens", "temperature")
+    assert reasons(synthesize(store, model, judge_model="judge")) == [""] * 6
+    assert {request["max_completion_tokens"] for request in model.requests} == {REASONING_TOKENS}
+    synthesize(store, model, request_options={"max_tokens": 3000})
+    assert model.requests[-1]["max_completion_tokens"] == 3000
+    with pytest.raises(UserError, match="take temperature out"):
+        synthesize(store, model, request_options={"temperature": 0.2})
+
+
+def test_no_document_is_sent_while_a_takedown_is_unfinished(store, model):
+    export(store, articles(1))
+    Tombstone(target="a.example").save(store)
+    with pytest.raises(UserError, match="takedown is unfinished"):
+        synthesize(store, model)
+    assert model.requests == []

@@ -22,6 +22,7 @@ from techpulse_curation.stages.classified.train.fitting import fit_head
 FOLDS = 5
 LEAST_EXAMPLES = 5
 """Of each of two labels."""
+_ENOUGH_OTHERS = 100
 
 _OPENING = re.compile(r".{400,900}?[.!?](?=\s)", re.DOTALL)
 _OPENING_WEIGHT = 0.1
@@ -95,3 +96,10 @@ def _check_enough(head: str, labels: NDArray[np.str_]) -> None:
     if sum(count >= LEAST_EXAMPLES for count in counts.values()) < 2:
         found = ", ".join(f"{count} {label}" for label, count in counts.most_common(5))
         raise UserError(f"the {head} head needs two labels with {LEAST_EXAMPLES} examples each, and has {found}")
+    others = sum(count for label, count in counts.items() if label not in TECHNOLOGY)
+    needed = max(LEAST_EXAMPLES, min(counts.total() // 10, _ENOUGH_OTHERS))
+    if head == "domain" and others < needed:
+        raise UserError(
+            f"the domain head needs {needed} examples from outside technology, and has {others}; "
+            "without them it would take every document for on topic"
+        )

@@ -9,6 +9,7 @@ from itertools import accumulate, compress, pairwise
 from selectolax.lexbor import LexborNode
 
 from techpulse_curation.stages.extracted.page.limits import MAX_TAGS, LimitError
+from techpulse_curation.text.preformatted import is_prose, parts
 
 # A longer cell, or one of more blocks, belongs to a table that lays out the page.
 MAX_CELL_CHARACTERS = 600
@@ -26,6 +27,7 @@ _INLINE = frozenset(
 _CODE_LINES = ("br", "div", "p", "li", "tr")
 _CELLS = ("td", "th")
 _PERMALINKS = frozenset("¶#§\u200b\uf0c1")
+_HIGHLIGHTED = re.compile(r"\b(?:lang(?:uage)?-(?!text|plain|none)|highlight|hljs|brush:|prettyprint|sourceCode)")
 _EXPONENT = re.compile(r"[-−]?\d")
 
 
@@ -186,7 +188,9 @@ class _Walk:
     def _add_code(self, pre: LexborNode) -> None:
         self._open_box("pre")
         code = _code_text(pre)
-        if code and not _is_line_numbers(code):
+        if is_prose(code) and not _names_a_language(pre):
+            self.blocks += (Block(text, self.box, Kind.CODE if coded else Kind.PROSE) for text, coded in parts(code))
+        elif code and not _is_line_numbers(code):
             self.blocks.append(Block(code, self.box, Kind.CODE))
         self._close_box(pre)
 
@@ -229,6 +233,12 @@ def _code_text(pre: LexborNode) -> str:
         elif node.tag == "br" or not _ends_line(node):
             node.insert_after("\n")
     return pre.text().replace("\xa0", " ").rstrip().lstrip("\n")
+
+
+def _names_a_language(pre: LexborNode) -> bool:
+    """A highlighter's mark, which a comment of any length has too."""
+    marked = filter(None, (pre, pre.css_first("code"), pre.parent))
+    return any(_HIGHLIGHTED.search(node.attrs.sget("class")) for node in marked)
 
 
 def _is_line_numbers(code: str) -> bool:

@@ -10,13 +10,14 @@ from techpulse_curation.stages.raw.formats.base import Framed, Unsupported
 from techpulse_curation.stages.raw.formats.responses import fill_from_payload, fill_from_response, split_headers
 from techpulse_curation.stages.raw.records import UNREADABLE, Dropped, Record, too_large
 
-_MAX_HEADER_BYTES = 2**17
+_USUAL_HEADER_BYTES, _MAX_HEADER_BYTES = 2**12, 2**17
 _NEXT_RECORD = b"\nWARC/"
 _VERSION = re.compile(rb"WARC/[01]\.\d+(\r?\n)")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,18})\s", re.IGNORECASE)
 _PROPER_END = re.compile(rb"[\r\n]*(WARC/|\Z)")
 _LINE_ENDS = re.compile(rb"[\r\n\0]*+")
 _LOOKAHEAD = 64
+_CAPTURES = ("response", "resource", "conversion", "revisit", "continuation")
 _CRAWLER_NOTES = ("dns:", "metadata:", "urn:", "whois:")
 
 
@@ -39,7 +40,7 @@ class Warc(Framed):
         if not cursor.peek(1):
             cursor.raise_damage()
         version = _VERSION.match(cursor.peek(16))
-        header = cursor.peek(cursor.find(version[1] * 2, _MAX_HEADER_BYTES) or 0) if version else b""
+        header = self._peek_header(line_end=version[1]) if version else b""
         if not version or not (declared := _LENGTH.search(header)):
             cursor.skip_to(_NEXT_RECORD)
             raise Dropped(UNREADABLE, "no valid WARC header")
@@ -48,6 +49,12 @@ class Warc(Framed):
             cursor.skip_to(_NEXT_RECORD)
             return header
         return header + self._take_block(int(declared[1]), line_end=version[1])
+
+    def _peek_header(self, line_end: bytes) -> bytes:
+        """A header that is cut off must not take the next record's for its own rest."""
+        cursor = self.cursor
+        within = cursor.find(_NEXT_RECORD, _USUAL_HEADER_BYTES) or _MAX_HEADER_BYTES
+        return cursor.peek(cursor.find(line_end * 2, within) or 0)
 
     def _take_block(self, length: int, line_end: bytes) -> bytes:
         cursor = self.cursor
@@ -71,7 +78,8 @@ class Warc(Framed):
         kind, url = headers.get("warc-type", "").lower(), headers.get("warc-target-uri", "").strip("<>")
         if kind == "metadata" and block.startswith((b'{"Container"', b'{"Envelope"')):
             raise Unsupported("is a WAT file, which holds no text; use the crawl's WARC or WET files")
-        if kind in ("warcinfo", "request", "metadata") or url.startswith(_CRAWLER_NOTES):
+        # The standard has readers pass over the types that they do not know.
+        if (kind and kind not in _CAPTURES) or url.startswith(_CRAWLER_NOTES):
             return None
         record = Record(source_id=headers.get("warc-record-id", "").strip("<>") or None, url=url or None)
         try:
@@ -83,8 +91,11 @@ class Warc(Framed):
     def _fill(self, record: Record, kind: str, headers: dict[str, str], block: bytes) -> None:
         if kind == "revisit":
             raise Dropped("revisit", "the crawler had seen this content before, and did not store it again")
-        if kind not in ("response", "resource", "conversion"):
-            raise Dropped(UNREADABLE, f"a record of type {kind[:40]!r}")
+        if not kind:
+            raise Dropped(UNREADABLE, "the record has no WARC-Type")
+        if kind == "continuation" or "warc-segment-number" in headers:
+            number = headers.get("warc-segment-number", "")[:10]
+            raise Dropped("segmented", f"segment {number} of a record that the crawler divided; they are not joined")
         if not block and headers.get("content-length", "").strip("0"):
             raise too_large(self.recipe.max_record_bytes)
         content_type = headers.get("content-type", "")

@@ -6,6 +6,7 @@ from itertools import pairwise
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+from techpulse_curation.engine.isolation import Isolated, StepFailure
 from techpulse_curation.stages.raw.formats.base import Framed
 from techpulse_curation.stages.raw.formats.wikitext import prose
 from techpulse_curation.stages.raw.pieces import Piece, Span
@@ -14,7 +15,7 @@ from techpulse_curation.stages.raw.records import UNREADABLE, Dropped, Record
 _HEAD_BYTES = 2**16
 _BASE = re.compile(r"<base>(https?://[^/<]+/(?:wiki/)?)")
 # Links into these show a picture or file the page, in words that differ from one language to the next.
-_FILE_OR_CATEGORY = re.compile(r'<namespace key="(?:-2|6|14)"[^>]*>([^<]+)<')
+_FILE_OR_CATEGORY = re.compile(r'<namespace key="(?:-2|6|14)"[^<>]*+>([^<]++)<')
 # Each part of a single stream unpacks all that lies before it, so more would cost more than they save.
 _STREAM_PARTS = 8
 _LINE_END = re.compile(rb"\r?\n")
@@ -69,6 +70,6 @@ class Wikipedia(Framed):
                 raise Dropped("redirect")
             if (namespace := page.findtext("ns", "0")) != "0":
                 raise Dropped("not_article", f"namespace {namespace[:10]}")
-            return record.holding(prose(wikitext, hidden), is_html=False)
-        except Dropped as dropped:
-            return dropped.record(source_id=record.source_id, url=url)
+            return record.holding(Isolated("the wikitext parser", prose)(wikitext, hidden), is_html=False)
+        except (Dropped, StepFailure) as drop:
+            return Record(source_id=record.source_id, url=url, reason=drop.reason, detail=drop.detail)

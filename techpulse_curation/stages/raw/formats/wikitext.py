@@ -8,8 +8,6 @@ import mwparserfromhell
 from mwparserfromhell import nodes
 from mwparserfromhell.wikicode import Wikicode
 
-from techpulse_curation.stages.raw.records import UNREADABLE, Dropped
-
 _VERBATIM_TAGS = ("pre", "source", "syntaxhighlight", "math", "nowiki", "chem")
 _UNSEEN_OR_VERBATIM = re.compile(
     rf"""
@@ -20,21 +18,32 @@ _UNSEEN_OR_VERBATIM = re.compile(
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _INLINE_CODE = re.compile(r"<(code|tt)\b[^<>]*+>(?:[^<]++|<(?!/?\1\b))*+</\1\s*>", re.IGNORECASE)
+_TAG_WITH_ATTRIBUTES = re.compile(r"<(?P<slash>/?)[A-Za-z]\w*+\s*+[^<>]++>")
+# A template's argument shows nothing in an article. The parser tries three braces as one, and again as a template.
+_ARGUMENT = re.compile(r"\{\{\{[^{}]*+\}\}\}")
+_ODD_BRACE = re.compile(r"(?<!\{)\{(?=(?:\{\{)++(?!\{))")
 _EMPHASIS = re.compile(r"'{2,5}|__[A-Z]+__")
 _MARKUP = re.compile(
     r"""
     (?P<open> \{\{ | \[\[ | ^[ :]*+\{\| ) | (?P<close> \}\} | \]\] | ^\ *+\|\}(?!\}) )
-    | <(?P<slash>/?) (?P<tag>[a-z]\w*+) [^<>]*+ (?<!/)>
-    | (?P<stray> <(?![^<>]*+>) | \[(?! (?: [^\[\]\n]++ | \[\[[^\[\]\n]*+\]\] )*+ \]) )
+    | <(?P<slash>/?) (?P<tag>[a-z][^\s<>/]*+) [^<>]*+ (?<!/)>
+    | (?P<stray> <(?![a-z/][^<>]*+>) | \[(?! (?: [^\[\]\n]++ | \[\[[^\[\]\n]*+\]\] )*+ \]) )
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _KINDS = {"{{": "{", "}}": "{", "[[": "[", "]]": "[", "{|": "|", "|}": "|"}
-_NEVER_CLOSED = frozenset({"br", "hr", "wbr", "li", "dt", "dd", "td", "th", "tr"})
+_NEVER_CLOSED = frozenset({"br", "hr", "wbr"})
+_NEED_NO_CLOSING = frozenset({"li", "dt", "dd", "td", "th", "tr"})
 # XML cannot hold these control characters, so no page does.
 _HEADING = "\x01"
 _MASK = str.maketrans("{[<}](_", "\x02\x03\x04\x05\x06\x07\x08")
-_UNMASK = {masked: character for character, masked in _MASK.items()}
+_MASK_QUOTES = str.maketrans("\"'", "\x0e\x0f")
+_MASK_EQUALS = str.maketrans("=", "\x10")
+_UNMASK = {masked: character for character, masked in (_MASK | _MASK_QUOTES | _MASK_EQUALS).items()}
+# MediaWiki wants a heading to end its line. The parser does not, and would hide closing marks inside one.
+_NO_HEADING = re.compile(r"^=++(?![^\n]*=[ \t]*+$)", re.MULTILINE)
+# For each attribute's quote that is not closed, the parser would read the rest of the page.
+_UNCLOSED_QUOTE = re.compile(r"""=\s*+(?:"(?![^"<\n]{0,300}+"[\s/>|])|'(?!'|[^'<\n]{0,300}+'[\s/>|]))""")
 # Markup works in inline code, but `main ()` and `__FILE__` are not what a template or a magic word left behind.
 _MASK_IN_CODE = {character: _MASK[character] for character in b"(_"}
 _INTERWIKI = re.compile(r"[a-z]{2,3}(-[a-z-]+)?")
@@ -60,11 +69,12 @@ _LEFTOVERS = (
 
 def prose(wikitext: str, hidden_links: frozenset[str] = frozenset()) -> str:
     wikitext = _UNSEEN_OR_VERBATIM.sub(_masked_or_gone, wikitext)
-    wikitext = _mask_unclosed(_INLINE_CODE.sub(lambda code: code[0].translate(_MASK_IN_CODE), wikitext))
-    try:
-        text = _Renderer(hidden_links | _HIDDEN_LINKS).render(mwparserfromhell.parse(wikitext, skip_style_tags=True))
-    except (mwparserfromhell.parser.ParserError, RecursionError) as error:
-        raise Dropped(UNREADABLE, "wikitext that cannot be parsed") from error
+    wikitext = _INLINE_CODE.sub(lambda code: code[0].translate(_MASK_IN_CODE), wikitext)
+    wikitext = _ODD_BRACE.sub(lambda brace: brace[0].translate(_MASK), _ARGUMENT.sub("", wikitext))
+    wikitext = _NO_HEADING.sub(lambda signs: signs[0].translate(_MASK_EQUALS), wikitext)
+    wikitext = _mask_unclosed(_TAG_WITH_ATTRIBUTES.sub(_without_markup_inside, wikitext))
+    wikitext = _UNCLOSED_QUOTE.sub(lambda opening: opening[0].translate(_MASK_QUOTES), wikitext)
+    text = _Renderer(hidden_links | _HIDDEN_LINKS).render(mwparserfromhell.parse(wikitext, skip_style_tags=True))
     for pattern, replacement in _LEFTOVERS:
         text = pattern.sub(replacement, text)
     return _without_empty_sections(text).translate(_UNMASK).strip()
@@ -74,19 +84,25 @@ def _masked_or_gone(found: re.Match[str]) -> str:
     return found["opening"] + found["content"].translate(_MASK) + found["closing"] if found["verbatim"] else ""
 
 
+def _without_markup_inside(tag: re.Match[str]) -> str:
+    """Attributes are never shown, and the parser takes a closing tag that has any for text."""
+    return tag[0].translate(_MASK) if tag["slash"] else "<" + tag[0][1:].translate(_MASK)
+
+
 def _mask_unclosed(wikitext: str) -> str:
     """Markup that is never closed is plain text. The parser takes quadratic time to find that out."""
-    opened: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    opened: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
     for found in _MARKUP.finditer(wikitext):
         kind = (found["tag"] or "").lower() or _KINDS.get(found[0][-2:], "stray")
         if found["close"] or found["slash"]:
             del opened[kind][-1:]
         elif kind not in _NEVER_CLOSED:
-            opened[kind].append(found.span())
+            replacement = f"<{kind}/>" if kind in _NEED_NO_CLOSING else found[0].translate(_MASK)
+            opened[kind].append((*found.span(), replacement))
     parts: list[str] = []
     at = 0
-    for start, end in sorted(chain.from_iterable(opened.values())):
-        parts += wikitext[at:start], wikitext[start:end].translate(_MASK)
+    for start, end, replacement in sorted(chain.from_iterable(opened.values())):
+        parts += wikitext[at:start], replacement
         at = end
     return "".join(parts) + wikitext[at:]
 

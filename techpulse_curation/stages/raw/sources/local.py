@@ -1,18 +1,21 @@
 """Files, folders and globs on disk."""
 
 import glob
+import io
 import os
 import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self, TypeVar
 
 from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.stages.raw.locations import MissingInput, absolute, printable
 from techpulse_curation.stages.raw.sources.clutter import is_clutter, is_clutter_folder
 from techpulse_curation.stages.raw.sources.files import Source
+
+Result = TypeVar("Result")
 
 WILDCARD = re.compile(r"[*?\[]")
 
@@ -33,20 +36,41 @@ class LocalFile:
             raise UserError(f"cannot read {printable(path)}: {error.strerror}") from error
         if not stat.S_ISREG(status.st_mode):
             raise UserError(f"{printable(path)} is a pipe or a device, which cannot be read twice; save it to a file")
-        # Copying tools put the time of modification back, but none can do that with the time of change.
-        return cls(path, status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}")
+        return cls(path, status.st_size, _stamp(status))
 
     @property
     def location(self) -> str:
         return printable(self.path)
 
     def open(self) -> BinaryIO:
-        if self.at(self.path) != self:
-            raise UserError(f"{self.location} changed during the run; run again once it is complete")
         try:
-            return self.path.open("rb")
+            return io.BufferedReader(_Unchanged(self))
         except OSError as error:
             raise UserError(f"cannot read {self.location}: {error.strerror}") from error
+
+
+class _Unchanged(io.FileIO):
+    """Looks again after every read, since a file that is being rewritten seems merely to end early."""
+
+    def __init__(self, file: LocalFile) -> None:
+        super().__init__(file.path)
+        self._file = file
+
+    def readinto(self, buffer: Any) -> int | None:
+        return self._checked(super().readinto(buffer))
+
+    def readall(self) -> bytes:
+        return self._checked(super().readall())
+
+    def _checked(self, result: Result) -> Result:
+        if _stamp(os.fstat(self.fileno())) != self._file.stamp:
+            raise UserError(f"{self._file.location} changed during the run; run again once it is complete")
+        return result
+
+
+def _stamp(status: os.stat_result) -> str:
+    """Copying tools put the time of modification back, but none can do that with the time of change."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def local_sources(location: str, store: str) -> list[Source]:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from botocore.exceptions import ClientError
 from fsspec.utils import glob_translate
 from s3fs import S3FileSystem
+from s3fs.utils import FileExpired
 
 from techpulse_curation.corpus.errors import PassingFault, UserError, one_line
 from techpulse_curation.corpus.s3 import explained
@@ -120,7 +121,10 @@ class _Object(io.RawIOBase):
         with _explained(file.location):
             self._stream = _client().open(file.path, cache_type="none")
             if _file(self._stream.details) != file:
-                raise UserError(f"{file.location} changed during the run; run again once it is complete")
+                raise self._changed()
+
+    def _changed(self) -> UserError:
+        return UserError(f"{self._location} changed during the run; run again once it is complete")
 
     def readable(self) -> bool:
         return True
@@ -133,4 +137,7 @@ class _Object(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with _explained(self._location):
-            return int(self._stream.readinto(buffer))
+            try:
+                return int(self._stream.readinto(buffer))
+            except FileExpired:
+                raise self._changed() from None

@@ -187,9 +187,11 @@ class _Download(io.RawIOBase):
         file = self._file
         response = get(file.url, BUSY_WAITS, **({"Range": f"bytes={self._position}-"} if self._position else {}))
         size, stamp = _total_size(response), _stamp(response)
-        if size not in (None, file.size) or (file.stamp and file.stamp.startswith("etag:") and stamp != file.stamp):
+        # A page that is made on request has a new date each time. That matters only where two answers are joined.
+        must_match = file.stamp and (file.stamp.startswith("etag:") or self._position)
+        if size not in (None, file.size) or (must_match and stamp != file.stamp):
             response.close()
-            raise UserError(f"{file.location} is not the file that was listed: its size or ETag differs; run again")
+            raise UserError(f"{file.location} is not the file that was listed: its size, ETag or date differs")
         self._response_position = self._position if response.status_code == 206 else 0
         return response
 

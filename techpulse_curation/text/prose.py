@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-import pyarrow as pa
-import pyarrow.compute as pc
+from techpulse_curation.text.preformatted import is_fenced_prose, is_prose
 
 # In RE2, which is far quicker than the Python below. Texts that it does not match are taken to be all prose.
-_MARKUP = r"(?m)`|~~~|<table|<pre|\][(\[:]|^(    |\t|\+\+\+)|^[ \t]*([|>]|(#+|[-*+]|\d+[.)])[ \t]|[-=*_]{3}|:?-+:? *\|)"
+MARKUP = r"(?m)`|~~~|<table|<pre|\][(\[:]|^(    |\t|\+\+\+)|^[ \t]*([|>]|(#+|[-*+]|\d+[.)])[ \t]|[-=*_]{3}|:?-+:? *\|)"
 
 _FRONT_MATTER = re.compile(r"\A(\+\+\+|---)\r?\n[\w-]+ *[:=].*?\n\1\r?$", re.DOTALL | re.MULTILINE)
 _FENCE = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d+[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
@@ -24,11 +23,7 @@ _LINE_MARKER = re.compile(r"\n[ \t]*+(?:> ?)*+(?:(?:#{1,6}|\d{1,3}[.)]|([-*+]))[
 _LINK = re.compile(r"\[([^][]{0,300}+)\](?:\((?:[^()\s]|\([^()\s]*+\)){0,2000}+(?: \"[^\"\n]*+\")?\)|\[[^][\n]*+\])")
 _INLINE_CODE = re.compile(r"`[^`\n]++`")
 _EMPTIED_ITEM = re.compile(r"\n•[^\w\n]*+(?:and[^\w\n]*+)?$", re.M)
-_HTML_BLOCK = re.compile(r"<(table|pre)\b(?:[^<]++|<(?!/?\1\b))*+</\1>")
-
-
-def has_markup(texts: pa.Array) -> pa.Array:
-    return pc.match_substring_regex(texts, _MARKUP)
+_HTML_BLOCK = re.compile(r"<(table|pre)\b[^<>]*+>?((?:[^<]++|<(?!/?\1\b))*+)</\1>")
 
 
 def prose_of(text: str) -> str:
@@ -37,19 +32,22 @@ def prose_of(text: str) -> str:
     text = _LINK_DEFINITION_OR_RULE.sub("\n", text)
     text = _LINE_MARKER.sub(lambda marker: "\n• " if marker[1] else "\n", text)
     text = "".join(piece.removesuffix(" ") for piece in _INLINE_CODE.split(_LINK.sub(r"\1", text)))
-    return _EMPTIED_ITEM.sub("", _HTML_BLOCK.sub("", text)).removeprefix("\n")
+    text = _HTML_BLOCK.sub(lambda block: block[2] if block[1] == "pre" and is_prose(block[2]) else "", text)
+    return _EMPTIED_ITEM.sub("", text).removeprefix("\n")
 
 
 def _without_fenced_code(lines: Iterable[str]) -> Iterator[str]:
     block: list[str] = []
-    opening = ""
+    opening = info = ""
     for line in lines:
         fence = _FENCE.fullmatch(line)
         if not block and not fence:
             yield line
         elif not block and fence:
-            block, opening = [line], fence[1]
+            block, opening, info = [line], fence[1], fence[2]
         elif fence and fence[1].startswith(opening) and not fence[2].strip():
+            if is_fenced_prose(info, "\n".join(block[1:])):
+                yield from block[1:]
             block = []
             yield ""
         else:

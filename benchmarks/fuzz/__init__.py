@@ -1,0 +1,1 @@
+"""Seeded fuzzing of the parsers and patterns that see crawled text."""

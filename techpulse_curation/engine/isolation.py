@@ -1,0 +1,187 @@
+"""Runs a step on documents in a child process, so that one which stalls or crashes it costs only itself.
+
+Nothing less will do: a pattern or a native parser cannot be interrupted in a worker's thread. multiprocessing does not
+fit either: forking a process with threads is unsafe, spawning runs the user's script again, and its workers outlive a
+parent that is killed. This child ends when its input closes.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from techpulse_curation.corpus.errors import UserError
+
+Result = TypeVar("Result")
+
+MAX_MEMORY_BYTES = 2**30
+# Processor time, so that a busy or sleeping machine blames no document. Each million characters get as much again.
+STALL_SECONDS = 10.0
+
+STALLED, UNREADABLE = "stalled", "unreadable"
+
+_TIMER_SIGNAL = getattr(signal, "SIGPROF", 0)  # Windows has no such timer.
+_per_thread = threading.local()
+
+
+class StepFailure(Exception):
+    """What a document did to a step, for its ledger row."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
+
+
+OnFailure = Callable[[int, StepFailure], None]
+"""Hears of each document that failed, by its index."""
+
+
+def raise_failure(_: int, failure: StepFailure) -> None:
+    raise failure
+
+
+@dataclass(frozen=True)
+class Isolated:
+    name: str
+    """Begins a sentence in the ledger, as in "the parser"."""
+    function: Callable[..., Any]
+    """It must be importable. Its first argument is the document's text or page. Unpickling it is not timed."""
+    limits_memory: bool = True
+
+    def __call__(self, *arguments: Any) -> Any:
+        """A process can die of other causes, so only a second death is blamed on the document."""
+        for _ in range(2):
+            try:
+                (result,) = self._exchange([arguments])
+            except _Died as death:
+                if not death.of_time:
+                    continue
+                result = StepFailure(STALLED, f"{self.name} did not finish in {_allowance(arguments):.0f} s")
+            if isinstance(result, StepFailure):
+                raise result
+            return result
+        raise StepFailure(UNREADABLE, f"the document crashed {self.name}")
+
+    def map(self, calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """Each call's result or `StepFailure`. They travel together, and singly only if that ends the child."""
+        with suppress(_Died):
+            return self._exchange(calls) if calls else []
+        results = []
+        for arguments in calls:
+            try:
+                results.append(self(*arguments))
+            except StepFailure as failure:
+                results.append(failure)
+        return results
+
+    def _exchange(self, calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+        children = vars(_per_thread)
+        slot = "limited" if self.limits_memory else "unlimited"
+        # An interrupted call would leave its answer in the pipe, so a child is kept only after a whole exchange.
+        child = children.pop(slot, None)
+        if child is None or not child.is_usable():
+            child = _Child(self.limits_memory)
+        answer = child.exchange((pickle.dumps(self.function), [(each, _allowance(each)) for each in calls]))
+        if isinstance(answer, UserError):
+            raise answer
+        if self.limits_memory and any(error == MemoryError.__name__ for error, _ in answer):
+            child.stop()
+        else:
+            children[slot] = child
+        return [StepFailure(UNREADABLE, f"{self.name} raised {error}") if error else result for error, result in answer]
+
+
+def _allowance(arguments: tuple[Any, ...]) -> float:
+    return STALL_SECONDS * (1 + len(arguments[0] if arguments else "") / 1e6)
+
+
+class _Died(Exception):
+    def __init__(self, of_time: bool) -> None:
+        self.of_time = of_time
+
+
+class _Child:
+    def __init__(self, limits_memory: bool) -> None:
+        self._made_for = os.getpid(), list(sys.path)
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        command = [sys.executable, "-P", "-m", __name__, str(MAX_MEMORY_BYTES * limits_memory)]
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        self._process: Any = process
+        self.stop = weakref.finalize(self, _stop, process)
+        if not (process.stdout and process.stdout.read(1)):
+            raise RuntimeError("the child process for documents did not start")
+
+    def is_usable(self) -> bool:
+        return self._made_for == (os.getpid(), sys.path)
+
+    def exchange(self, request: Any) -> Any:
+        try:
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.stop()
+            raise _Died(of_time=self._process.returncode == -_TIMER_SIGNAL) from None
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+def _serve(memory_bytes: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in filter(None, (signal.SIGTERM, _TIMER_SIGNAL)):  # A signal that the parent ignores stays ignored.
+        signal.signal(number, signal.SIG_DFL)
+    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must stay out of the answers.
+    if memory_bytes:
+        _limit_memory(memory_bytes)
+    answers.write(b"!")
+    while True:
+        answers.flush()
+        pickle.dump(_answer(*pickle.load(requests)), answers)
+
+
+def _answer(pickled: bytes, calls: list[tuple[tuple[Any, ...], float]]) -> Any:
+    """A step that cannot be loaded stops the run, and drops no documents."""
+    try:
+        function = pickle.loads(pickled)
+    except Exception as error:
+        return error if isinstance(error, UserError) else UserError(f"a step cannot be loaded: {error!r}")
+    results: list[tuple[str | None, Any]] = []
+    for arguments, seconds in calls:
+        _end_after(seconds)
+        try:
+            results.append((None, function(*arguments)))
+        except Exception as error:  # Only its name goes back, because its message may quote the document.
+            results.append((type(error).__name__, None))
+    _end_after(0)
+    return results
+
+
+def _end_after(seconds: float) -> None:
+    """The signal's default action ends the process, whatever code holds the interpreter. 0 stops the timer."""
+    if _TIMER_SIGNAL:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _limit_memory(most: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(ValueError):  # A stricter limit is already in force.
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        _serve(int(sys.argv[1]))

@@ -1,0 +1,107 @@
+"""Every check of every asset passes on sound data, and fails on a fault of its kind."""
+
+import shutil
+from dataclasses import replace
+
+import dagster as dg
+import pytest
+
+from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.corpus.manifest import Tally
+from techpulse_curation.definitions import defs
+from techpulse_curation.engine.runner import Runner
+from techpulse_curation.orchestration import releases, synthetic
+from techpulse_curation.orchestration.checks import CHECKS, Subject
+from techpulse_curation.stages.crawl import Request, recall
+from techpulse_curation.stages.materialize import materialize
+from techpulse_curation_tests.lineage.crawls import curate
+from techpulse_curation_tests.loopback import serving
+from techpulse_curation_tests.shell import Shell, article
+from techpulse_curation_tests.stages.blended.releases import blend
+from techpulse_curation_tests.stages.synthetic.model import Model
+
+ALL_CHECKS = {
+    **{(asset, check.name): check for check in CHECKS for asset in check.assets},
+    **{(SYNTHETIC, check.name): check for check in synthetic._CHECKS},
+    **{(BLENDED, check.name): check for check in releases._CHECKS},
+}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    shell = Shell(tmp_path_factory.mktemp("checks") / "store")
+    for number, key in enumerate("abc"):
+        curate(shell, key, [{"text": article(3 * number + each)} for each in range(3)])
+    with serving(Model()) as address:
+        changes = {"synthetic.endpoint": f"{address}/v1", "synthetic.model": "writer", "synthetic.kinds": ["summary"]}
+        materialize(SYNTHETIC, "c", Request(changes=changes), shell.store, Runner())
+    blend(shell.store, "c", validation=0)
+    return shell
+
+
+def with_tally(subject, **changes):
+    tally = Tally(**subject.manifest.tally.model_dump() | changes)
+    return replace(subject, manifest=subject.manifest.model_copy(update={"tally": tally}))
+
+
+def lose_a_document(subject):
+    tally = subject.manifest.tally
+    return with_tally(subject, documents_in=tally.documents_in - 1, documents_out=tally.documents_out - 1)
+
+
+def miscount(subject):
+    return with_tally(subject, dropped=1) if subject.manifest.origin.asset == "raw" else lose_a_document(subject)
+
+
+def drop_everything(subject):
+    return with_tally(subject, documents_in=1000, documents_out=0, dropped=1000, reasons={"empty": 1000})
+
+
+def tamper(subject):
+    file = subject.manifest.filled_shards[0].attachments[0]
+    subject.store.files.write(file.path, subject.store.files.read(file.path).replace(b"e", b"a"))
+    return subject
+
+
+def ask_for_too_much(subject):
+    return replace(subject, manifest=blend(subject.store, "c", validation=0, max_documents=1000).manifest)
+
+
+def add_an_earlier_crawl(subject):
+    curate(Shell(subject.store.files.location()), "0", [{"text": article(0)}], until="deduped")
+    return subject
+
+
+FAULTS = {
+    "all_accounted_for": miscount,
+    "drop_ratio_in_bounds": drop_everything,
+    "no_drift": drop_everything,
+    "export_valid": tamper,
+    "within_budget": lambda subject: with_tally(subject, reasons={"over_budget": 1}),
+    "all_answered": lambda subject: with_tally(subject, reasons={"unanswered": 1}),
+    "blended_as_asked": ask_for_too_much,
+    "sources_up_to_date": add_an_earlier_crawl,
+}
+
+
+def test_these_are_all_the_checks():
+    keys = defs.resolve_asset_graph().asset_check_keys
+    assert {(key.asset_key.to_user_string(), key.name) for key in keys} == set(ALL_CHECKS)
+
+
+@pytest.mark.parametrize(("asset", "name"), ALL_CHECKS)
+def test_it_passes_and_can_fail(original, tmp_path, asset, name):
+    store = Shell(shutil.copytree(original.location, tmp_path / "store")).store
+    subject, check = Subject(store, Runner(), recall(store, "c"), store.current(asset, "c")), ALL_CHECKS[asset, name]
+    assert check.result(subject).passed
+    failed = check.result(FAULTS[name](subject))
+    assert (failed.passed, bool(failed.description)) == (False, True)
+
+
+def test_no_check_is_reported_for_samples_that_were_not_made(original, monkeypatch):
+    monkeypatch.setenv("TECHPULSE_STORE", original.location)
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions("crawls", ["a"])
+        result = defs.resolve_job_def("synthesize").execute_in_process(instance=instance, partition_key="a")
+    assert result.success
+    assert {check.asset_key.to_user_string() for check in result.get_asset_check_evaluations()} == set(ASSETS)

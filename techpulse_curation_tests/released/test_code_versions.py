@@ -1,0 +1,90 @@
+"""A stage that gives other rows must have another `code_version`, or stored partitions would pass for up to date.
+
+Each stage gets a fixed input, so a change to one does not show in those after it. Add a line to `DIGESTS` with each new
+version, and never edit one.
+"""
+
+import json
+import tarfile
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from techpulse_curation.corpus.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.corpus.manifest import fingerprint
+from techpulse_curation.stages.crawl import Crawl
+from techpulse_curation.stages.filtered.recipe import FilteredRecipe
+from techpulse_curation.stages.recipe import Recipe
+from techpulse_curation_tests.loopback import serving
+from techpulse_curation_tests.shell import Shell
+from techpulse_curation_tests.stages.blended.releases import blend
+from techpulse_curation_tests.stages.raw.samples import jsonl, response, warc_record, wiki_dump, wiki_page, write
+from techpulse_curation_tests.stages.synthetic.model import Model
+from techpulse_curation_tests.support import run_stage, seed
+
+DIGESTS = {
+    ("raw", 3): "98c909c53d3468e9b719",
+    ("extracted", 3): "f9982df3386d4394dc42",
+    ("deduped", 1): "5d7f91e899710dcb9488",
+    ("filtered", 3): "11293eea7975c7752be1",
+    ("classified", 1): "dd43f19d4828ba8477b0",
+    ("exported", 2): "f0de76a1f2292d81ab39",
+    ("synthetic", 3): "0fdc01d065c5866752d2",
+    ("blended", 2): "5a7e73766775e67d8af1",
+}
+
+FILES = {
+    "a.warc": response("<p>Café</p>") + response("", status=301) + warc_record(b"a", kind="revisit"),
+    "b.jsonl": jsonl([{"id": 1, "text": "One", "tags": ["a"]}, {"text": " "}, {"content": "<p>Two</p>"}]),
+    "c.csv": b'Title\n\ntext;url\n"Three; four";https://a.example/\n',
+    "d.xml": wiki_dump(wiki_page("== A ==\n'''B''' [[c|d]]<ref>e</ref> {{convert|3|km}}\n* f")),
+}
+AWKWARD = (
+    "# Notes\r\n\n\n\nThe cafÃ© router &amp; its `ssh` port: ask jane%40mail.example, +1 202 555 0142 or 203.0.113.9.\n"
+    "```sh\nPASSWORD='Tr0ub$dor' mail ada@example.com\n```\n| a | b |\n|---|---|\n| 4111 1111 1111 1111 | 3.2.1.4 |"
+)
+
+
+@pytest.fixture(scope="module")
+def frozen(tmp_path_factory):
+    """The first release's store, whose rows never change."""
+    folder = tmp_path_factory.mktemp("frozen")
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return Shell(folder / "store").store
+
+
+def run(asset, frozen, store, tmp_path):
+    if asset == "raw":
+        inputs = tuple(str(write(tmp_path / name, content)) for name, content in FILES.items())
+        return run_stage(Crawl(key="2026-01", inputs=inputs).stage(asset, store))
+    before = ASSETS[ASSETS.index(asset) - 1] if asset in ASSETS else "classified"
+    rows = [row for table in frozen.documents(frozen.current(before, "2026-01")) for row in table.to_pylist()]
+    seed(store, before, [*rows, rows[0] | {"id": "awkward", "text": AWKWARD, "html": None}])
+    with serving(Model()) as address:
+        crawl = Crawl(key="2026-01", settings={"synthetic.endpoint": f"{address}/v1", "synthetic.model": "writer"})
+        if asset in (SYNTHETIC, BLENDED):
+            run_stage(crawl.stage("exported", store))
+        return blend(store) if asset == BLENDED else run_stage(crawl.stage(asset, store))
+
+
+def digest(result):
+    """Scores are rounded, since their last digits differ from one processor to the next."""
+    bounds = [asdict(rule) for rule in result.manifest.rules]
+    rules = [rule for rule in bounds if any(rule[name] is not None for name in ("at_least", "at_most", "one_of"))]
+    rows = json.dumps([result.documents, result.ledger])
+    return fingerprint([rules, json.loads(rows, parse_float=lambda number: round(float(number), 2) + 0.0)])
+
+
+@pytest.mark.parametrize("asset", ALL_ASSETS)
+def test_a_stage_gives_the_same_rows_until_its_version_changes(frozen, store, tmp_path, asset):
+    result = run(asset, frozen, store, tmp_path)
+    version = asset, result.manifest.origin.code_version
+    assert result.documents
+    assert digest(result) == DIGESTS.get(version), f"under a new code_version, add {version}: {digest(result)!r}"
+
+
+def test_a_changed_default_is_found_out(frozen, store, tmp_path, monkeypatch):
+    monkeypatch.setattr(Crawl, "recipe", Recipe().model_copy(update={"filtered": FilteredRecipe(min_words=5000)}))
+    assert digest(run("filtered", frozen, store, tmp_path)) not in DIGESTS.values()
