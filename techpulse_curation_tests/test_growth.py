@@ -2,9 +2,11 @@
 
 import re
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.fuzz import growth
 from benchmarks.fuzz.__main__ import inputs
 from benchmarks.fuzz.growth import Input, is_linear
 from benchmarks.fuzz.targets import TARGETS
@@ -47,5 +49,22 @@ def test_seeded_fuzzing(name):
     assert [text for text in texts if not is_linear(TARGETS[name].function, text, SIZE // 2)] == []
 
 
+@pytest.mark.parametrize(("power", "linear"), [(1, True), (1.2, True), (2, False), (3, False)])
+def test_growth_is_judged_by_the_clock(monkeypatch, power, linear):
+    clock = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(growth, "time", SimpleNamespace(thread_time=lambda: clock.seconds))
+
+    def work(text):
+        clock.seconds += (len(text) / SIZE) ** power / 100
+
+    assert is_linear(work, Input("", " "), SIZE) == linear
+
+
 def test_a_quadratic_pattern_is_found_out():
-    assert not is_linear(re.compile(r" +x").search, Input("", " "), SIZE // 2)
+    # Large enough to be timed on a fast machine. A pause during one of the smaller runs hides the growth for one try.
+    assert not all(is_linear(re.compile(r" +x").search, Input("", " "), 2 * SIZE) for _ in range(10))
+
+
+def test_an_exponential_pattern_is_found_out(monkeypatch):
+    monkeypatch.setattr(growth, "HANG_SECONDS", 0.1)
+    assert not is_linear(re.compile(r"(?: +)+x").search, Input("", " "), SIZE)

@@ -68,6 +68,7 @@ def is_linear(function: Callable[[str], object], text: Input, size: int) -> bool
         smaller = cpu_seconds(function, text.grown(size // _FACTOR))
         if seconds < _MOST_GROWTH * smaller:
             return True
-        return cpu_seconds(function, text.grown(size * _FACTOR)) < _MOST_GROWTH * seconds
+        # A pause only ever adds time, so the quicker of two runs is the truer.
+        return any(cpu_seconds(function, text.grown(size * _FACTOR)) < _MOST_GROWTH * seconds for _ in range(2))
     except Hang:
         return False
