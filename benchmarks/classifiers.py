@@ -12,14 +12,14 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.stages.classified.builtin import BuiltinClassifier
-from techpulse_curation.stages.classified.features import describe
-from techpulse_curation.stages.classified.heads import load_heads
-from techpulse_curation.stages.classified.labels import TECHNOLOGY
-from techpulse_curation.stages.classified.predictions import Predictions
-from techpulse_curation.stages.classified.train.examples import Row, read_examples
-from techpulse_curation.stages.classified.train.scores import on_topic
-from techpulse_curation.stages.classified.train.trainer import Trainer
+from techpulse_curation.text.classified.builtin import BuiltinClassifier
+from techpulse_curation.text.classified.features import describe
+from techpulse_curation.text.classified.heads import load_heads
+from techpulse_curation.text.classified.labels import TECHNOLOGY
+from techpulse_curation.text.classified.predictions import Predictions
+from techpulse_curation.text.classified.train.examples import Row, read_examples
+from techpulse_curation.text.classified.train.scores import on_topic
+from techpulse_curation.text.classified.train.trainer import Trainer
 from training.heads import GOOD_FORMATS, POOR_FORMATS, POSTS_STEP, SPAM_FORMAT, Rows, labelled_rows
 from training.topics import TOPICS
 

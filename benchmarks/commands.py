@@ -13,9 +13,9 @@ from tempfile import TemporaryFile
 import psutil
 
 import techpulse_curation
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 CRAWL = "bench"
 _SECONDS_BETWEEN_LOOKS = 0.25
@@ -104,7 +104,7 @@ def compile_kernels(folder: Path) -> None:
 
 
 def manifests_in(store: Path) -> dict[str, Manifest]:
-    return {asset: manifest for asset in ASSETS if (manifest := Store.at(store).current(asset, CRAWL))}
+    return {asset: manifest for asset in ASSETS if (manifest := Storage.at(store).current(asset, CRAWL))}
 
 
 def print_row(*cells: object) -> None:

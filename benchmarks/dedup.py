@@ -13,11 +13,11 @@ import pyarrow as pa
 from benchmarks.data import arguments, read_rows, read_texts
 from benchmarks.dedup_runs import deduplicate, store_crawl, survivors_of
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.text.buffers import utf8_buffers
-from techpulse_curation.text.embeddings import embed
-from techpulse_curation.text.minhash.cpu import sketch
-from techpulse_curation.text.minhash.scheme import HASHES, UNSPACED
+from techpulse_curation.dedup.minhash.cpu import sketch
+from techpulse_curation.dedup.minhash.scheme import HASHES, UNSPACED
+from techpulse_curation.models.embeddings import embed
+from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation.store.storage import Storage
 
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED)
 WORD = re.compile(rf"[^\W{_UNSPACED}]+|\w")
@@ -35,7 +35,7 @@ def jaccard(first: set[Any], second: set[Any]) -> float:
 
 def drops(texts: Sequence[str], **recipe: Any) -> dict[int, int]:
     with TemporaryDirectory() as folder:
-        store = Store.at(folder)
+        store = Storage.at(folder)
         store_crawl(store, "crawl", len(texts), lambda rows: texts[rows.start : rows.stop], shard_rows=1500)
         return survivors_of(store, deduplicate(store, "crawl", **recipe))
 
@@ -102,7 +102,7 @@ def speed(data: Path) -> None:
     print(f"signatures: {megabytes / ours:.0f} MB per CPU second; rensa {megabytes / theirs:.0f}; {theirs / ours:.1f}x")
 
     with TemporaryDirectory() as folder:
-        store = Store.at(folder)
+        store = Storage.at(folder)
         store_crawl(store, "crawl", len(texts), lambda rows: texts[rows.start : rows.stop], shard_rows=1500)
         manifest = deduplicate(store, "crawl")
         pairs = [(texts[row], texts[survivor]) for row, survivor in survivors_of(store, manifest).items()]

@@ -13,11 +13,11 @@ import numpy as np
 
 from benchmarks.dedup_runs import deduplicate, store_crawl
 from benchmarks.dedup_scale import ordinary
-from techpulse_curation.corpus.manifest import Device, Manifest
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.stages.deduped.gpu import gpu_obstacle
-from techpulse_curation.text.buffers import utf8_buffers
-from techpulse_curation.text.minhash import cpu
+from techpulse_curation.dedup.gpu import gpu_obstacle
+from techpulse_curation.dedup.minhash import cpu
+from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation.store.manifest import Device, Manifest
+from techpulse_curation.store.storage import Storage
 
 Result = TypeVar("Result")
 
@@ -28,7 +28,7 @@ def timed(job: Callable[[], Result]) -> tuple[Result, float]:
 
 
 def compare_kernels() -> None:
-    from techpulse_curation.text.minhash import cuda
+    from techpulse_curation.dedup.minhash import cuda
 
     data, offsets = utf8_buffers(ordinary(range(16_000)))
     both: Iterable[tuple[Any, Any]] = zip(cpu.sketch(data, offsets), cuda.sketch(data, offsets), strict=True)
@@ -41,8 +41,8 @@ def compare_kernels() -> None:
 
 def run_stage(device: Device) -> Manifest:
     with TemporaryDirectory() as folder:
-        store_crawl(Store.at(folder), "crawl", 200_000, ordinary)
-        manifest = deduplicate(Store.at(folder), "crawl", device)
+        store_crawl(Storage.at(folder), "crawl", 200_000, ordinary)
+        manifest = deduplicate(Storage.at(folder), "crawl", device)
     print(f"the stage on {device}: {manifest.seconds:.1f} s, {manifest.tally.reasons}")
     return manifest
 

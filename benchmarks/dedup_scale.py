@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from benchmarks.dedup_runs import deduplicate, store_crawl
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.text.tokens import vocabulary
+from techpulse_curation.models.tokens import vocabulary
+from techpulse_curation.store.storage import Storage
 
 WORDS = 300
 
@@ -68,10 +68,10 @@ def boilerplate(rows: range) -> pa.Array:
     return as_texts(words)
 
 
-def _timed(store: Store, crawl: str, recipe: dict[str, Any]) -> tuple[float, str]:
+def _timed(store: Storage, crawl: str, recipe: dict[str, Any]) -> tuple[float, str]:
     with TemporaryDirectory() as folder:  # Imports and loading the kernels would flatter the ratios.
-        store_crawl(Store.at(folder), crawl, 100, ordinary)
-        deduplicate(Store.at(folder), crawl, **recipe)
+        store_crawl(Storage.at(folder), crawl, 100, ordinary)
+        deduplicate(Storage.at(folder), crawl, **recipe)
     manifest, seconds = with_cpu_seconds(lambda: deduplicate(store, crawl, **recipe))
     tally = manifest.tally
     # Unlike getrusage's, this peak does not start from the parent process's.
@@ -80,7 +80,7 @@ def _timed(store: Store, crawl: str, recipe: dict[str, Any]) -> tuple[float, str
     return seconds, f"{sizes} {seconds:6.1f} CPU s {peak / 1e9:5.2f} GB"
 
 
-def measure(label: str, store: Store, crawl: str, **recipe: Any) -> float:
+def measure(label: str, store: Storage, crawl: str, **recipe: Any) -> float:
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
         seconds, report = fresh_process.submit(_timed, store, crawl, recipe).result()
     print(f"{label:26} {report}", flush=True)
@@ -91,14 +91,14 @@ def growth(make_texts: Callable[[range], pa.Array], count: int, **recipe: Any) -
     seconds = []
     for size in (count // 10, count):
         with TemporaryDirectory() as folder:
-            store_crawl(Store.at(folder), "crawl", size, make_texts)
-            seconds.append(measure(" ".join([make_texts.__name__, *recipe]), Store.at(folder), "crawl", **recipe))
+            store_crawl(Storage.at(folder), "crawl", size, make_texts)
+            seconds.append(measure(" ".join([make_texts.__name__, *recipe]), Storage.at(folder), "crawl", **recipe))
     print(f"  ten times the documents take {seconds[1] / seconds[0]:.1f} times the time")
 
 
 def history(count: int, earlier: int = 20) -> None:
     with TemporaryDirectory() as folder:
-        store = Store.at(folder)
+        store = Storage.at(folder)
         for number in range(earlier + 1):
             store_crawl(store, f"{number:02}", count, partial(ordinary, first_story=number * count))
             if number < earlier:

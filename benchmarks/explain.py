@@ -19,14 +19,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus import schema
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.section import Section
 from techpulse_curation.engine.stage import Stage, Task, Work
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.store import schema
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.storage import Storage
 
 CRAWL = "2026-01"
 DOCUMENTS, SHARDS = 500_000, 1600
@@ -42,17 +42,17 @@ def document_id(number: int) -> str:
     return schema.document_id(CRAWL, "crawl.warc.gz", str(number))
 
 
-def captured(start: int, stop: int) -> Iterator[Verdicts]:
+def captured(start: int, stop: int) -> Iterator[Batch]:
     rows = [
         {"id": document_id(n), "source_id": str(n), "url": url(n), "crawl": CRAWL, "text": "text"}
         for n in range(start, stop)
     ]
-    yield Verdicts(
+    yield Batch(
         pa.Table.from_pylist(rows, schema.TEXT), evidence={"position": [f"byte {n}" for n in range(start, stop)]}
     )
 
 
-def judged(asset: str, documents: pa.Table) -> Verdicts:
+def judged(asset: str, documents: pa.Table) -> Batch:
     numbers = np.asarray(pc.cast(documents["source_id"], pa.int64()))
     if asset == "deduped":  # One document in ten is a copy of the first, so that its copies lie in every shard.
         copies = numbers % 10 == 9
@@ -60,11 +60,11 @@ def judged(asset: str, documents: pa.Table) -> Verdicts:
             "duplicate_of": pa.array([document_id(0)] * len(numbers), mask=~copies),
             "similarity": pa.array(np.ones(len(numbers)), mask=~copies),
         }
-        return Verdicts(documents, reasons={"exact_duplicate": copies}, evidence=evidence)
+        return Batch(documents, reasons={"exact_duplicate": copies}, evidence=evidence)
     if asset == "filtered":
         values = np.random.default_rng(numbers[0]).random((SIGNALS, len(numbers)))
-        return Verdicts(documents, {f"signal_{n}": each for n, each in enumerate(values)}, {"short": numbers % 10 == 8})
-    return Verdicts(documents)
+        return Batch(documents, {f"signal_{n}": each for n, each in enumerate(values)}, {"short": numbers % 10 == 8})
+    return Batch(documents)
 
 
 class StandIn(Stage[Section]):
@@ -79,7 +79,7 @@ class StandIn(Stage[Section]):
         ]
 
 
-def build(store: Store) -> None:
+def build(store: Storage) -> None:
     for upstream, asset in pairwise((None, *ASSETS)):
         stage: Any = type("StandIn", (StandIn,), {"name": asset, "upstream": upstream})
         Runner(Workers(1)).run(stage(store, CRAWL, Section()))
@@ -104,7 +104,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as folder:
         location = parser.parse_args().store or folder
-        build(Store.at(location))
+        build(Storage.at(location))
         for question, typed in questions.items():
             clock, cpu = map(statistics.median, zip(*(timed(location, typed) for _ in range(RUNS)), strict=True))
             print(f"{question:30} {clock:.2f} s by the clock, {cpu:.2f} CPU s")

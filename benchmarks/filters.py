@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from benchmarks.curator_reference import stock_heuristics, wikitext_verdicts
 from benchmarks.data import arguments, read_texts
-from techpulse_curation.corpus.assets import assets_until
-from techpulse_curation.corpus.ledger import KEPT, build_ledger
-from techpulse_curation.corpus.schema import TEXT
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.pipelines.settings import build_recipe, read_settings
 from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.stages.filtered.judging import judge
-from techpulse_curation.stages.filtered.recipe import FilteredRecipe
-from techpulse_curation.stages.settings import build_recipe, read_settings
+from techpulse_curation.store.assets import assets_until
+from techpulse_curation.store.ledger import KEPT, build_ledger
+from techpulse_curation.store.schema import TEXT
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.filtered.judging import judge
+from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.signals import measure
 
 _SHARD_DOCUMENTS = 1500
@@ -54,7 +54,7 @@ def wikitext_agreement(data: Path) -> NDArray[np.bool_]:
     file = data.resolve() / "text/wikitext2-test.txt.gz"
     crawl = Crawl(key="bench", inputs=(str(file),), settings=read_settings("wikitext"))
     with TemporaryDirectory() as folder, Workers(1) as workers:
-        store = Store.at(folder)
+        store = Storage.at(folder)
         raw, *_, last = [Runner(workers).run(crawl.stage(asset, store)).manifest for asset in assets_until("filtered")]
         kept_ids = {each for table in store.documents(last) for each in table["id"].to_pylist()}
         rows = [row for table in store.ledgers(raw) for row in table.to_pylist()]

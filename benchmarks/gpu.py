@@ -13,15 +13,15 @@ from dask.system import CPU_COUNT
 from benchmarks.commands import print_row, print_table
 from benchmarks.data import arguments, read_texts
 from benchmarks.dedup_gpu import timed
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.engine.pytorch import gpu_obstacle
-from techpulse_curation.stages.classified import nemo
-from techpulse_curation.stages.classified.builtin import BuiltinClassifier
-from techpulse_curation.stages.classified.heads import load_heads
-from techpulse_curation.stages.classified.predictions import Classifier
-from techpulse_curation.stages.classified.recipe import ClassifiedRecipe
-from techpulse_curation.text.buffers import utf8_buffers
-from techpulse_curation.text.minhash import cpu
+from techpulse_curation.dedup.minhash import cpu
+from techpulse_curation.errors import UserError
+from techpulse_curation.models.pytorch import gpu_obstacle
+from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation.text.classified import nemo
+from techpulse_curation.text.classified.builtin import BuiltinClassifier
+from techpulse_curation.text.classified.heads import load_heads
+from techpulse_curation.text.classified.predictions import Classifier
+from techpulse_curation.text.classified.recipe import ClassifiedRecipe
 
 _SHARD_DOCUMENTS = 1500
 _TURNS = 5
@@ -32,7 +32,7 @@ def best_seconds(job: Callable[[], object]) -> float:
 
 
 def print_signatures(texts: list[str]) -> None:
-    from techpulse_curation.text.minhash import cuda
+    from techpulse_curation.dedup.minhash import cuda
 
     def batches(size: int) -> list[tuple[np.ndarray, np.ndarray]]:
         return [utf8_buffers(pa.array(texts[start : start + size])) for start in range(0, len(texts), size)]

@@ -4,16 +4,16 @@ import tempfile
 from typing import Any
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.stages.extracted.language_codes import standard_code
-from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
-from techpulse_curation.stages.extracted.stage import ExtractedStage
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.extracted.language_codes import standard_code
+from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation.text.extracted.stage import ExtractedStage
 from techpulse_curation_tests.support import run_stage, seed
 
 
 def ledger_of(texts: list[str], recipe: ExtractedRecipe) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
-        store = Store.at(folder)
+        store = Storage.at(folder)
         seed(store, "raw", texts, crawl="sample")
         return run_stage(ExtractedStage(store, "sample", recipe)).ledger
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.stages.raw.recipe import RawRecipe
-from techpulse_curation.stages.raw.stage import RawStage
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.stage import RawStage
 
 PAGES, PAGE_CHARACTERS = 10_000, 50_000
 
@@ -29,7 +29,7 @@ def write_warc(data: Path, path: Path) -> Path:
     return path
 
 
-def measure(path: Path, store: Store) -> str:
+def measure(path: Path, store: Storage) -> str:
     stage = RawStage(store, "benchmark", RawRecipe(), inputs=(str(path),))
     outcome, seconds = with_cpu_seconds(Runner(Workers(1)).run, stage)
     tally = outcome.manifest.tally
@@ -39,7 +39,7 @@ def measure(path: Path, store: Store) -> str:
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     with tempfile.TemporaryDirectory() as folder:
-        store, warc = Store.at(Path(folder, "store")), write_warc(data, Path(folder, "pages.warc.gz"))
+        store, warc = Storage.at(Path(folder, "store")), write_warc(data, Path(folder, "pages.warc.gz"))
         measure(data / "text/c4.jsonl.gz", store)  # Imports are not counted.
         for path in (data / "text/technews.jsonl.zst", warc, *data.glob("crawl/enwiki-latest-*")):
             print(measure(path, store))

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from benchmarks.data import arguments, read_rows
 from benchmarks.filters import distinct_texts, shards_of
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.benchmarks import read_items
+from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
 from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction.spans import find_spans

@@ -23,9 +23,9 @@ from benchmarks.crawl.pages import SHARES, Pages, Plan, number_in
 from benchmarks.crawl.prose import Prose
 from benchmarks.crawl.warc import write_crawl
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.corpus.ledger import KEPT
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.ledger import KEPT
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 THRESHOLD_CHANGE = "filtered.min_words=300"
 _REASONS_SHOWN = 4
@@ -45,7 +45,7 @@ def generate(pages: Pages, folder: Path) -> None:
     print(f", {size_of(folder)} of WARC, made in {time.perf_counter() - started:.0f} s.", flush=True)
 
 
-def read_fates(store: Store, manifests: Mapping[str, Manifest]) -> dict[int, Fate]:
+def read_fates(store: Storage, manifests: Mapping[str, Manifest]) -> dict[int, Fate]:
     """By page number."""
     fates = {}
     for asset, manifest in manifests.items():
@@ -97,7 +97,7 @@ def benchmark(pages: Pages, folder: Path, options: list[str]) -> Cost:
     run(f"`--set {THRESHOLD_CHANGE}`", "--set", THRESHOLD_CHANGE)
     print(f"\nThe first run did {pages.plan.pages / cost.seconds:,.0f} pages a second, and stored {stored}.")
     print_time_by_asset(f"Time for {pages.plan.pages:,} pages", manifests, cost)
-    print_funnel(by_kind(pages.plan, read_fates(Store.at(store), manifests)), list(manifests))
+    print_funnel(by_kind(pages.plan, read_fates(Storage.at(store), manifests)), list(manifests))
     return cost
 
 

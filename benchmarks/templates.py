@@ -6,10 +6,10 @@ from typing import Any
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.corpus.hosts import host_of
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
-from techpulse_curation.stages.extracted.stage import ExtractedStage
+from techpulse_curation.store.hosts import host_of
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation.text.extracted.stage import ExtractedStage
 from techpulse_curation_tests.support import run_stage, seed
 
 # Of the largest site in the set.
@@ -20,7 +20,7 @@ MENU = "View All AI, ML and Deep Learning"
 def main() -> None:
     rows = read_rows(arguments(__doc__).parse_args().data, "text/technews")
     with tempfile.TemporaryDirectory() as folder:
-        store = Store.at(folder)
+        store = Storage.at(folder)
         seed(store, "raw", [{"text": row["text"], "url": row["url"]} for row in rows], crawl="technews")
         result, seconds = with_cpu_seconds(run_stage, ExtractedStage(store, "technews", ExtractedRecipe()))
         texts = {int(document["source_id"]): document["text"] for document in result.documents}

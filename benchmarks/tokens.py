@@ -14,22 +14,22 @@ from typing import Any
 import pyarrow as pa
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.schema import CLASSIFIED, document_id
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.section import Section
 from techpulse_curation.engine.stage import Stage, Task, Work
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.publish.batches import TokenBatches
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.stages.blended.recipe import BlendedRecipe
-from techpulse_curation.stages.blended.report import Report
-from techpulse_curation.stages.blended.stage import BlendedStage
+from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.report import ReleaseReport
+from techpulse_curation.releases.stage import BlendedStage
 from techpulse_curation.stages.exported.recipe import ExportedRecipe
 from techpulse_curation.stages.exported.stage import ExportedStage
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.schema import CLASSIFIED, document_id
+from techpulse_curation.store.storage import Storage
 
 TOKENIZER = "openai-community/gpt2"
 TOKENS_TARGET = 5e6
@@ -52,22 +52,22 @@ class _Given(Stage[Section]):
     def plan(self, work: Work) -> list[Task]:
         return [partial(self._shard, start) for start in range(0, len(self.rows), 1000)]
 
-    def _shard(self, start: int) -> Iterator[Verdicts]:
+    def _shard(self, start: int) -> Iterator[Batch]:
         rows = [
             row | _LABELS | {"id": document_id(self.crawl, "", row["id"]), "crawl": self.crawl}
             for row in self.rows[start : start + 1000]
         ]
-        yield Verdicts(pa.Table.from_pylist(rows, CLASSIFIED))
+        yield Batch(pa.Table.from_pylist(rows, CLASSIFIED))
 
 
-def measure_blend(title: str, store: Store, runner: Runner, **keys: Any) -> Manifest:
+def measure_blend(title: str, store: Storage, runner: Runner, **keys: Any) -> Manifest:
     started = time.process_time()
     manifest = runner.run(BlendedStage(store, "benchmark", BlendedRecipe(tokenizer=TOKENIZER, **keys))).manifest
     blended = time.process_time()
     if faults := export_faults(store, manifest, runner.mapper("", 0)):
         raise SystemExit(faults[0])
     checked = time.process_time()
-    tokens = sum(split["tokens"] for split in Report.of(store, manifest).splits)
+    tokens = sum(split["tokens"] for split in ReleaseReport.of(store, manifest).splits)
     print(
         f"{title}: {tokens:,} tokens, {tokens / (blended - started) / 1e6:.1f} million per CPU second, "
         f"or {tokens / (checked - started) / 1e6:.1f} with the asset's check (target: {TOKENS_TARGET / 1e6:g})"
@@ -88,7 +88,7 @@ def measure_batches(folder: str) -> None:
 def main() -> None:
     rows = [row for row in read_rows(arguments(__doc__).parse_args().data, "text/technews") if row["text"]]
     with tempfile.TemporaryDirectory() as folder, Workers(1) as workers:
-        store, runner = Store.at(folder), Runner(workers)
+        store, runner = Storage.at(folder), Runner(workers)
         for number, crawl in enumerate(_CRAWLS):
             runner.run(_Given(store, crawl, Section(), rows=rows[number :: len(_CRAWLS)]))
             runner.run(ExportedStage(store, crawl, ExportedRecipe()))

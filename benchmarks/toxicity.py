@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.text.toxicity import THRESHOLD, toxicity
+from techpulse_curation.models.toxicity import THRESHOLD, toxicity
 from training.toxicity import NEWS_STEP, comments, fit, ordinary_passages
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.s3 import s3_bucket, s3_client  # noqa: F401 (fixtures)
 from techpulse_curation_tests.shell import Shell
 
@@ -35,7 +35,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def store(tmp_path):
-    return Store.at(tmp_path / "store")
+    return Storage.at(tmp_path / "store")
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from techpulse_curation.cli.main import main
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.storage import Storage
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Output:
 class Shell:
     def __init__(self, location):
         self.location = str(location)
-        self.store = Store.at(location)
+        self.store = Storage.at(location)
 
     def attempt(self, *arguments):
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))

@@ -5,21 +5,21 @@ from functools import partial
 
 import pyarrow as pa
 
-from techpulse_curation.corpus import schema
-from techpulse_curation.corpus.ledger import Verdicts, ledger_rows
-from techpulse_curation.corpus.manifest import Manifest, fingerprint
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.section import Section
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.store import schema
+from techpulse_curation.store.ledger import Batch, ledger_rows
+from techpulse_curation.store.manifest import Manifest, fingerprint
+from techpulse_curation.store.storage import Storage
 
 SCHEMAS = {"raw": schema.RAW, "classified": schema.CLASSIFIED}
 
 
 @dataclass(frozen=True)
 class Result:
-    store: Store
+    store: Storage
     manifest: Manifest
 
     @property
@@ -46,7 +46,7 @@ def seed(store, asset, rows, crawl="2026-01", shard_rows=1000):
     ]
 
     def shard(start):
-        yield Verdicts(pa.Table.from_pylist(documents[start : start + shard_rows], columns))
+        yield Batch(pa.Table.from_pylist(documents[start : start + shard_rows], columns))
 
     class Seed(Stage):
         name, upstream, schema, code_version = asset, None, columns, 0

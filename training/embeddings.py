@@ -12,8 +12,8 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from benchmarks.data import arguments
-from techpulse_curation.text.embeddings import DIMENSIONS, TABLE
-from techpulse_curation.text.tokens import VOCABULARY, Tokens, tokenize, vocabulary
+from techpulse_curation.models.embeddings import DIMENSIONS, TABLE
+from techpulse_curation.models.tokens import VOCABULARY, Tokens, tokenize, vocabulary
 from training.unlabelled import unlabelled_texts
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"

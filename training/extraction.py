@@ -14,13 +14,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.stages.extracted.page import metadata
-from techpulse_curation.stages.extracted.page.classifier import WEIGHTS, Classifier, with_first_look
-from techpulse_curation.stages.extracted.page.comments import without_comments
-from techpulse_curation.stages.extracted.page.features import describe
-from techpulse_curation.stages.extracted.page.layout import Layout, Numbers
-from techpulse_curation.stages.extracted.page.outline import Outline
-from techpulse_curation.stages.extracted.page.reading import parse
+from techpulse_curation.text.extracted.page import metadata
+from techpulse_curation.text.extracted.page.classifier import WEIGHTS, BlockClassifier, with_first_look
+from techpulse_curation.text.extracted.page.comments import without_comments
+from techpulse_curation.text.extracted.page.features import describe
+from techpulse_curation.text.extracted.page.layout import Numbers, PageLayout
+from techpulse_curation.text.extracted.page.outline import Outline
+from techpulse_curation.text.extracted.page.reading import parse
 
 NETWORKS = 3
 UNITS = 32
@@ -31,7 +31,7 @@ MIN_WEIGHT = 0.4
 
 @dataclass(frozen=True)
 class Example:
-    layout: Layout
+    layout: PageLayout
     features: Numbers
     is_main: NDArray[np.bool_]
     weights: Numbers
@@ -60,7 +60,7 @@ def examples_of(page: dict[str, Any]) -> Iterator[Example]:
     outline, clues = outline_and_clues(page)
     if not outline.blocks:
         return
-    layout = without_comments(Layout(outline, clues))
+    layout = without_comments(PageLayout(outline, clues))
     words = [words_of(text) for text in layout.texts]
     is_main = _label(words, page["gold"])
     if not is_main.any():
@@ -69,7 +69,7 @@ def examples_of(page: dict[str, Any]) -> Iterator[Example]:
     trusted = np.ones(len(words), dtype=bool) if page["label"] == "article" else _trusted(layout, is_main, lengths)
 
     def example(outline: Outline, clues: metadata.Clues, kept: NDArray[np.bool_], weight: float) -> Example:
-        variant = Layout(outline.keeping(kept.tolist()), clues)
+        variant = PageLayout(outline.keeping(kept.tolist()), clues)
         # A block counts by what it can do to its page's score.
         stakes = lengths[kept] ** 0.8
         stakes = np.minimum(stakes / max(stakes @ is_main[kept], 60), 0.1) * 100
@@ -94,7 +94,7 @@ def _label(blocks: list[list[str]], gold: str) -> NDArray[np.bool_]:
     return np.array([2 * part.sum() > len(part) for part in parts])
 
 
-def _trusted(layout: Layout, is_main: NDArray[np.bool_], lengths: NDArray[np.int64]) -> NDArray[np.bool_]:
+def _trusted(layout: PageLayout, is_main: NDArray[np.bool_], lengths: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Some gold texts stop halfway through a thread or a manual. The rest of such a page is no example of clutter."""
     main_words = lengths * is_main.astype(float)
     omitted = (layout.per_style(main_words) > 0.15 * main_words.sum()) & ~is_main & (lengths >= 8)
@@ -105,7 +105,7 @@ def _trusted(layout: Layout, is_main: NDArray[np.bool_], lengths: NDArray[np.int
     return is_main | (position < first) | (position > last)
 
 
-def fit(examples: Sequence[Example]) -> Classifier:
+def fit(examples: Sequence[Example]) -> BlockClassifier:
     weights = np.concatenate([example.weights for example in examples])
     sample = np.random.default_rng(0).random(len(weights)) < weights / MIN_WEIGHT
     weights = np.maximum(weights[sample], MIN_WEIGHT).astype(np.float32)
@@ -123,7 +123,7 @@ def fit(examples: Sequence[Example]) -> Classifier:
             ).fit(features, labels, weights)
             for seed in range(NETWORKS)
         ]
-    return Classifier(
+    return BlockClassifier(
         first=first.coef_[0],
         first_bias=first.intercept_,
         hidden=np.array([network.coefs_[0].T for network in networks]),

@@ -11,7 +11,7 @@ import yaml
 
 from benchmarks.data import arguments, read_rows
 from techpulse_curation.cli.main import main as techpulse
-from techpulse_curation.stages.classified.heads import SHIPPED_HEADS
+from techpulse_curation.text.classified.heads import SHIPPED_HEADS
 from training.topics import DESCRIPTIONS, STORY, choose_domains
 
 EXAMPLES = Path(__file__).parent / "examples"

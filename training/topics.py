@@ -8,8 +8,8 @@ import pyarrow as pa
 import yaml
 from sklearn.preprocessing import normalize
 
-from techpulse_curation.stages.classified.labels import DOMAINS, TECHNOLOGY
-from techpulse_curation.text.embeddings import embed
+from techpulse_curation.models.embeddings import embed
+from techpulse_curation.text.classified.labels import DOMAINS, TECHNOLOGY
 
 DESCRIPTIONS: dict[str, list[str]] = yaml.safe_load((Path(__file__).parent / "examples" / "domains.yaml").read_bytes())
 

@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.text.embeddings import token_vectors
-from techpulse_curation.text.tokens import Tokens, sample, tokenize
-from techpulse_curation.text.toxicity import MODEL, SAMPLE_BYTES, Model, passages, presence
+from techpulse_curation.models.embeddings import token_vectors
+from techpulse_curation.models.tokens import Tokens, sample, tokenize
+from techpulse_curation.models.toxicity import MODEL, SAMPLE_BYTES, Model, passages, presence
 
 EXAMPLES = Path(__file__).parent / "examples" / "toxicity.yaml"
 FREEDOM = 20

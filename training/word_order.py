@@ -8,8 +8,8 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.preprocessing import normalize
 
 from benchmarks.data import arguments
-from techpulse_curation.stages.classified.word_order import MODEL, STEPS_PER_NAT
-from techpulse_curation.text.tokens import tokenize, vocabulary
+from techpulse_curation.models.tokens import tokenize, vocabulary
+from techpulse_curation.text.classified.word_order import MODEL, STEPS_PER_NAT
 from training.unlabelled import unlabelled_texts
 
 FREQUENT = 300

@@ -15,21 +15,21 @@ from mwparserfromhell.parser import ParserError
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.fuzz.growth import untimed
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.hosts import host_of
-from techpulse_curation.corpus.urls import page_key, url_key
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.redacted import redacted_url
-from techpulse_curation.stages.classified import form
-from techpulse_curation.stages.extracted.cleaning import clean
-from techpulse_curation.stages.extracted.language import identify, language_model
-from techpulse_curation.stages.extracted.opt_out import find_opt_out
-from techpulse_curation.stages.extracted.page import reading
-from techpulse_curation.stages.raw.formats.wikitext import prose
-from techpulse_curation.stages.raw.locations import without_secrets
-from techpulse_curation.stages.raw.reading import plan_tasks
-from techpulse_curation.stages.raw.recipe import RawRecipe
-from techpulse_curation.stages.raw.sources.files import Source
+from techpulse_curation.sources.files import Source
+from techpulse_curation.sources.locations import without_secrets
+from techpulse_curation.store.hosts import host_of
+from techpulse_curation.store.urls import page_key, url_key
+from techpulse_curation.text.classified import form
+from techpulse_curation.text.extracted.cleaning import clean
+from techpulse_curation.text.extracted.language import identify, language_model
+from techpulse_curation.text.extracted.opt_out import find_opt_out
+from techpulse_curation.text.extracted.page import reading
 from techpulse_curation.text.prose import prose_of
+from techpulse_curation.text.raw.formats.wikitext import prose
+from techpulse_curation.text.raw.reading import plan_tasks
+from techpulse_curation.text.raw.recipe import RawRecipe
 from techpulse_curation.text.redaction import redact
 
 

@@ -19,9 +19,9 @@ from benchmarks.filters import outcomes, shards_of
 from benchmarks.peers import jobs
 from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.corpus.schema import with_columns
-from techpulse_curation.stages.extracted.cleaning import MAY_NEED_CLEANING, clean
-from techpulse_curation.stages.settings import build_recipe, read_settings
+from techpulse_curation.pipelines.settings import build_recipe, read_settings
+from techpulse_curation.store.schema import with_columns
+from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.text.signals import measure
 
 NEWS_RUN = "technews"

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 
 from techpulse_curation.cli.story import name_of, reason_lines
-from techpulse_curation.corpus.rows import Row
 from techpulse_curation.lineage.diff import Difference
 from techpulse_curation.lineage.whatif import Forecast
+from techpulse_curation.store.rows import Row
 
 _DOMAINS_SHOWN = 8
 

@@ -8,9 +8,8 @@ import typer
 
 from techpulse_curation.cli.options import Assignments, CrawlFilter, JsonFlag, RecipeOption, StoreOption
 from techpulse_curation.cli.terminal import show, show_json
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.places import expanded
+from techpulse_curation.errors import UserError
+from techpulse_curation.places import DEFAULT_STORE, expanded
 
 
 def whatif(
@@ -22,12 +21,12 @@ def whatif(
 ) -> None:
     """Say what other thresholds would drop or keep, without running anything."""
     from techpulse_curation.cli.changes import forecast_lines
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.lineage.whatif import whatif
     from techpulse_curation.stages.crawl import Request
+    from techpulse_curation.store.storage import Storage
 
     request = Request.stated(recipe, assignments)
-    forecasts = whatif(Store.at(location), crawl, request)
+    forecasts = whatif(Storage.at(location), crawl, request)
     if as_json:
         show_json({asset: asdict(forecast) for asset, forecast in forecasts.items()})
     else:
@@ -43,10 +42,10 @@ def diff(
 ) -> None:
     """Compare two versions of a crawl, or two crawls."""
     from techpulse_curation.cli.changes import difference_lines, version_lines
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.lineage.diff import diff, version_list
+    from techpulse_curation.store.storage import Storage
 
-    store = Store.at(location)
+    store = Storage.at(location)
     if versions and after:
         raise UserError("--versions takes one crawl")
     if versions:
@@ -64,13 +63,13 @@ def report(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Write one HTML page on a crawl, or on all, and print its location."""
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.lineage.report.page import render_report
     from techpulse_curation.lineage.report.stored import report_path
+    from techpulse_curation.store.storage import Storage
 
     if out and ":/" in out.as_posix() and not out.drive:
         raise UserError("--out takes a local file; without it, the report goes into the store")
-    store = Store.at(location)
+    store = Storage.at(location)
     page = render_report(store, crawl).encode()
     if out is None:
         store.files.write(report_path(crawl), page)

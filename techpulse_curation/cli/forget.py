@@ -9,14 +9,13 @@ import typer
 
 from techpulse_curation.cli.options import DeviceOption, DryRun, SchedulerOption, StoreOption, WorkersOption
 from techpulse_curation.cli.terminal import note, show, warn
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.places import expanded
+from techpulse_curation.errors import UserError
+from techpulse_curation.places import DEFAULT_STORE, expanded
 
 if TYPE_CHECKING:
     from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.corpus.tombstones import Identity, Tombstone
+    from techpulse_curation.store.storage import Storage
+    from techpulse_curation.store.tombstones import Identity, Tombstone
 
 _ITEMS_SHOWN = 20
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -51,11 +50,11 @@ def forget(
         raise UserError("an argument is not valid UTF-8; in a URL, write such a byte as an escape, as in %E9")
 
     from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.corpus.crawls import crawl_keys
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.lineage.removal.target_file import read_targets
+    from techpulse_curation.operations.removal.target_file import read_targets
+    from techpulse_curation.store.crawls import crawl_keys
+    from techpulse_curation.store.storage import Storage
 
-    store = Store.at(location)
+    store = Storage.at(location)
     if not crawl_keys(store):
         warn(f"{store.files.location()} holds no crawl")
     named = [*(targets or ()), *(read_targets(expanded(file)) if file else ())]
@@ -73,7 +72,7 @@ def _take_down(pipeline: "Pipeline", targets: list[str], keep_copies: bool, dry_
     from techpulse_curation.cli.progress import shown_progress
     from techpulse_curation.engine.runner import Runner
     from techpulse_curation.engine.workers import Workers
-    from techpulse_curation.lineage.removal.forget import Takedown
+    from techpulse_curation.operations.removal.forget import Takedown
 
     with Workers(pipeline.workers, pipeline.scheduler) as pool:
         with shown_progress() as progress:
@@ -118,9 +117,9 @@ def _kept_out(tombstone: "Tombstone") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _list_takedowns(store: "Store") -> None:
+def _list_takedowns(store: "Storage") -> None:
     from techpulse_curation.cli.funnel import table_lines
-    from techpulse_curation.corpus.tombstones import tombstones
+    from techpulse_curation.store.tombstones import tombstones
 
     rows = [
         {
@@ -140,7 +139,7 @@ def _list_candidates(pipeline: "Pipeline", text: str) -> None:
     from techpulse_curation.cli.progress import shown_progress
     from techpulse_curation.engine.runner import Runner
     from techpulse_curation.engine.workers import Workers
-    from techpulse_curation.lineage.removal.candidates import containing
+    from techpulse_curation.operations.removal.candidates import containing
 
     with Workers(pipeline.workers, pipeline.scheduler) as pool, shown_progress() as progress:
         candidates = containing(pipeline.store, Runner(pool, progress=progress), text)
@@ -149,8 +148,8 @@ def _list_candidates(pipeline: "Pipeline", text: str) -> None:
     note(f"Documents that mention it: {len(candidates):,}. Nothing was changed.{advice}")
 
 
-def _lift(store: "Store", targets: list[str], dry_run: bool) -> None:
-    from techpulse_curation.lineage.removal.lift import lift, lift_obstacles
+def _lift(store: "Storage", targets: list[str], dry_run: bool) -> None:
+    from techpulse_curation.operations.removal.lift import lift, lift_obstacles
 
     result = lift(store, targets, dry_run=dry_run)
     show(*(f"{'Would lift' if dry_run else 'Lifted'}: {each.target}" for each in result.lifted))

@@ -7,21 +7,21 @@ import typer
 
 from techpulse_curation.cli.options import CrawlFilter, JsonFlag, PartitionFilter, StoreOption, any_asset
 from techpulse_curation.cli.terminal import note, show, show_json, warn
-from techpulse_curation.corpus.assets import ALL_ASSETS
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
+from techpulse_curation.places import DEFAULT_STORE
+from techpulse_curation.store.assets import ALL_ASSETS
 
 
 def status(as_json: JsonFlag = False, crawl: CrawlFilter = None, location: StoreOption = DEFAULT_STORE) -> None:
     """Show the funnel of each crawl and release, and what is stale."""
     from techpulse_curation.cli.funnel import funnel_lines
-    from techpulse_curation.corpus.crawls import crawl_keys
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.corpus.tombstones import unfinished
     from techpulse_curation.lineage.status import crawl_status, release_status
     from techpulse_curation.stages.crawl import recall
     from techpulse_curation.stages.release import release_names
+    from techpulse_curation.store.crawls import crawl_keys
+    from techpulse_curation.store.storage import Storage
+    from techpulse_curation.store.tombstones import unfinished
 
-    store = Store.at(location)
+    store = Storage.at(location)
     crawls = {key: crawl_status(store, recall(store, key)) for key in crawl_keys(store, crawl)}
     releases = {} if crawl else {name: release_status(store, name, crawls) for name in release_names(store)}
     for tombstone in unfinished(store)[:1]:
@@ -50,10 +50,10 @@ def explain(
 ) -> None:
     """Say why a document is in or out."""
     from techpulse_curation.cli.story import story_lines
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.lineage.explain import explain
+    from techpulse_curation.store.storage import Storage
 
-    explanation = explain(Store.at(location), id_or_url)
+    explanation = explain(Storage.at(location), id_or_url)
     if as_json:
         show_json(explanation.rows)
     else:
@@ -68,12 +68,12 @@ def cat(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Print an asset's documents as JSON Lines."""
-    from techpulse_curation.corpus.rows import document_rows, json_lines
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.corpus.tombstones import unfinished
     from techpulse_curation.lineage.partitions import stored_manifests
+    from techpulse_curation.store.rows import document_rows, json_lines
+    from techpulse_curation.store.storage import Storage
+    from techpulse_curation.store.tombstones import unfinished
 
-    store = Store.at(location)
+    store = Storage.at(location)
     for tombstone in unfinished(store)[:1]:
         warn(tombstone.unfinished_warning)
     for manifest in stored_manifests(store, [asset], crawl):
@@ -87,12 +87,12 @@ def ledger(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Print ledger rows as JSON Lines: one for each document that an asset saw."""
-    from techpulse_curation.corpus.ledger import ledger_rows
-    from techpulse_curation.corpus.rows import json_lines
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.lineage.partitions import stored_manifests
+    from techpulse_curation.store.ledger import ledger_rows
+    from techpulse_curation.store.rows import json_lines
+    from techpulse_curation.store.storage import Storage
 
-    store = Store.at(location)
+    store = Storage.at(location)
     for manifest in stored_manifests(store, [asset] if asset else ALL_ASSETS, crawl):
         for rows in store.ledgers(manifest):
             sys.stdout.buffer.write(json_lines(ledger_rows(rows)))

@@ -9,7 +9,7 @@ import typer
 
 from techpulse_curation.cli import compare, forget, inspect, preflight, releases, removal, run, train, ui
 from techpulse_curation.cli.terminal import printable
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.errors import UserError
 
 app = typer.Typer(
     help="Turn web crawls into clean training text, and see why each document is in or out.",

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from techpulse_curation.corpus.assets import ALL_ASSETS, ASSETS
-from techpulse_curation.corpus.defaults import STORE_VARIABLE
-from techpulse_curation.corpus.errors import UserError, suggestion
+from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.places import STORE_VARIABLE
+from techpulse_curation.store.assets import ALL_ASSETS, ASSETS
 
 
 def known_asset(name: str | None) -> str | None:

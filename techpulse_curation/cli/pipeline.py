@@ -7,19 +7,13 @@ from typing import TYPE_CHECKING
 from techpulse_curation.cli.funnel import funnel_lines, table_lines
 from techpulse_curation.cli.progress import shown_progress
 from techpulse_curation.cli.terminal import note, show, warn
-from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.corpus.crawls import crawl_keys
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.keys import order_warning
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.tombstones import require_finished_takedowns, unfinished
 from techpulse_curation.engine.devices import DeviceRequest
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.partitions import stored_manifests
-from techpulse_curation.lineage.removal.lift import lift_obstacles
 from techpulse_curation.lineage.status import PartitionStatus, assets_to_refresh, crawl_status, release_status
+from techpulse_curation.operations.removal.lift import lift_obstacles
 from techpulse_curation.publish.copies import noted
 from techpulse_curation.publish.destination import Destination, Folder
 from techpulse_curation.publish.formats import dataset_folder
@@ -27,14 +21,20 @@ from techpulse_curation.publish.validation import export_faults
 from techpulse_curation.stages.crawl import Crawl, Request, recall
 from techpulse_curation.stages.release import release_names, release_stage
 from techpulse_curation.stages.warm_up import warm_up_workers
+from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.store.crawls import crawl_keys
+from techpulse_curation.store.keys import order_warning
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.tombstones import require_finished_takedowns, unfinished
 
 if TYPE_CHECKING:
-    from techpulse_curation.orchestration.launch import RunReport
+    from techpulse_curation.orchestration.local.launch import RunReport
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    store: Store
+    store: Storage
     workers: int | None
     device: DeviceRequest
     scheduler: str | None
@@ -142,7 +142,7 @@ class Pipeline:
                 warn(f"{asset} {key} is stale ({status.cause}), and is used as it is")
 
     def _launch(self, workers: Workers, key: str, assets: Sequence[str], request: Request) -> "RunReport":
-        from techpulse_curation.orchestration.launch import launch
+        from techpulse_curation.orchestration.local.launch import launch
 
         with shown_progress() as progress:
             return launch(self.store, Runner(workers, self.device, progress), key, assets, request)

@@ -4,8 +4,8 @@ import typer
 
 from techpulse_curation.cli.options import StoreOption
 from techpulse_curation.cli.terminal import show
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
-from techpulse_curation.corpus.errors import UserError, one_line
+from techpulse_curation.errors import UserError, one_line
+from techpulse_curation.places import DEFAULT_STORE
 
 
 def preflight(
@@ -13,11 +13,11 @@ def preflight(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Check a deployment's bucket, database, cluster and GPUs."""
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.orchestration.preflight import checks
+    from techpulse_curation.orchestration.kubernetes.preflight import checks
+    from techpulse_curation.store.storage import Storage
 
     failed = []
-    for name, check in checks(Store.at(location), timeout):
+    for name, check in checks(Storage.at(location), timeout):
         try:
             show(f"ok      {name:<9} {check()}")
         except Exception as error:  # Each client has its own kinds, and the other checks should still run.

@@ -12,9 +12,9 @@ from techpulse_curation.cli.options import (
     StoreOption,
     WorkersOption,
 )
-from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.errors import UserError
+from techpulse_curation.places import DEFAULT_STORE
+from techpulse_curation.store.assets import BLENDED, SYNTHETIC
 
 
 def blend(
@@ -28,11 +28,11 @@ def blend(
 ) -> None:
     """Mix exported crawls into a shuffled, split and tokenized release."""
     from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.stages.crawl import Request
+    from techpulse_curation.store.storage import Storage
 
     request = Request.stated(recipe, assignments)
-    Pipeline(Store.at(location), workers, "cpu", scheduler).blend(name, request, out)
+    Pipeline(Storage.at(location), workers, "cpu", scheduler).blend(name, request, out)
 
 
 def publish(
@@ -46,7 +46,7 @@ def publish(
 ) -> None:
     """Validate a release or a crawl's export, and copy it out."""
     from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.corpus.store import Store
+    from techpulse_curation.store.storage import Storage
 
     if release and not (crawl or synthetic):
         asset, key = BLENDED, release
@@ -54,4 +54,4 @@ def publish(
         asset, key = SYNTHETIC if synthetic else "exported", crawl
     else:
         raise UserError("say what to publish: either --release NAME, or --crawl KEY with or without --synthetic")
-    Pipeline(Store.at(location), workers, "cpu", None).publish(asset, key, out, public)
+    Pipeline(Storage.at(location), workers, "cpu", None).publish(asset, key, out, public)

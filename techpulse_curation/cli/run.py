@@ -16,7 +16,7 @@ from techpulse_curation.cli.options import (
     known_asset,
 )
 from techpulse_curation.cli.terminal import show
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
+from techpulse_curation.places import DEFAULT_STORE
 
 
 def run(
@@ -36,13 +36,13 @@ def run(
 ) -> None:
     """Take a crawl from its files to its export."""
     from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.corpus.store import Store
+    from techpulse_curation.pipelines.settings import parse_assignments, read_settings
     from techpulse_curation.stages.crawl import Request
-    from techpulse_curation.stages.settings import parse_assignments, read_settings
+    from techpulse_curation.store.storage import Storage
 
     changes = parse_assignments(assignments or ()) | ({"raw.limit": limit} if limit else {})
     request = Request(tuple(inputs), read_settings(recipe) if recipe else {}, changes, until)
-    Pipeline(Store.at(location), workers, device, scheduler).run(crawl, request, out)
+    Pipeline(Storage.at(location), workers, device, scheduler).run(crawl, request, out)
 
 
 def refresh(
@@ -55,19 +55,19 @@ def refresh(
 ) -> None:
     """Recompute what is stale, in crawl order, or roll out a recipe to every crawl."""
     from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.corpus.store import Store
     from techpulse_curation.stages.crawl import Request
+    from techpulse_curation.store.storage import Storage
 
     request = Request.stated(recipe, assignments)
-    Pipeline(Store.at(location), workers, device, scheduler).refresh(request)
+    Pipeline(Storage.at(location), workers, device, scheduler).refresh(request)
 
 
 def demo(out: OutOption = None, location: StoreOption = DEFAULT_STORE) -> None:
     """Curate a small built-in crawl."""
     from techpulse_curation.cli.demo_crawl import EXAMPLE_URL, write_demo_crawl
-    from techpulse_curation.corpus.store import Store
+    from techpulse_curation.store.storage import Storage
 
-    store = Store.at(location)
+    store = Storage.at(location)
     run([str(write_demo_crawl(store.files.local_folder / "demo"))], "demo", out=out, location=location)
     option = "" if location == DEFAULT_STORE else f" --store {shlex.quote(location)}"
     show("", "Next:", f"  techpulse explain {EXAMPLE_URL}{option}", f"  techpulse ui{option}")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC
-from techpulse_curation.corpus.rows import Row
 from techpulse_curation.lineage.explain import rule_in_words
+from techpulse_curation.store.assets import BLENDED, SYNTHETIC
+from techpulse_curation.store.rows import Row
 
 _MARGIN = " " * 22
 

@@ -7,9 +7,8 @@ import typer
 
 from techpulse_curation.cli.options import Assignments, JsonFlag, StoreOption
 from techpulse_curation.cli.terminal import note, show, show_json, warn
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.places import expanded
+from techpulse_curation.errors import UserError
+from techpulse_curation.places import DEFAULT_STORE, expanded
 
 
 def train(
@@ -34,19 +33,19 @@ def train(
         raise UserError("--out takes a local file")
     out = expanded(out)
 
-    from techpulse_curation.corpus.files import LocalFiles
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.stages.classified.labels import TECHNOLOGY
-    from techpulse_curation.stages.classified.train.examples import read_examples
-    from techpulse_curation.stages.classified.train.scores import held_out_scores
-    from techpulse_curation.stages.classified.train.trainer import Trainer
-    from techpulse_curation.stages.labelled import is_among, rows_of_crawl, rows_of_files
-    from techpulse_curation.stages.settings import build_recipe, parse_assignments
+    from techpulse_curation.operations.train import is_among, rows_of_crawl, rows_of_files
+    from techpulse_curation.pipelines.settings import build_recipe, parse_assignments
+    from techpulse_curation.store.files import LocalFiles
+    from techpulse_curation.store.storage import Storage
+    from techpulse_curation.text.classified.labels import TECHNOLOGY
+    from techpulse_curation.text.classified.train.examples import read_examples
+    from techpulse_curation.text.classified.train.scores import held_out_scores
+    from techpulse_curation.text.classified.train.trainer import Trainer
 
     if inputs and is_among(out, inputs):
         raise UserError(f"the heads would replace {out}, which is among the inputs; give another --out")
     reading = build_recipe(parse_assignments(assignments or [])).raw
-    rows = rows_of_crawl(Store.at(location), crawl) if crawl else rows_of_files(inputs or [], reading)
+    rows = rows_of_crawl(Storage.at(location), crawl) if crawl else rows_of_files(inputs or [], reading)
     examples, skipped = read_examples(rows, dict(each.rsplit("=", 1) for each in renames or []))
 
     trainer = Trainer(examples)

@@ -4,7 +4,7 @@ import typer
 
 from techpulse_curation.cli.options import StoreOption
 from techpulse_curation.cli.terminal import note
-from techpulse_curation.corpus.defaults import DEFAULT_STORE
+from techpulse_curation.places import DEFAULT_STORE
 
 
 def ui(
@@ -13,8 +13,8 @@ def ui(
     location: StoreOption = DEFAULT_STORE,
 ) -> int:
     """Serve the Dagster UI for this store."""
-    from techpulse_curation.corpus.store import Store
-    from techpulse_curation.orchestration.webserver import serve
+    from techpulse_curation.orchestration.local.webserver import serve
+    from techpulse_curation.store.storage import Storage
 
     note(f"Starting the UI at http://{host}:{port} (Ctrl-C stops it)")
-    return serve(Store.at(location), host, port)
+    return serve(Storage.at(location), host, port)

@@ -1,10 +1,10 @@
 """The promise that no document goes missing."""
 
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 
-def discrepancies(store: Store, manifest: Manifest, upstream: Manifest | None) -> list[str]:
+def discrepancies(store: Storage, manifest: Manifest, upstream: Manifest | None) -> list[str]:
     """Empty when every document that came in has one ledger row, and every kept one is stored."""
     tally = manifest.tally
     found = [f"{file.path} is missing or has the wrong size" for file in store.missing_files(manifest)]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Device
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.manifest import Device
 
 DeviceRequest = Literal["auto", "cpu", "cuda"]
 

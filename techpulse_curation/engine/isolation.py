@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from techpulse_curation.corpus.errors import UserError
+from techpulse_curation.errors import UserError
 
 Result = TypeVar("Result")
 

@@ -10,16 +10,16 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Origin, Versioned
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.manifest import Origin, Versioned
+from techpulse_curation.store.storage import Storage
 
 _FOLDER = "jobs"
 _SECONDS_BETWEEN_HEARTBEATS = 60
 SECONDS_UNTIL_PRESUMED_DEAD = 15 * 60
 
 
-class Job(Versioned):
+class JobNote(Versioned):
     asset: str
     crawl: str
     folder: str
@@ -29,9 +29,9 @@ class Job(Versioned):
 
 
 @contextmanager
-def announced(store: Store, origin: Origin) -> Iterator[None]:
+def announced(store: Storage, origin: Origin) -> Iterator[None]:
     path = f"{_FOLDER}/{uuid.uuid4().hex}.json"
-    note = Job(
+    note = JobNote(
         asset=origin.asset,
         crawl=origin.crawl,
         folder=store.version_folder(origin),
@@ -57,20 +57,20 @@ def announced(store: Store, origin: Origin) -> Iterator[None]:
         store.files.remove(path)
 
 
-def running_jobs(store: Store) -> list[Job]:
+def running_jobs(store: Storage) -> list[JobNote]:
     return [job for _, job, alive in _notes(store) if alive]
 
 
-def remove_notes_of_the_dead(store: Store) -> None:
+def remove_notes_of_the_dead(store: Storage) -> None:
     for path, _, alive in _notes(store):
         if not alive:
             store.files.remove(path)
 
 
-def _notes(store: Store) -> Iterator[tuple[str, Job, bool]]:
+def _notes(store: Storage) -> Iterator[tuple[str, JobNote, bool]]:
     for path, written in store.files.modified(_FOLDER).items():
         try:
-            job = Job.parse(store.files.read(path), store.files.location(path))
+            job = JobNote.parse(store.files.read(path), store.files.location(path))
         except FileNotFoundError:  # It has just ended.
             continue
         killed = job.host == socket.gethostname() and not psutil.pid_exists(job.pid)

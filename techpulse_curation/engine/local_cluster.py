@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from techpulse_curation.corpus.manifest import Device
+from techpulse_curation.store.manifest import Device
 
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",

@@ -15,12 +15,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from xxhash import xxh3_64_intdigest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.ledger import ledger_rows
-from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.urls import addresses_of, page_key, url_key
 from techpulse_curation.engine.stage import Work
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.ledger import ledger_rows
+from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.urls import addresses_of, page_key, url_key
 
 Column = Literal["id", "source_id", "url", "duplicate_of"]
 Place = tuple[int, int]
@@ -32,14 +32,14 @@ _ROWS_IN_A_FILE = 2**20
 _ENTRIES_IN_A_GROUP = 2**14
 
 
-def find_rows(store: Store, manifest: Manifest, column: Column, values: Collection[str]) -> list[dict[str, Any]]:
+def find_rows(store: Storage, manifest: Manifest, column: Column, values: Collection[str]) -> list[dict[str, Any]]:
     """The ledger rows that have one of these values, in the ledger's order. URLs are compared by `url_key`."""
     wanted = {_spelling(column, value) for value in values}
     rows = rows_at(store, manifest, find_places(store, manifest, column, values))
     return [row for row in rows if _spelling(column, row[column]) in wanted]
 
 
-def find_pages(store: Store, manifest: Manifest, url: str) -> list[dict[str, Any]]:
+def find_pages(store: Storage, manifest: Manifest, url: str) -> list[dict[str, Any]]:
     """The rows of the pages that a person may mean by this address: with other tracking parameters, or as canonical."""
     wanted = page_key(url)
     if manifest.indexes_pages:
@@ -57,7 +57,7 @@ def find_pages(store: Store, manifest: Manifest, url: str) -> list[dict[str, Any
     return found
 
 
-def find_places(store: Store, manifest: Manifest, column: Column, values: Collection[str]) -> list[Place]:
+def find_places(store: Storage, manifest: Manifest, column: Column, values: Collection[str]) -> list[Place]:
     """Where those rows are, going by their 64-bit hashes alone."""
     keys = {_key(column, value) for value in values}
     try:
@@ -69,7 +69,7 @@ def find_places(store: Store, manifest: Manifest, column: Column, values: Collec
         ) from error
 
 
-def rows_at(store: Store, manifest: Manifest, places: Sequence[Place]) -> Iterator[dict[str, Any]]:
+def rows_at(store: Storage, manifest: Manifest, places: Sequence[Place]) -> Iterator[dict[str, Any]]:
     for shard, group in groupby(places, itemgetter(0)):
         ledger = store.read_table(manifest.shards[shard].ledger)
         for _, row in group:
@@ -105,7 +105,7 @@ def _key(column: Column, value: str) -> int:
     return xxh3_64_intdigest(f"{column} {_spelling(column, value)}".encode(errors="surrogatepass"))
 
 
-def _entries(store: Store, pages: bool, numbered_ledger: tuple[int, StoredFile]) -> pa.Table:
+def _entries(store: Storage, pages: bool, numbered_ledger: tuple[int, StoredFile]) -> pa.Table:
     shard, file = numbered_ledger
     ledger = store.read_table(file, [*_COLUMNS, *["canonical_url"] * pages])
     keys = [_key(column, value) for column in _COLUMNS for value in ledger[column].drop_null().to_pylist()]
@@ -131,7 +131,7 @@ def _encoded(entries: pa.Table) -> bytes:
     return bytes(sink.getvalue().to_pybytes())
 
 
-def _search(store: Store, file: StoredFile, keys: set[int]) -> Iterator[Place]:
+def _search(store: Storage, file: StoredFile, keys: set[int]) -> Iterator[Place]:
     wanted = np.array(sorted(keys), np.uint64)
     with store.files.open(file.path) as stream:
         index = pq.ParquetFile(stream, page_checksum_verification=True)

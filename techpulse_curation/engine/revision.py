@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.ledger import EVIDENCE, Verdicts
-from techpulse_curation.corpus.manifest import Manifest, Origin, Shard, fingerprint
-from techpulse_curation.corpus.rules import Mask
-from techpulse_curation.corpus.schema import IDENTITY, with_columns
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.ledger import EVIDENCE, Batch
+from techpulse_curation.store.manifest import Manifest, Origin, Shard, fingerprint
+from techpulse_curation.store.rules import Mask
+from techpulse_curation.store.schema import IDENTITY, with_columns
+from techpulse_curation.store.storage import Storage
 
 FORGOTTEN = "forgotten"
 REVISION = "revision"
@@ -36,7 +36,7 @@ class Revision:
         return self.stored.pinned_versions
 
 
-def to_revise(store: Store, asset: str, key: str, ids: Collection[str]) -> Manifest | None:
+def to_revise(store: Storage, asset: str, key: str, ids: Collection[str]) -> Manifest | None:
     """The current version, if it has yet to forget any of these documents."""
     stored = store.current(asset, key) if ids else None
     for ledger in store.ledgers(stored, ["id", "source_id", "reasons"]) if stored else ():
@@ -51,7 +51,7 @@ def as_revised(wanted: Origin, stored: Manifest) -> Origin:
     return wanted.model_copy(update={"inputs": mark | wanted.inputs})
 
 
-def verdicts_without(store: Store, shard: Shard, ids: Collection[str]) -> Verdicts:
+def verdicts_without(store: Storage, shard: Shard, ids: Collection[str]) -> Batch:
     """The shard's verdicts, with these documents and the samples made from them dropped as forgotten."""
     ledger, kept = store.read_table(shard.ledger), store.read_table(shard.documents)
     gone = _made_from(ledger, ids)
@@ -60,7 +60,7 @@ def verdicts_without(store: Store, shard: Shard, ids: Collection[str]) -> Verdic
     edits = [dict(each) for each in ledger["edits"].to_pylist()]
     signals = pa.table(ledger["signals"]) if "signals" in ledger.column_names else pa.table({})
     addresses = [name for name in (*IDENTITY.names, "canonical_url") if name in ledger.column_names]
-    return Verdicts(
+    return Batch(
         with_columns(aligned, **{name: ledger[name] for name in addresses}),
         signals={name: _blanked(signals[name].combine_chunks(), gone) for name in signals.column_names},
         reasons={name: np.array([name in each for each in reasons]) & ~gone for name in shard.tally.reasons}

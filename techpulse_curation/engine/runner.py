@@ -7,9 +7,6 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Device, Manifest, Origin, Shard, Tally, fingerprint
 from techpulse_curation.engine.accounting import discrepancies
 from techpulse_curation.engine.devices import DeviceRequest
 from techpulse_curation.engine.jobs import announced
@@ -19,6 +16,9 @@ from techpulse_curation.engine.revision import as_revised
 from techpulse_curation.engine.shards import ShardWriter
 from techpulse_curation.engine.stage import SCRATCH, Stage, Task, Work
 from techpulse_curation.engine.workers import Item, Map, Result, Workers
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.manifest import Device, Manifest, Origin, Shard, Tally, fingerprint
 
 
 @dataclass(frozen=True)

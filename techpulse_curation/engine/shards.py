@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError
 
-from techpulse_curation.corpus.ledger import KEPT, Verdicts, build_ledger
-from techpulse_curation.corpus.manifest import Shard, Tally
-from techpulse_curation.corpus.schema import conform, payload_bytes
-from techpulse_curation.corpus.screen import Screen
 from techpulse_curation.engine.revision import FORGOTTEN
 from techpulse_curation.engine.stage import Stage, Task
+from techpulse_curation.store.ledger import KEPT, Batch, build_ledger
+from techpulse_curation.store.manifest import Shard, Tally
+from techpulse_curation.store.schema import conform, payload_bytes
+from techpulse_curation.store.screen import TakedownScreen
 
 _RECEIPT = TypeAdapter(list[Shard])
 
@@ -61,9 +61,9 @@ class ShardWriter:
     def _receipt(self, number: int) -> str:
         return f"{self.folder}/receipts/{number:05}"
 
-    def _write(self, name: str, verdicts: Verdicts) -> Shard:
+    def _write(self, name: str, verdicts: Batch) -> Shard:
         stage = self.stage
-        if stage.screens_takedowns and (screen := Screen.of(stage.store)).tombstones:
+        if stage.screens_takedowns and (screen := TakedownScreen.of(stage.store)).tombstones:
             verdicts = _screened(verdicts, screen)
         ledger = build_ledger(stage.name, verdicts, stage.recipe.rules(), with_canonical=stage.screens_takedowns)
         stays = pc.equal(ledger["outcome"], KEPT)
@@ -85,7 +85,7 @@ class ShardWriter:
         )
 
 
-def _screened(verdicts: Verdicts, screen: Screen) -> Verdicts:
+def _screened(verdicts: Batch, screen: TakedownScreen) -> Batch:
     """`detail` names the tombstones, which is how each finds its pages again."""
     caught = screen.catches(verdicts.documents)
     names = (", ".join(screen.tombstones[number].name for number in sorted(numbers)) for numbers in caught)

@@ -8,20 +8,20 @@ from typing import ClassVar, Generic, TypeVar
 
 import pyarrow as pa
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.lifts import lifts
-from techpulse_curation.corpus.manifest import Device, Manifest, Origin, Shard, StoredFile
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.devices import DeviceRequest
-from techpulse_curation.engine.section import Section
 from techpulse_curation.engine.workers import Map
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.lifts import lifts
+from techpulse_curation.store.manifest import Device, Manifest, Origin, Shard, StoredFile
+from techpulse_curation.store.storage import Storage
 
 SCRATCH = "scratch"
 
 SectionT = TypeVar("SectionT", bound=Section)
 
-Task = Callable[[], Iterable[Verdicts]]
+Task = Callable[[], Iterable[Batch]]
 """A picklable piece of a partition. Each of its verdicts becomes a shard. A finished task is never run again."""
 
 
@@ -29,7 +29,7 @@ Task = Callable[[], Iterable[Verdicts]]
 class Work:
     """One version in the making. It stays with the runner: tasks must not hold it."""
 
-    store: Store
+    store: Storage
     origin: Origin
     folder: str
     """The version's own folder in the store."""
@@ -43,11 +43,11 @@ class Work:
         """A folder in the store for a pass over the whole crawl. It outlives a crash, and goes before the commit."""
         return f"{self.folder}/{SCRATCH}"
 
-    def each_shard(self, judge: Callable[[pa.Table], Verdicts]) -> list[Task]:
+    def each_shard(self, judge: Callable[[pa.Table], Batch]) -> list[Task]:
         return [partial(_judge_shard, self.store, shard, judge) for shard in self.shards]
 
 
-def _judge_shard(store: Store, shard: Shard, judge: Callable[[pa.Table], Verdicts]) -> Iterator[Verdicts]:
+def _judge_shard(store: Storage, shard: Shard, judge: Callable[[pa.Table], Batch]) -> Iterator[Batch]:
     yield judge(store.read_table(shard.documents))
 
 
@@ -64,7 +64,7 @@ class Stage(ABC, Generic[SectionT]):
     """Whether the runner drops documents that have a tombstone, and notes every document's canonical address in the
     ledger. That is needed where a text or such an address first appears."""
 
-    store: Store
+    store: Storage
     crawl: str
     recipe: SectionT
     device: Device = "cpu"

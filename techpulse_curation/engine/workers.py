@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
-from techpulse_curation.corpus.errors import PassingFault, UserError
-from techpulse_curation.corpus.manifest import Device
 from techpulse_curation.engine.devices import DeviceRequest
 from techpulse_curation.engine.local_cluster import local_cluster, start_fork_server
+from techpulse_curation.errors import PassingFault, UserError
+from techpulse_curation.store.manifest import Device
 
 if TYPE_CHECKING:
     from distributed import Client, Future

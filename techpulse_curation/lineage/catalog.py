@@ -6,17 +6,17 @@
 from collections.abc import Iterator
 from functools import cache
 
-from techpulse_curation.corpus.assets import ALL_ASSETS, BLENDED
-from techpulse_curation.corpus.crawls import CrawlRecord
-from techpulse_curation.corpus.lifts import LIFTED, lifts
-from techpulse_curation.corpus.manifest import Manifest, Origin
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.assets import ALL_ASSETS, BLENDED
+from techpulse_curation.store.crawls import CrawlRecord
+from techpulse_curation.store.lifts import LIFTED, lifts
+from techpulse_curation.store.manifest import Manifest, Origin
+from techpulse_curation.store.storage import Storage
 
 
 class Catalog:
     """Reads each manifest once, so that one answer is about one state of the store."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Storage) -> None:
         self.store = store
         self.current = cache(store.current)
         self.partitions = cache(store.partitions)

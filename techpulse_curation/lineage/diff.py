@@ -7,19 +7,19 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.crawls import crawl_keys
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Manifest, Origin
-from techpulse_curation.corpus.rows import Row
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.urls import url_key
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.engine.revision import REVISION
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.explain import failed_rules
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.mix import domain_mix
 from techpulse_curation.lineage.snapshots import Snapshot, crawl_versions, current_snapshot
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.crawls import crawl_keys
+from techpulse_curation.store.manifest import Manifest, Origin
+from techpulse_curation.store.rows import Row
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.urls import url_key
 
 HOSTS = 10
 SAMPLES = 5
@@ -47,7 +47,7 @@ class Difference:
     """Of the documents on both sides, those that one side keeps and the other drops."""
 
 
-def diff(store: Store, first: str, second: str | None = None) -> Difference:
+def diff(store: Storage, first: str, second: str | None = None) -> Difference:
     """Each side is `KEY` or `KEY@VERSION`. Alone, `KEY` is its last two versions, and `KEY@VERSION` meets `KEY`."""
     if second is None:
         first, second = _both_sides(store, first)
@@ -71,7 +71,7 @@ def diff(store: Store, first: str, second: str | None = None) -> Difference:
         )
 
 
-def version_list(store: Store, key: str) -> list[Row]:
+def version_list(store: Storage, key: str) -> list[Row]:
     """Oldest first, each with what changed since the one before it."""
     versions = list(crawl_versions(store, crawl_keys(store, key)[0]).items())
     return [
@@ -86,7 +86,7 @@ def version_list(store: Store, key: str) -> list[Row]:
     ]
 
 
-def _both_sides(store: Store, name: str) -> tuple[str, str]:
+def _both_sides(store: Storage, name: str) -> tuple[str, str]:
     key, at, _ = name.partition("@")
     if at:
         return name, key
@@ -96,7 +96,7 @@ def _both_sides(store: Store, name: str) -> tuple[str, str]:
     return f"{key}@{numbers[-2]}", f"{key}@{numbers[-1]}"
 
 
-def _snapshot(store: Store, name: str) -> Snapshot:
+def _snapshot(store: Storage, name: str) -> Snapshot:
     key, at, wanted = name.partition("@")
     crawl_keys(store, key)
     if not at:

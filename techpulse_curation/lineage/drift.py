@@ -3,9 +3,9 @@
 from collections import Counter
 from math import sqrt
 
-from techpulse_curation.corpus.manifest import Manifest, Tally
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.lineage.mix import domain_mix
+from techpulse_curation.store.manifest import Manifest, Tally
+from techpulse_curation.store.storage import Storage
 
 EARLIER_CRAWLS = 5
 
@@ -13,7 +13,7 @@ EARLIER_CRAWLS = 5
 _STANDARD_ERRORS = 3
 
 
-def drift(store: Store, manifest: Manifest, limit: float) -> list[str]:
+def drift(store: Storage, manifest: Manifest, limit: float) -> list[str]:
     """How the asset's drop ratio or domain mix is further than `limit` from that of the last few crawls together."""
     asset, crawl = manifest.origin.asset, manifest.origin.crawl
     keys = [key for key in store.partitions(asset) if key < crawl][-EARLIER_CRAWLS:]

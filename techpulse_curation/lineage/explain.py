@@ -3,18 +3,18 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass
 
-from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.ledger import KEPT
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.rows import Row
-from techpulse_curation.corpus.rules import Rule
-from techpulse_curation.corpus.screen import Screen
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.tombstones import PLACEHOLDER
-from techpulse_curation.corpus.urls import url_key
 from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.catalog import Catalog
+from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.store.ledger import KEPT
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.rows import Row
+from techpulse_curation.store.rules import Rule
+from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.tombstones import PLACEHOLDER
+from techpulse_curation.store.urls import url_key
 
 MAX_DOCUMENTS = 50
 MAX_COPIES = 20
@@ -30,11 +30,11 @@ class Explanation:
     """How many more documents match."""
 
 
-def explain(store: Store, id_or_url: str) -> Explanation:
+def explain(store: Storage, id_or_url: str) -> Explanation:
     catalog = Catalog(store)
     matches = _matches(catalog, id_or_url)
     if not matches:
-        takedown = "; a takedown keeps that address out" if Screen.of(store).at(id_or_url) else ""
+        takedown = "; a takedown keeps that address out" if TakedownScreen.of(store).at(id_or_url) else ""
         raise UserError(f"no document has the id, source id or URL {id_or_url} in {store.files.location()}{takedown}")
     rows = [row | _related(catalog, row) for match in matches[:MAX_DOCUMENTS] for row in _history(catalog, match)]
     return Explanation(rows, max(len(matches) - MAX_DOCUMENTS, 0))

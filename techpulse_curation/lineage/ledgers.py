@@ -11,11 +11,11 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.corpus.errors import UserError, first_line
-from techpulse_curation.corpus.ledger import LEDGER
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.rows import Row
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError, first_line
+from techpulse_curation.store.ledger import LEDGER
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.rows import Row
+from techpulse_curation.store.storage import Storage
 
 _SHARDS_IN_A_BATCH = 64
 _ROWS_IN_A_BATCH = 2**16
@@ -34,7 +34,7 @@ _HOST = r"""
 class Ledgers:
     """Tables of ledger rows. A signal is a column such as `"signals.words"`, and `shard` numbers the row's shard."""
 
-    def __init__(self, store: Store, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, store: Storage, connection: duckdb.DuckDBPyConnection) -> None:
         self.store = store
         self._connection = connection
         self._columns: dict[str, dict[str, str]] = {}
@@ -94,7 +94,7 @@ class Ledgers:
 
 
 @contextmanager
-def open_ledgers(store: Store, *, frugal: bool = False) -> Iterator[Ledgers]:
+def open_ledgers(store: Storage, *, frugal: bool = False) -> Iterator[Ledgers]:
     """`frugal` is for a run's own report, which shares the memory with its workers."""
     settings = _SETTINGS | (_FRUGAL if frugal else {})
     with (

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from techpulse_curation.corpus.ledger import KEPT
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.ledger import KEPT
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class DomainMix:
     kept: Counter[str]
 
 
-def domain_mix(store: Store, classified: Manifest) -> DomainMix:
+def domain_mix(store: Storage, classified: Manifest) -> DomainMix:
     mix = DomainMix(Counter(), Counter())
     for ledger in store.ledgers(classified, ["outcome", "signals.domain"]):
         columns = ledger.flatten().drop_null()

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from techpulse_curation.corpus.assets import BLENDED
-from techpulse_curation.corpus.crawls import crawl_keys
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError
 from techpulse_curation.stages.release import release_names
+from techpulse_curation.store.assets import BLENDED
+from techpulse_curation.store.crawls import crawl_keys
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 
-def stored_manifests(store: Store, assets: Sequence[str], key: str | None = None) -> Iterator[Manifest]:
+def stored_manifests(store: Storage, assets: Sequence[str], key: str | None = None) -> Iterator[Manifest]:
     """Current versions, stale or not, by crawl and asset, and then releases. Finding none is an error."""
     found = False
     for asset, each_key in _partitions(store, assets, key):
@@ -22,7 +22,7 @@ def stored_manifests(store: Store, assets: Sequence[str], key: str | None = None
         raise UserError(f"{assets[0]} has not been materialized {where}")
 
 
-def _partitions(store: Store, assets: Sequence[str], key: str | None) -> list[tuple[str, str]]:
+def _partitions(store: Storage, assets: Sequence[str], key: str | None) -> list[tuple[str, str]]:
     by_crawl = [asset for asset in assets if asset != BLENDED]
     if not by_crawl:
         return [(BLENDED, name) for name in release_names(store, key)]

@@ -5,16 +5,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.ledger import KEPT
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.store.ledger import KEPT
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 _COLUMNS = ["id", "url", "outcome", "reasons"]
 _KEPT_SHOWN = 5
 _SHOWN_PER_REASON = 2
 
 
-def kept_samples(store: Store, manifest: Manifest) -> list[dict[str, Any]]:
+def kept_samples(store: Storage, manifest: Manifest) -> list[dict[str, Any]]:
     samples: list[dict[str, Any]] = []
     for shard in manifest.filled_shards[:_KEPT_SHOWN]:
         ledger = store.read_table(shard.ledger, _COLUMNS)
@@ -22,7 +22,7 @@ def kept_samples(store: Store, manifest: Manifest) -> list[dict[str, Any]]:
     return samples
 
 
-def dropped_samples(store: Store, manifest: Manifest) -> list[dict[str, Any]]:
+def dropped_samples(store: Storage, manifest: Manifest) -> list[dict[str, Any]]:
     """The commonest reason comes first."""
     samples = {}
     for reason in manifest.tally.reasons:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Snapshot:
         return Snapshot(self.crawl, {name: each for name, each in self.manifests.items() if name in names})
 
 
-def current_snapshot(store: Store, crawl: str) -> Snapshot:
+def current_snapshot(store: Storage, crawl: str) -> Snapshot:
     snapshot = _chained(crawl, {asset: store.current(asset, crawl) for asset in ASSETS})
     if not snapshot.manifests:
         raise UserError(f"raw has not been materialized for crawl {crawl}")
     return snapshot
 
 
-def crawl_versions(store: Store, crawl: str) -> dict[int, Snapshot]:
+def crawl_versions(store: Storage, crawl: str) -> dict[int, Snapshot]:
     """The states that runs left the crawl in, numbered from 1, without those that have been pruned since."""
     states = [*_earlier_states(store, crawl), current_snapshot(store, crawl)]
     return {
@@ -45,7 +45,7 @@ def crawl_versions(store: Store, crawl: str) -> dict[int, Snapshot]:
     }
 
 
-def _earlier_states(store: Store, crawl: str) -> Iterator[Snapshot]:
+def _earlier_states(store: Storage, crawl: str) -> Iterator[Snapshot]:
     """A run commits in asset order, so a commit that does not go further than the one before it starts another."""
     commits = [
         store.read_manifest(f"{asset}/{crawl}/commits/{name}")

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC, assets_until
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.lineage.partitions import stored_manifests
-from techpulse_curation.stages.blended.recipe import BlendedRecipe
-from techpulse_curation.stages.blended.report import Report
-from techpulse_curation.stages.blended.stage import BlendedStage
+from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.report import ReleaseReport
+from techpulse_curation.releases.stage import BlendedStage
 from techpulse_curation.stages.crawl import Crawl, recall
 from techpulse_curation.stages.freshness import why_stale
-from techpulse_curation.stages.synthetic.recipe import SyntheticRecipe
+from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC, assets_until
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.synthetic.recipe import SyntheticRecipe
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class PartitionStatus:
     state: Literal["fresh", "stale", "missing"]
     manifest: Manifest | None = None
     cause: str | None = None
-    report: Report | None = None
+    report: ReleaseReport | None = None
     """Of a release."""
 
     def as_json(self) -> dict[str, Any]:
@@ -35,7 +35,7 @@ class PartitionStatus:
         return summary
 
 
-def crawl_status(store: Store, crawl: Crawl) -> list[PartitionStatus]:
+def crawl_status(store: Storage, crawl: Crawl) -> list[PartitionStatus]:
     """One entry for each asset that is stored or was asked for."""
     statuses = []
     first_behind = None
@@ -52,7 +52,7 @@ def crawl_status(store: Store, crawl: Crawl) -> list[PartitionStatus]:
     return [*statuses, *_synthetic_status(store, crawl, first_behind)]
 
 
-def _synthetic_status(store: Store, crawl: Crawl, first_behind: str | None) -> list[PartitionStatus]:
+def _synthetic_status(store: Storage, crawl: Crawl, first_behind: str | None) -> list[PartitionStatus]:
     manifest = store.current(SYNTHETIC, crawl.key)
     if manifest is None:
         return [PartitionStatus(SYNTHETIC, "missing")] if SYNTHETIC in crawl.wanted_assets else []
@@ -66,16 +66,18 @@ def _synthetic_status(store: Store, crawl: Crawl, first_behind: str | None) -> l
     return [PartitionStatus(SYNTHETIC, "stale" if cause else "fresh", manifest, cause and cause + hint)]
 
 
-def release_status(store: Store, name: str, crawls: dict[str, list[PartitionStatus]] | None = None) -> PartitionStatus:
+def release_status(
+    store: Storage, name: str, crawls: dict[str, list[PartitionStatus]] | None = None
+) -> PartitionStatus:
     """A release of stale crawls is stale too. `crawls` holds the statuses that are known, and gains the others."""
     (manifest,) = stored_manifests(store, [BLENDED], name)
     stage = BlendedStage(store, name, BlendedRecipe.model_validate(manifest.origin.recipe))
     cause = why_stale(stage, manifest) or _stale_source(store, manifest, {} if crawls is None else crawls)
-    report = None if store.missing_files(manifest) else Report.of(store, manifest)
+    report = None if store.missing_files(manifest) else ReleaseReport.of(store, manifest)
     return PartitionStatus(BLENDED, "stale" if cause else "fresh", manifest, cause, report)
 
 
-def _stale_source(store: Store, release: Manifest, crawls: dict[str, list[PartitionStatus]]) -> str | None:
+def _stale_source(store: Storage, release: Manifest, crawls: dict[str, list[PartitionStatus]]) -> str | None:
     for source in release.pinned_versions:
         asset, _, key = source.partition("/")
         if key not in crawls:
@@ -85,6 +87,6 @@ def _stale_source(store: Store, release: Manifest, crawls: dict[str, list[Partit
     return None
 
 
-def assets_to_refresh(store: Store, crawl: Crawl) -> list[str]:
+def assets_to_refresh(store: Storage, crawl: Crawl) -> list[str]:
     behind = [status.asset for status in crawl_status(store, crawl) if status.state != "fresh"]
     return [asset for asset in behind if asset != SYNTHETIC or crawl.recipe.synthetic.endpoint]

@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.assets import ASSETS, assets_until
-from techpulse_curation.corpus.crawls import crawl_keys
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.ledger import nonzero_by_document
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.rows import Row
-from techpulse_curation.corpus.rules import Mask, Rule, apply_rules
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.stage import Stage
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.explain import failed_rules
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers, with_signals
 from techpulse_curation.stages.crawl import Crawl, Request
 from techpulse_curation.stages.freshness import ONLY_CODE_CHANGED, why_stale
+from techpulse_curation.store.assets import ASSETS, assets_until
+from techpulse_curation.store.crawls import crawl_keys
+from techpulse_curation.store.ledger import nonzero_by_document
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.rows import Row
+from techpulse_curation.store.rules import Mask, Rule, apply_rules
+from techpulse_curation.store.storage import Storage
 
 SAMPLES = 5
 
@@ -49,7 +49,7 @@ class Forecast:
     kept_samples: list[Row] = field(default_factory=list)
 
 
-def whatif(store: Store, key: str, request: Request) -> dict[str, Forecast]:
+def whatif(store: Storage, key: str, request: Request) -> dict[str, Forecast]:
     """A forecast for each asset that the request names or changes."""
     crawl = request.applied_to(store, crawl_keys(store, key)[0])
     named = _named_assets(store, crawl, request)
@@ -73,7 +73,7 @@ def whatif(store: Store, key: str, request: Request) -> dict[str, Forecast]:
     return {asset: forecasts[asset] for asset in named}
 
 
-def _named_assets(store: Store, crawl: Crawl, request: Request) -> list[str]:
+def _named_assets(store: Storage, crawl: Crawl, request: Request) -> list[str]:
     sections = {key.partition(".")[0] for key in request.changes}
     if others := sorted(sections - set(ASSETS)):
         raise UserError(f"whatif tries the keys of {', '.join(ASSETS)}, and not those of {others[0]}")
@@ -84,7 +84,7 @@ def _named_assets(store: Store, crawl: Crawl, request: Request) -> list[str]:
     return [asset for asset in ASSETS if asset in sections]
 
 
-def _stored(store: Store, asset: str, key: str) -> Manifest:
+def _stored(store: Storage, asset: str, key: str) -> Manifest:
     if manifest := store.current(asset, key):
         return manifest
     raise UserError(f"{asset} has not been materialized for crawl {key}, so it has no signals to try")

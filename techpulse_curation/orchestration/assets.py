@@ -6,9 +6,9 @@ import dagster as dg
 
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.orchestration.checks import CHECKS, Subject
+from techpulse_curation.orchestration.kubernetes.pods import pod_options
 from techpulse_curation.orchestration.metadata import column_schema, materialization_metadata, report_at_end_of_run
 from techpulse_curation.orchestration.partitions import crawls
-from techpulse_curation.orchestration.pods import pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation.stages.crawl import STAGES
 from techpulse_curation.stages.materialize import materialize

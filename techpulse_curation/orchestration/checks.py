@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.accounting import discrepancies
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.lineage.drift import drift
 from techpulse_curation.orchestration.partitions import crawls
 from techpulse_curation.publish.validation import export_faults
 from techpulse_curation.stages.crawl import Crawl
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 
 @dataclass(frozen=True)
 class Subject:
-    store: Store
+    store: Storage
     runner: Runner
     crawl: Crawl
     manifest: Manifest

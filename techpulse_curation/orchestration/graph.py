@@ -6,12 +6,12 @@ import dagster as dg
 
 from techpulse_curation.orchestration import resources
 from techpulse_curation.orchestration.assets import crawl_assets
-from techpulse_curation.orchestration.catch_up import catch_up
-from techpulse_curation.orchestration.drop_sensor import drop_sensor
-from techpulse_curation.orchestration.pod_sensor import pod_sensor
-from techpulse_curation.orchestration.pods import executor, runs_in_pods
+from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
+from techpulse_curation.orchestration.kubernetes.pods import executor, runs_in_pods
 from techpulse_curation.orchestration.releases import blended, release
-from techpulse_curation.orchestration.runs import CURATE
+from techpulse_curation.orchestration.sensors.catch_up import catch_up
+from techpulse_curation.orchestration.sensors.drop_sensor import drop_sensor
+from techpulse_curation.orchestration.sensors.runs import CURATE
 from techpulse_curation.orchestration.synthetic import synthetic
 
 BLEND = "blend"

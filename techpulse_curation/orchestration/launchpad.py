@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import dagster as dg
 from pydantic_core import to_jsonable_python
 
-from techpulse_curation.corpus.assets import BLENDED
-from techpulse_curation.engine.section import Section
+from techpulse_curation.core.section import Section
+from techpulse_curation.pipelines.settings import PRESETS, flatten, read_settings
 from techpulse_curation.stages.crawl import Request
 from techpulse_curation.stages.recipe import SECTIONS
-from techpulse_curation.stages.settings import PRESETS, flatten, read_settings
+from techpulse_curation.store.assets import BLENDED
 
 
 def request_schema() -> dict[str, dg.Field]:

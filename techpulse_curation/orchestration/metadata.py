@@ -6,20 +6,20 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
-from techpulse_curation.corpus.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.schema import describe
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.runner import Outcome
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.redacted import redacted_url
 from techpulse_curation.lineage.report.flow import funnel_picture
 from techpulse_curation.lineage.report.stored import report_path, update_report
 from techpulse_curation.lineage.samples import dropped_samples, kept_samples
 from techpulse_curation.publish.formats import CARD, dataset_folder
+from techpulse_curation.store.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.schema import describe
+from techpulse_curation.store.storage import Storage
 
 
-def materialization_metadata(store: Store, outcome: Outcome, schema: pa.Schema) -> dict[str, Any]:
+def materialization_metadata(store: Storage, outcome: Outcome, schema: pa.Schema) -> dict[str, Any]:
     manifest, tally = outcome.manifest, outcome.manifest.tally
     drops = [{"reason": reason, "documents": count} for reason, count in tally.reasons.items()]
     return {
@@ -46,7 +46,7 @@ def materialization_metadata(store: Store, outcome: Outcome, schema: pa.Schema) 
     }
 
 
-def report_at_end_of_run(context: dg.AssetExecutionContext, store: Store) -> None:
+def report_at_end_of_run(context: dg.AssetExecutionContext, store: Storage) -> None:
     """The run's last asset writes the crawl's report. The data is committed by then, so a failure only warns."""
     selected = context.run.asset_selection
     last = [asset for asset in ASSETS if selected is None or dg.AssetKey(asset) in selected][-1:]
@@ -61,7 +61,7 @@ def column_schema(schema: pa.Schema) -> dg.TableSchema:
     return dg.TableSchema([dg.TableColumn(field.name, str(field.type), describe(field)) for field in schema])
 
 
-def _overview(store: Store, manifest: Manifest) -> dict[str, Any]:
+def _overview(store: Storage, manifest: Manifest) -> dict[str, Any]:
     """The funnel as far as this asset, and the crawl's report. A release's report is its card."""
     asset, key = manifest.origin.asset, manifest.origin.crawl
     before = () if asset == BLENDED else ALL_ASSETS[: ALL_ASSETS.index(asset)]
@@ -74,7 +74,7 @@ def _overview(store: Store, manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def _location(store: Store, manifest: Manifest) -> str:
+def _location(store: Storage, manifest: Manifest) -> str:
     is_dataset = manifest.origin.asset in ("exported", SYNTHETIC, BLENDED)
     return store.files.location(dataset_folder(manifest.folder) if is_dataset else manifest.folder)
 

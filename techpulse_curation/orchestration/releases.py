@@ -4,21 +4,21 @@ from typing import Any
 
 import dagster as dg
 
-from techpulse_curation.corpus.assets import BLENDED
 from techpulse_curation.engine.accounting import discrepancies
 from techpulse_curation.lineage.catalog import Catalog
 from techpulse_curation.orchestration.checks import CHECKS, Check, Subject
+from techpulse_curation.orchestration.kubernetes.pods import pod_options
 from techpulse_curation.orchestration.launchpad import release_request_schema, request_from
 from techpulse_curation.orchestration.metadata import column_schema, materialization_metadata
 from techpulse_curation.orchestration.partitions import releases
-from techpulse_curation.orchestration.pods import pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation.publish.tables import markdown_table
-from techpulse_curation.stages.blended.recipe import BlendedRecipe
-from techpulse_curation.stages.blended.report import Report
-from techpulse_curation.stages.blended.stage import BlendedStage
+from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.report import ReleaseReport
+from techpulse_curation.releases.stage import BlendedStage
 from techpulse_curation.stages.crawl import Crawl, Request
 from techpulse_curation.stages.release import release_stage
+from techpulse_curation.store.assets import BLENDED
 
 
 @dg.resource(release_request_schema(), description="The release's recipe. What is left out stays as it was.")
@@ -29,7 +29,7 @@ def release(context: dg.InitResourceContext) -> Request:
 
 def _unaccounted(subject: Subject) -> list[str]:
     manifest = subject.manifest
-    candidates = sum(source.documents for source in Report.of(subject.store, manifest).sources)
+    candidates = sum(source.documents for source in ReleaseReport.of(subject.store, manifest).sources)
     faults = discrepancies(subject.store, manifest, None)
     if manifest.tally.documents_in != candidates:
         faults.append(f"the sources kept {candidates}, but the ledger has {manifest.tally.documents_in} rows")
@@ -38,7 +38,7 @@ def _unaccounted(subject: Subject) -> list[str]:
 
 def _not_as_asked(subject: Subject) -> list[str]:
     recipe = BlendedRecipe.model_validate(subject.manifest.origin.recipe)
-    return list(Report.of(subject.store, subject.manifest).warnings(recipe))
+    return list(ReleaseReport.of(subject.store, subject.manifest).warnings(recipe))
 
 
 def _stale_sources(subject: Subject) -> list[str]:
@@ -73,7 +73,7 @@ def blended(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type:
     with user_errors_as_failures():
         outcome = runner.run(release_stage(store, name, context.resources.release))
         manifest = outcome.manifest
-        own = _figures(Report.of(store, manifest)) | {
+        own = _figures(ReleaseReport.of(store, manifest)) | {
             "pinned_versions": dg.MetadataValue.json(manifest.pinned_versions)
         }
         return dg.MaterializeResult(
@@ -83,6 +83,6 @@ def blended(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type:
         )
 
 
-def _figures(report: Report) -> dict[str, Any]:
+def _figures(report: ReleaseReport) -> dict[str, Any]:
     counts = {f"{row['split']}_{unit}": row[unit] for row in report.splits for unit in row.keys() - {"split"}}
     return {"shares": dg.MetadataValue.md(markdown_table(report.shares)), **counts}

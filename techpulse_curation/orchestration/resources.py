@@ -7,16 +7,16 @@ from typing import get_args
 
 import dagster as dg
 
-from techpulse_curation.corpus.defaults import DEFAULT_STORE, STORE_VARIABLE
-from techpulse_curation.corpus.errors import PassingFault, UserError, one_line
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.devices import DeviceRequest
 from techpulse_curation.engine.progress import as_log_lines
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.errors import PassingFault, UserError, one_line
+from techpulse_curation.orchestration.kubernetes.pods import SCHEDULER_VARIABLE
 from techpulse_curation.orchestration.launchpad import request_from, request_schema
-from techpulse_curation.orchestration.pods import SCHEDULER_VARIABLE
+from techpulse_curation.places import DEFAULT_STORE, STORE_VARIABLE
 from techpulse_curation.stages.crawl import Request
+from techpulse_curation.store.storage import Storage
 
 
 @contextmanager
@@ -31,9 +31,9 @@ def user_errors_as_failures() -> Iterator[None]:
 
 
 @dg.resource(description="Where documents, ledgers and manifests are kept: TECHPULSE_STORE.")
-def store() -> Store:
+def store() -> Storage:
     with user_errors_as_failures():
-        return Store.at(os.environ.get(STORE_VARIABLE) or DEFAULT_STORE)
+        return Storage.at(os.environ.get(STORE_VARIABLE) or DEFAULT_STORE)
 
 
 @dg.resource(request_schema(), description="The crawl's inputs and recipe. What is left out stays as it was.")

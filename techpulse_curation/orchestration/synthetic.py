@@ -2,16 +2,16 @@
 
 import dagster as dg
 
-from techpulse_curation.corpus.assets import SYNTHETIC
 from techpulse_curation.engine.accounting import discrepancies
 from techpulse_curation.orchestration.checks import CHECKS, Check, Subject
+from techpulse_curation.orchestration.kubernetes.pods import pod_options
 from techpulse_curation.orchestration.metadata import column_schema, materialization_metadata
 from techpulse_curation.orchestration.partitions import crawls
-from techpulse_curation.orchestration.pods import pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation.stages.materialize import materialize
-from techpulse_curation.stages.synthetic.replies import UNANSWERED
-from techpulse_curation.stages.synthetic.stage import SyntheticStage
+from techpulse_curation.store.assets import SYNTHETIC
+from techpulse_curation.text.synthetic.replies import UNANSWERED
+from techpulse_curation.text.synthetic.stage import SyntheticStage
 
 
 def _unaccounted(subject: Subject) -> list[str]:

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from techpulse_curation.corpus.places import expanded
-from techpulse_curation.publish.megatron import Index
+from techpulse_curation.places import expanded
+from techpulse_curation.publish.megatron import MegatronIndex
 
 Batch = NDArray[np.int64]
 
@@ -60,7 +60,7 @@ class TokenBatches:
 
 
 def _mapped(path: Path) -> NDArray[Any]:
-    index = Index.parse(path.with_suffix(".idx").read_bytes())
+    index = MegatronIndex.parse(path.with_suffix(".idx").read_bytes())
     if path.stat().st_size != index.bin_size:
         raise ValueError(f"{path} does not have the size that its index states; copy it again")
     # As a plain array, because np.memmap runs Python code for every slice.

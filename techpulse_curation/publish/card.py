@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from techpulse_curation.corpus.manifest import Manifest, Tally
-from techpulse_curation.publish.columns import Columns, Kind
+from techpulse_curation.publish.columns import Columns, ColumnType
 from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
+from techpulse_curation.store.manifest import Manifest, Tally
 
 SIGNATURE = "<!-- Written by techpulse-curation, which may replace this file and the data files beside it. -->"
 HOW_TO_LOAD = (
@@ -25,7 +25,7 @@ _QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Step:
+class AssetSummary:
     """What a card says about one asset. It leaves out times and versions, so that equal runs give equal cards."""
 
     asset: str
@@ -34,11 +34,11 @@ class Step:
     models: Mapping[str, str]
 
     @classmethod
-    def of(cls, manifest: Manifest) -> "Step":
+    def of(cls, manifest: Manifest) -> "AssetSummary":
         return cls(manifest.origin.asset, manifest.tally, manifest.origin.recipe, manifest.origin.models)
 
 
-def render_card(crawl: str, steps: Sequence[Step], columns: Columns, data_files: Sequence[str]) -> str:
+def render_card(crawl: str, steps: Sequence[AssetSummary], columns: Columns, data_files: Sequence[str]) -> str:
     result = steps[-1].tally
     return f"""\
 {front_matter(f"TechPulse crawl {crawl}", columns, data_files, result.documents_out)}
@@ -76,7 +76,7 @@ def front_matter(
     return f"---\n{_yaml({key: value for key, value in metadata.items() if value})}\n---\n{SIGNATURE}\n\n# {title}"
 
 
-def provenance(steps: Sequence[Step]) -> str:
+def provenance(steps: Sequence[AssetSummary]) -> str:
     return f"""\
 ## Funnel
 
@@ -105,7 +105,7 @@ def yaml_block(value: Any) -> str:
 
 def declared_columns(card: bytes) -> Columns:
     features = next(yaml.safe_load_all(card))["dataset_info"]["features"]
-    return {feature["name"]: Kind(feature["dtype"]) for feature in features}
+    return {feature["name"]: ColumnType(feature["dtype"]) for feature in features}
 
 
 def declared_files(card: bytes) -> set[str]:
@@ -125,7 +125,7 @@ def _size_category(rows: int) -> str:
     return "n<1K" if digits < 4 else f"{_SIZES[digits - 4]}<n<{_SIZES[digits - 3]}"
 
 
-def _funnel(steps: Sequence[Step]) -> str:
+def _funnel(steps: Sequence[AssetSummary]) -> str:
     rows = ["| Asset | In | Kept | Dropped | Reasons |", "|---|--:|--:|--:|---|"]
     for step in steps:
         tally = step.tally

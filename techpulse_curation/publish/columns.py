@@ -12,7 +12,7 @@ import pyarrow as pa
 _EXACT_IN_A_FLOAT = 2**53
 
 
-class Kind(StrEnum):
+class ColumnType(StrEnum):
     """The values are Hugging Face's names for these types."""
 
     BOOL = "bool"
@@ -25,67 +25,83 @@ class Kind(StrEnum):
     UTC_TIME = "timestamp[s, tz=UTC]"
 
     @property
-    def stored(self) -> "Kind":
+    def stored(self) -> "ColumnType":
         """Dates and times are written as the strings that they came as."""
-        return Kind.STRING if self in _MOMENTS else self
+        return ColumnType.STRING if self in _MOMENTS else self
 
 
-Columns = Mapping[str, Kind]
+Columns = Mapping[str, ColumnType]
 
-_KIND_OF = {bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STRING, list: Kind.NESTED, dict: Kind.NESTED}
+_KIND_OF = {
+    bool: ColumnType.BOOL,
+    int: ColumnType.INT,
+    float: ColumnType.FLOAT,
+    str: ColumnType.STRING,
+    list: ColumnType.NESTED,
+    dict: ColumnType.NESTED,
+}
 
 # `datasets` parses these in JSON whatever the card says. Declared a string, 2026-01-05 loads as "2026-01-05 00:00:00".
-_MOMENTS = (Kind.DATE, Kind.LOCAL_TIME, Kind.UTC_TIME)
+_MOMENTS = (ColumnType.DATE, ColumnType.LOCAL_TIME, ColumnType.UTC_TIME)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d(:\d\d){0,2}(?P<zone>Z|[+-]\d\d(:?[0-5]\d)?)?)?", re.ASCII)
 
 
-def possible_kinds(value: Any) -> set[Kind]:
+def possible_kinds(value: Any) -> set[ColumnType]:
     """The types that can hold a value without loss. A string can hold anything, as JSON."""
     if value is None:
-        return set(Kind)
+        return set(ColumnType)
     if type(value) is str:
-        return {Kind.STRING, *_moment_kinds(value)}
+        return {ColumnType.STRING, *_moment_kinds(value)}
     if type(value) is not int:
-        return {_KIND_OF[type(value)], Kind.STRING}
+        return {_KIND_OF[type(value)], ColumnType.STRING}
     if abs(value) <= _EXACT_IN_A_FLOAT:
-        return {Kind.INT, Kind.FLOAT, Kind.STRING}
-    return {Kind.INT, Kind.STRING} if abs(value) < 2**63 else {Kind.STRING}
+        return {ColumnType.INT, ColumnType.FLOAT, ColumnType.STRING}
+    return {ColumnType.INT, ColumnType.STRING} if abs(value) < 2**63 else {ColumnType.STRING}
 
 
-def _moment_kinds(text: str) -> tuple[Kind, ...]:
+def _moment_kinds(text: str) -> tuple[ColumnType, ...]:
     if not (match := _MOMENT.fullmatch(text)):
         return ()
     try:
         datetime.fromisoformat(text)
     except ValueError:
         return ()
-    return (Kind.UTC_TIME,) if match["zone"] else (Kind.LOCAL_TIME,) if match["time"] else (Kind.DATE,)
+    return (
+        (ColumnType.UTC_TIME,) if match["zone"] else (ColumnType.LOCAL_TIME,) if match["time"] else (ColumnType.DATE,)
+    )
 
 
-def common_kinds(observations: Iterable[tuple[str, set[Kind]]]) -> dict[str, set[Kind]]:
+def common_kinds(observations: Iterable[tuple[str, set[ColumnType]]]) -> dict[str, set[ColumnType]]:
     """For each column, the types that can hold all of its values."""
-    common: dict[str, set[Kind]] = {}
+    common: dict[str, set[ColumnType]] = {}
     for name, kinds in observations:
         common[name] = common.get(name, kinds) & kinds
     return common
 
 
-def narrowest(kinds: set[Kind]) -> Kind:
-    if kinds == set(Kind):  # Only nulls were seen.
-        return Kind.STRING
-    narrowest_first = (Kind.BOOL, Kind.INT, Kind.FLOAT, Kind.NESTED, *_MOMENTS, Kind.STRING)
+def narrowest(kinds: set[ColumnType]) -> ColumnType:
+    if kinds == set(ColumnType):  # Only nulls were seen.
+        return ColumnType.STRING
+    narrowest_first = (
+        ColumnType.BOOL,
+        ColumnType.INT,
+        ColumnType.FLOAT,
+        ColumnType.NESTED,
+        *_MOMENTS,
+        ColumnType.STRING,
+    )
     return next(kind for kind in narrowest_first if kind in kinds)
 
 
-def as_kind(value: Any, kind: Kind) -> Any:
+def as_kind(value: Any, kind: ColumnType) -> Any:
     if value is None or _KIND_OF[type(value)] is kind.stored:
         return value
-    return float(value) if kind is Kind.FLOAT else orjson.dumps(value).decode()
+    return float(value) if kind is ColumnType.FLOAT else orjson.dumps(value).decode()
 
 
-def holds(kind: Kind, value: Any) -> bool:
+def holds(kind: ColumnType, value: Any) -> bool:
     return value is None or _KIND_OF[type(value)] is kind.stored
 
 
-def arrow_type(kind: Kind) -> pa.DataType:
-    return pa.json_() if kind is Kind.NESTED else pa.type_for_alias(kind.stored.value)
+def arrow_type(kind: ColumnType) -> pa.DataType:
+    return pa.json_() if kind is ColumnType.NESTED else pa.type_for_alias(kind.stored.value)

@@ -4,9 +4,9 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Manifest, Versioned, fingerprint
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.manifest import Manifest, Versioned, fingerprint
+from techpulse_curation.store.storage import Storage
 
 _FOLDER = "copies"
 
@@ -17,7 +17,7 @@ class Copy(Versioned):
     """The versions whose documents may be there."""
 
 
-def copies(store: Store) -> list[Copy | UserError]:
+def copies(store: Storage) -> list[Copy | UserError]:
     """A damaged note stands as its error, since it must not hold up a takedown."""
     found, damaged = [], []
     for path in store.files.sizes(_FOLDER):
@@ -30,7 +30,7 @@ def copies(store: Store) -> list[Copy | UserError]:
 
 @contextmanager
 def noted(
-    store: Store, place: str, manifest: Manifest, warn: Callable[[str], None], *, keeps_history: bool
+    store: Storage, place: str, manifest: Manifest, warn: Callable[[str], None], *, keeps_history: bool
 ) -> Iterator[None]:
     """The note comes first, since a copy that breaks off leaves some of the old dataset and some of the new."""
     path, folders = f"{_FOLDER}/{fingerprint(place)}.json", frozenset([manifest.folder])

@@ -9,16 +9,16 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.manifest import Shard, StoredFile
-from techpulse_curation.corpus.rows import carried_columns, document_rows
-from techpulse_curation.corpus.rules import Mask
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.stage import Work
-from techpulse_curation.publish.columns import Columns, Kind, common_kinds, narrowest, possible_kinds
+from techpulse_curation.errors import UserError
+from techpulse_curation.publish.columns import Columns, ColumnType, common_kinds, narrowest, possible_kinds
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, Format, dataset_folder, encode
 from techpulse_curation.publish.validation import content_faults
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.manifest import Shard, StoredFile
+from techpulse_curation.store.rows import carried_columns, document_rows
+from techpulse_curation.store.rules import Mask
+from techpulse_curation.store.storage import Storage
 
 # Every row gets every column, so rows that each bring their own would make a dataset grow quadratically.
 MAX_CARRIED_COLUMNS = 1000
@@ -27,15 +27,15 @@ _MAY_BE_DATES = ("crawl", "date")
 
 @dataclass(frozen=True)
 class DatasetFolder:
-    store: Store
+    store: Storage
     version_folder: str
 
     def put(self, name: str, content: bytes) -> StoredFile:
         return self.store.put(f"{dataset_folder(self.version_folder)}/{name}", content)
 
     def with_data_file(
-        self, verdicts: Verdicts, stem: str, columns: Columns, file_format: Format, *, parse_back: bool = True
-    ) -> Verdicts:
+        self, verdicts: Batch, stem: str, columns: Columns, file_format: Format, *, parse_back: bool = True
+    ) -> Batch:
         """Writes the documents that no reason drops, and notes where each one went."""
         kept = kept_mask(verdicts)
         if not kept.any():
@@ -69,19 +69,21 @@ def data_files(shards: Iterable[Shard]) -> list[str]:
     return [file_name(shard.attachments[0]) for shard in shards if shard.attachments]
 
 
-def kept_mask(verdicts: Verdicts) -> Mask:
+def kept_mask(verdicts: Batch) -> Mask:
     kept = np.ones(verdicts.documents.num_rows, dtype=bool)
     for dropped in verdicts.reasons.values():
         kept &= ~dropped
     return kept
 
 
-def own_columns(schema: pa.Schema) -> dict[str, Kind]:
-    kinds = {pa.string(): Kind.STRING, pa.float64(): Kind.FLOAT, pa.bool_(): Kind.BOOL}
-    return {field.name: kinds.get(field.type, Kind.NESTED) for field in schema if field.name != "carried"}
+def own_columns(schema: pa.Schema) -> dict[str, ColumnType]:
+    kinds = {pa.string(): ColumnType.STRING, pa.float64(): ColumnType.FLOAT, pa.bool_(): ColumnType.BOOL}
+    return {field.name: kinds.get(field.type, ColumnType.NESTED) for field in schema if field.name != "carried"}
 
 
-def input_columns(work: Work, shards: Sequence[Shard], schema: pa.Schema, *, carry: bool = True) -> dict[str, Kind]:
+def input_columns(
+    work: Work, shards: Sequence[Shard], schema: pa.Schema, *, carry: bool = True
+) -> dict[str, ColumnType]:
     """The types that depend on the documents: of our columns that may hold nothing but dates, and of the inputs' other
     columns, as they are named beside those of `schema`."""
     by_shard = work.map(partial(_possible_kinds, work.store, schema.names, carry), shards)
@@ -107,7 +109,7 @@ def gathered(shards: Iterable[Shard], target_bytes: int) -> Iterator[list[Shard]
         yield group
 
 
-def _possible_kinds(store: Store, taken: list[str], carry: bool, shard: Shard) -> dict[str, set[Kind]]:
+def _possible_kinds(store: Storage, taken: list[str], carry: bool, shard: Shard) -> dict[str, set[ColumnType]]:
     table = store.read_table(shard.documents, [*_MAY_BE_DATES, "carried"])
     own = ((name, value) for name in _MAY_BE_DATES for value in table[name].unique().to_pylist())
     objects = table["carried"].drop_null().to_pylist() if carry else []

@@ -8,13 +8,13 @@ from typing import Protocol
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from techpulse_curation.corpus.assets import ALL_ASSETS
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Manifest, StoredFile
-from techpulse_curation.corpus.places import expanded, refuse_mistyped
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError
+from techpulse_curation.places import expanded, refuse_mistyped
 from techpulse_curation.publish.card import SIGNATURE, declared_files
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, DATA_FILE, dataset_folder
+from techpulse_curation.store.assets import ALL_ASSETS
+from techpulse_curation.store.manifest import Manifest, StoredFile
+from techpulse_curation.store.storage import Storage
 
 # fsspec knows these too, but they cannot be written, or vanish with the process, or only wrap another.
 _NO_PLACES = frozenset(
@@ -29,10 +29,10 @@ class Destination(Protocol):
 
     keeps_history: bool
 
-    def check(self, store: Store, manifest: Manifest) -> None:
+    def check(self, store: Storage, manifest: Manifest) -> None:
         """Raises if the dataset cannot go there. It writes nothing."""
 
-    def receive(self, store: Store, manifest: Manifest) -> None: ...
+    def receive(self, store: Storage, manifest: Manifest) -> None: ...
 
 
 def dataset_files(manifest: Manifest) -> dict[str, StoredFile]:
@@ -80,7 +80,7 @@ class Folder:
         if "::" in location or (is_uri and (scheme.lower() in _NO_PLACES or not rest.strip("/"))):
             raise UserError("a dataset goes to a folder, s3://BUCKET/PREFIX or hf://datasets/OWNER/NAME, without `::`")
         if is_uri and scheme.lower() == "s3":
-            from techpulse_curation.corpus.s3 import split_location
+            from techpulse_curation.store.s3 import split_location
 
             split_location(location)
         try:
@@ -93,7 +93,7 @@ class Folder:
     def __str__(self) -> str:
         return str(self._filesystem.unstrip_protocol(self._root)).removeprefix("file://")
 
-    def check(self, store: Store, manifest: Manifest) -> None:
+    def check(self, store: Storage, manifest: Manifest) -> None:
         self._refuse_if_inside(store)
         present = self._present()
         ours = self._ours(present)
@@ -102,7 +102,7 @@ class Folder:
             if checksum and hashlib.sha256(self._read(name)).hexdigest() != checksum:
                 raise UserError(f"{self}/{name} has been changed since it was copied there; move it or delete it")
 
-    def receive(self, store: Store, manifest: Manifest) -> None:
+    def receive(self, store: Storage, manifest: Manifest) -> None:
         files = dataset_files(manifest)
         self._filesystem.makedirs(self._root, exist_ok=True)
         # The card claims its files, so that a broken copy can be repeated. The checksums say that it is whole.
@@ -135,7 +135,7 @@ class Folder:
     def _ours(self, present: set[str]) -> dict[str, str | None]:
         return earlier_dataset(self, present, self._read)
 
-    def _refuse_if_inside(self, store: Store) -> None:
+    def _refuse_if_inside(self, store: Storage) -> None:
         """Replacing the files of a stored version would destroy it."""
         local = isinstance(self._filesystem, LocalFileSystem)
         place = Path(self._root).resolve() if local else PurePosixPath(str(self))

@@ -9,9 +9,9 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from techpulse_curation.corpus.rows import ROWS_AT_ONCE, Row, json_lines
-from techpulse_curation.corpus.store import to_parquet
-from techpulse_curation.publish.columns import Columns, Kind, arrow_type, as_kind
+from techpulse_curation.publish.columns import Columns, ColumnType, arrow_type, as_kind
+from techpulse_curation.store.rows import ROWS_AT_ONCE, Row, json_lines
+from techpulse_curation.store.storage import to_parquet
 
 Format = Literal["jsonl", "parquet"]
 
@@ -39,11 +39,11 @@ def decode(content: bytes, file_name: str) -> Iterator[Row]:
         yield from map(orjson.loads, BytesIO(content))
         return
     file = pq.ParquetFile(pa.BufferReader(content))
-    nested = [field.name for field in file.schema_arrow if field.type == arrow_type(Kind.NESTED)]
+    nested = [field.name for field in file.schema_arrow if field.type == arrow_type(ColumnType.NESTED)]
     for batch in file.iter_batches(ROWS_AT_ONCE):
         yield from (row | {name: orjson.loads(row[name] or "null") for name in nested} for row in batch.to_pylist())
 
 
-def _array(values: list[Any], kind: Kind) -> pa.Array:
-    stored_as = Kind.STRING if kind is Kind.NESTED else kind
+def _array(values: list[Any], kind: ColumnType) -> pa.Array:
+    stored_as = ColumnType.STRING if kind is ColumnType.NESTED else kind
     return pa.array([as_kind(value, stored_as) for value in values], arrow_type(kind))

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, DatasetInfo, HfApi, get_token
 from huggingface_hub.errors import RepositoryNotFoundError
 
-from techpulse_curation.corpus.errors import UserError, one_line
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.errors import UserError, one_line
 from techpulse_curation.publish.destination import dataset_files, earlier_dataset, refuse_overwriting, writing_order
 from techpulse_curation.publish.formats import CHECKSUMS
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 MOST_FILES_IN_A_COMMIT = 99
 MOST_FILES_IN_A_FOLDER = 10_000
@@ -40,7 +40,7 @@ class HubRepository:
     def __str__(self) -> str:
         return f"hf://datasets/{self._id}"
 
-    def check(self, store: Store, manifest: Manifest) -> None:
+    def check(self, store: Storage, manifest: Manifest) -> None:
         files, foreign = dataset_files(manifest), set[str]()
         with self._clear_errors(), suppress(RepositoryNotFoundError):
             info = self._info()
@@ -52,7 +52,7 @@ class HubRepository:
                 "raise shard_bytes in the recipe"
             )
 
-    def receive(self, store: Store, manifest: Manifest) -> None:
+    def receive(self, store: Storage, manifest: Manifest) -> None:
         """If it takes several commits, the checksums go in the first and return in the last, as in a folder."""
         files = dataset_files(manifest)
         message = f"Publish {manifest.origin.asset} {manifest.origin.crawl}, version {manifest.version}"
@@ -72,7 +72,7 @@ class HubRepository:
                     self._id, operations, repo_type="dataset", commit_message=message, parent_commit=head
                 ).oid
 
-    def _operation(self, store: Store, name: str, path: str | None) -> CommitOperationAdd | CommitOperationDelete:
+    def _operation(self, store: Storage, name: str, path: str | None) -> CommitOperationAdd | CommitOperationDelete:
         """A large file is sent at once, so that it need not stay in memory. The Hub skips those that it has."""
         if path is None:
             return CommitOperationDelete(name)

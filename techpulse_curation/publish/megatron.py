@@ -11,7 +11,7 @@ _HEADER = struct.Struct("<9sQBQQ")  # Magic, version, type code, sequences, and 
 _TYPES: dict[int, np.dtype[Any]] = {8: np.dtype("<u2"), 4: np.dtype("<i4")}
 
 
-class Index(NamedTuple):
+class MegatronIndex(NamedTuple):
     dtype: np.dtype[Any]
     lengths: NDArray[Any]
     """The number of tokens in each document, with its end token."""
@@ -24,7 +24,7 @@ class Index(NamedTuple):
         return _HEADER.pack(_MAGIC, 1, code, count, count + 1) + b"".join(array.tobytes() for array in arrays)
 
     @classmethod
-    def parse(cls, content: bytes) -> "Index":
+    def parse(cls, content: bytes) -> "MegatronIndex":
         """Raises ValueError if this is no index."""
         magic, _, code, count, _ = _HEADER.unpack_from(content.ljust(_HEADER.size))
         if magic != _MAGIC or code not in _TYPES:

@@ -8,15 +8,15 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.ledger import KEPT
-from techpulse_curation.corpus.manifest import Manifest, Shard, StoredFile
-from techpulse_curation.corpus.rows import Row
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.workers import Map
 from techpulse_curation.publish.card import declared_columns
 from techpulse_curation.publish.columns import Columns, holds
 from techpulse_curation.publish.formats import CARD, dataset_folder, decode
-from techpulse_curation.publish.megatron import Index
+from techpulse_curation.publish.megatron import MegatronIndex
+from techpulse_curation.store.ledger import KEPT
+from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
+from techpulse_curation.store.rows import Row
+from techpulse_curation.store.storage import Storage
 
 
 def content_faults(content: bytes, name: str, columns: Columns, ids: list[str]) -> Iterator[str]:
@@ -45,7 +45,7 @@ def _row_faults(rows: Iterator[Row], name: str, columns: Columns, ids: list[str]
 
 @dataclass(frozen=True)
 class DataFileCheck:
-    store: Store
+    store: Storage
     columns: Columns
 
     def __call__(self, shard: Shard) -> list[str]:
@@ -65,14 +65,14 @@ class DataFileCheck:
 
 def _tokens_agree(documents: int, tokens: bytes, index_file: bytes) -> bool:
     """Whether one token ends each document, and appears nowhere else."""
-    index = Index.parse(index_file)
+    index = MegatronIndex.parse(index_file)
     if len(index.lengths) != documents or index.bin_size != len(tokens):
         return False
     ids = np.frombuffer(tokens, index.dtype)
     return np.array_equal(np.flatnonzero(ids == ids[-1]) + 1, index.lengths.cumsum())
 
 
-def export_faults(store: Store, manifest: Manifest, spread: Map) -> list[str]:
+def export_faults(store: Storage, manifest: Manifest, spread: Map) -> list[str]:
     """Empty when every file matches its checksum, and every row matches the card and the ledger."""
     if faults := [_checksum_fault(file) for file in manifest.attachments if _intact_content(store, file) is None]:
         return faults
@@ -80,7 +80,7 @@ def export_faults(store: Store, manifest: Manifest, spread: Map) -> list[str]:
     return [fault for faults in spread(check, manifest.filled_shards) for fault in faults]
 
 
-def _intact_content(store: Store, file: StoredFile) -> bytes | None:
+def _intact_content(store: Storage, file: StoredFile) -> bytes | None:
     content = store.files.read(file.path) if store.files.exists(file.path) else None
     return content if content is not None and hashlib.sha256(content).hexdigest() == file.sha256 else None
 

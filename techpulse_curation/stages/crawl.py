@@ -5,22 +5,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC, assets_until
-from techpulse_curation.corpus.crawls import CrawlRecord, crawl_path
-from techpulse_curation.corpus.errors import MissingExtra, UserError
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.stage import Stage
-from techpulse_curation.stages.classified.stage import ClassifiedStage
+from techpulse_curation.errors import MissingExtra, UserError
+from techpulse_curation.pipelines.settings import Settings, build_recipe, parse_assignments, read_settings, settings_of
+from techpulse_curation.sources.locations import absolute, for_crawl, has_secret, without_secrets
 from techpulse_curation.stages.deduped.stage import DedupedStage
 from techpulse_curation.stages.exported.stage import ExportedStage
-from techpulse_curation.stages.extracted.stage import ExtractedStage
-from techpulse_curation.stages.filtered.stage import FilteredStage
-from techpulse_curation.stages.raw.locations import absolute, for_crawl, has_secret, without_secrets
-from techpulse_curation.stages.raw.stage import RawStage
 from techpulse_curation.stages.recipe import Recipe
-from techpulse_curation.stages.settings import Settings, build_recipe, parse_assignments, read_settings, settings_of
-from techpulse_curation.stages.synthetic.recipe import Safeguards
-from techpulse_curation.stages.synthetic.stage import SyntheticStage
+from techpulse_curation.store.assets import BLENDED, SYNTHETIC, assets_until
+from techpulse_curation.store.crawls import CrawlRecord, crawl_path
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.classified.stage import ClassifiedStage
+from techpulse_curation.text.extracted.stage import ExtractedStage
+from techpulse_curation.text.filtered.stage import FilteredStage
+from techpulse_curation.text.raw.stage import RawStage
+from techpulse_curation.text.synthetic.recipe import Safeguards
+from techpulse_curation.text.synthetic.stage import SyntheticStage
 
 STAGES: dict[str, type[Stage[Any]]] = {
     stage.name: stage
@@ -38,7 +38,7 @@ class Crawl(CrawlRecord):
         wants_samples = self.until == "exported" and self.settings.get("synthetic.endpoint")
         return (*assets_until(self.until), *([SYNTHETIC] if wants_samples else []))
 
-    def stage(self, asset: str, store: Store) -> Stage[Any]:
+    def stage(self, asset: str, store: Storage) -> Stage[Any]:
         if asset == RawStage.name:
             return RawStage(store, self.key, self.recipe.raw, inputs=self.inputs, lost_secrets=self.lost_secrets)
         if asset == SyntheticStage.name:
@@ -46,14 +46,14 @@ class Crawl(CrawlRecord):
             return SyntheticStage(store, self.key, self.recipe.synthetic, safeguards=safeguards)
         return STAGES[asset](store, self.key, getattr(self.recipe, asset))
 
-    def check_changes(self, store: Store) -> None:
+    def check_changes(self, store: Storage) -> None:
         """Tries each section that differs from the remembered one, also of an asset that will not run now."""
         before, recipe = recall(store, self.key).recipe, self.recipe
         for asset in (each for each in (*STAGES, SYNTHETIC) if getattr(before, each) != getattr(recipe, each)):
             with suppress(MissingExtra):  # That asset's own pod may have it.
                 self.stage(asset, store).rehearse()
 
-    def remember(self, store: Store) -> None:
+    def remember(self, store: Storage) -> None:
         lost = self.lost_secrets or tuple(without_secrets(each) for each in self.inputs if has_secret(each))
         harmless = self.model_copy(update={"inputs": tuple(map(without_secrets, self.inputs)), "lost_secrets": lost})
         if harmless != recall(store, self.key):
@@ -77,7 +77,7 @@ class Request:
         """From `--recipe` and `--set`."""
         return cls(recipe=read_settings(recipe) if recipe else None, changes=parse_assignments(assignments or ()))
 
-    def accept(self, store: Store, keys: Iterable[str]) -> None:
+    def accept(self, store: Storage, keys: Iterable[str]) -> None:
         """Checks what it asks of each crawl, and only then has them remember it, so that a killed run loses nothing.
 
         Inputs and the keys of `raw` can be tried only by reading. A crawl that gets new ones remembers after that.
@@ -89,7 +89,7 @@ class Request:
             if not self.inputs and crawl.recipe.raw == recall(store, crawl.key).recipe.raw:
                 crawl.remember(store)
 
-    def applied_to(self, store: Store, key: str) -> Crawl:
+    def applied_to(self, store: Storage, key: str) -> Crawl:
         crawl = recall(store, key)
         if not (self.inputs or crawl.inputs):
             raise UserError(f"crawl {key} has no inputs yet; name them under resources.crawl.config.inputs")
@@ -109,5 +109,5 @@ class Request:
         )
 
 
-def recall(store: Store, key: str) -> Crawl:
+def recall(store: Storage, key: str) -> Crawl:
     return Crawl.load(store, key)

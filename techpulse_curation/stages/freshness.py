@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.lifts import LIFTED, lifts
-from techpulse_curation.corpus.manifest import Manifest, Origin
 from techpulse_curation.engine.revision import REVISION, as_revised
 from techpulse_curation.engine.stage import Stage
-from techpulse_curation.stages.raw.stage import RawStage
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.lifts import LIFTED, lifts
+from techpulse_curation.store.manifest import Manifest, Origin
+from techpulse_curation.text.raw.stage import RawStage
 
 ONLY_CODE_CHANGED = "its code changed"
 _FILES_MISSING = "some of its files are missing"

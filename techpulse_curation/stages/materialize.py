@@ -1,14 +1,14 @@
 """One step of a run: brings one asset of one crawl up to date."""
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.runner import Outcome, Runner
+from techpulse_curation.errors import UserError
 from techpulse_curation.stages.crawl import Crawl, Request
 from techpulse_curation.stages.freshness import lost_source, same_recipe
-from techpulse_curation.stages.raw.stage import RawStage
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.raw.stage import RawStage
 
 
-def materialize(asset: str, key: str, request: Request, store: Store, runner: Runner) -> tuple[Crawl, Outcome]:
+def materialize(asset: str, key: str, request: Request, store: Storage, runner: Runner) -> tuple[Crawl, Outcome]:
     request.accept(store, [key])
     crawl = request.applied_to(store, key)
     stage = crawl.stage(asset, store)

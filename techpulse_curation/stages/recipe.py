@@ -4,15 +4,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from techpulse_curation.engine.section import Section, Share
-from techpulse_curation.stages.blended.recipe import BlendedRecipe
-from techpulse_curation.stages.classified.recipe import ClassifiedRecipe
+from techpulse_curation.core.section import Section, Share
+from techpulse_curation.releases.recipe import BlendedRecipe
 from techpulse_curation.stages.deduped.recipe import DedupedRecipe
 from techpulse_curation.stages.exported.recipe import ExportedRecipe
-from techpulse_curation.stages.extracted.recipe import ExtractedRecipe
-from techpulse_curation.stages.filtered.recipe import FilteredRecipe
-from techpulse_curation.stages.raw.recipe import RawRecipe
-from techpulse_curation.stages.synthetic.recipe import SyntheticRecipe
+from techpulse_curation.text.classified.recipe import ClassifiedRecipe
+from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation.text.filtered.recipe import FilteredRecipe
+from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.synthetic.recipe import SyntheticRecipe
 
 
 def _ascending(bounds: tuple[float, ...]) -> tuple[float, ...]:

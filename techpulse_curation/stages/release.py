@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from techpulse_curation.corpus.assets import BLENDED, SYNTHETIC
-from techpulse_curation.corpus.errors import UserError, suggestion
-from techpulse_curation.corpus.hosts import host_of
-from techpulse_curation.corpus.keys import validate_key
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.corpus.tombstones import require_finished_takedowns
-from techpulse_curation.stages.blended.stage import BlendedStage
-from techpulse_curation.stages.classified.labels import DOMAINS, GRADES, known_label
+from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.pipelines.settings import Settings, build_recipe, flatten, settings_of
+from techpulse_curation.releases.stage import BlendedStage
 from techpulse_curation.stages.crawl import Request
-from techpulse_curation.stages.settings import Settings, build_recipe, flatten, settings_of
+from techpulse_curation.store.assets import BLENDED, SYNTHETIC
+from techpulse_curation.store.hosts import host_of
+from techpulse_curation.store.keys import validate_key
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.tombstones import require_finished_takedowns
+from techpulse_curation.text.classified.labels import DOMAINS, GRADES, known_label
 
 
-def release_stage(store: Store, name: str, request: Request) -> BlendedStage:
+def release_stage(store: Storage, name: str, request: Request) -> BlendedStage:
     """Whatever the request leaves out stays as in the release's current manifest."""
     require_finished_takedowns(store)
     current = store.current(BLENDED, validate_key(name, "release name"))
@@ -33,7 +33,7 @@ def release_stage(store: Store, name: str, request: Request) -> BlendedStage:
     return BlendedStage(store, name, build_recipe(settings | respelled).blended)
 
 
-def release_names(store: Store, only: str | None = None) -> list[str]:
+def release_names(store: Storage, only: str | None = None) -> list[str]:
     """The store's releases, or just `only`, which must be one of them."""
     names = store.partitions(BLENDED)
     if only is not None and only not in names:

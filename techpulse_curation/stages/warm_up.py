@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.errors import UserError
+from techpulse_curation.sources.locations import scheme
 from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.stages.raw.locations import scheme
+from techpulse_curation.store.storage import Storage
 
 
-def warm_up_workers(workers: Workers, store: Store, crawl: Crawl) -> None:
+def warm_up_workers(workers: Workers, store: Storage, crawl: Crawl) -> None:
     """Remote inputs are not measured, since that would list them twice."""
     if crawl.recipe.raw.limit or any(map(scheme, crawl.inputs)):
         return

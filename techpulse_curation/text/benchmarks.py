@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from techpulse_curation.corpus.errors import UserError, first_line
+from techpulse_curation.errors import UserError, first_line
 
 Rows = Iterator[tuple[str, Any]]
 

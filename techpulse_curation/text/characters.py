@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.text.buffers import utf8_buffers
+from techpulse_curation.store.buffers import utf8_buffers
 
 CODE_POINTS = 0x110000
 

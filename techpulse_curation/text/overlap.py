@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numba import njit
 from numpy.typing import NDArray
 
-from techpulse_curation.text.buffers import Texts, utf8_buffers
+from techpulse_curation.store.buffers import Texts, utf8_buffers
 from techpulse_curation.text.characters import DIGIT, LETTER, UNSPACED, character_flags, lower_case
 from techpulse_curation.text.utf8 import next_code_point
 

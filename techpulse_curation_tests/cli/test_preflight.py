@@ -1,4 +1,4 @@
-from techpulse_curation.corpus import s3
+from techpulse_curation.store import s3
 from techpulse_curation_tests.shell import Shell
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.files import LocalFiles
 from techpulse_curation.engine.runner import Runner
+from techpulse_curation.errors import UserError
 from techpulse_curation.stages.crawl import Request, recall
 from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.store.files import LocalFiles
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.shell import Shell, article, write_crawl
 

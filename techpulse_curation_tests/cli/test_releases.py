@@ -1,8 +1,8 @@
 import dagster as dg
 
 from techpulse_curation.definitions import defs
+from techpulse_curation_tests.releases.releases import write_tokenizer
 from techpulse_curation_tests.shell import write_crawl
-from techpulse_curation_tests.stages.blended.releases import write_tokenizer
 
 
 def from_the_ui(shell, monkeypatch, job, partitions, key, config=None, assets=None):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from techpulse_curation.cli import progress
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.orchestration.instance import open_instance
+from techpulse_curation.orchestration.local.instance import open_instance
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.shell import Shell, article, write_crawl
 
 

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from techpulse_curation.stages.classified.heads import load_heads
-from techpulse_curation_tests.stages.classified.samples import BY_DOMAIN, TECHNOLOGY, classify
+from techpulse_curation.text.classified.heads import load_heads
+from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, TECHNOLOGY, classify
 
 OTHERS = [text for domain, text in BY_DOMAIN.items() if "Computers" not in domain and "Internet" not in domain]
 # The opposite of what the shipped heads say, so that only new ones can agree.

@@ -11,9 +11,9 @@ from dagster._core.instance.config import dagster_instance_config
 from dagster_aws.s3 import S3ComputeLogManager
 from dagster_k8s import K8sRunLauncher
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.orchestration.pods import Pods
-from techpulse_curation.stages.settings import read_settings
+from techpulse_curation.orchestration.kubernetes.pods import Pods
+from techpulse_curation.pipelines.settings import read_settings
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.deploy.cluster import DEPLOY
 
 pytestmark = pytest.mark.skipif(not shutil.which("helm"), reason="helm is not on the PATH")

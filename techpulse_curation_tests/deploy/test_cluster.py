@@ -7,9 +7,9 @@ import boto3
 import pytest
 
 from techpulse_curation.cli.demo_crawl import write_demo_crawl
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.publish.formats import dataset_folder
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.deploy.cluster import prepared_cluster
 from techpulse_curation_tests.servers import S3_KEYS, eventually
 from techpulse_curation_tests.shell import write_crawl
@@ -45,7 +45,7 @@ def cluster(installed):
 
 
 def drop(key, folder):
-    inbox = Store.at(f"s3://techpulse/incoming/{key}").files
+    inbox = Storage.at(f"s3://techpulse/incoming/{key}").files
     for file in folder.iterdir():
         inbox.write(file.name, file.read_bytes())
     inbox.write("_SUCCESS", b"")
@@ -96,7 +96,7 @@ def test_preflight_tries_the_bucket_the_database_the_cluster_and_a_gpu_pod(clust
 def test_a_drop_becomes_the_same_export_as_a_local_run_although_pods_are_killed(cluster, shell, tmp_path):
     folder = write_demo_crawl(tmp_path / "drop").parent
     write_crawl(folder / "more.jsonl", range(120))
-    store = Store.at(STORE)
+    store = Storage.at(STORE)
 
     def receipts():
         return {path: time for path, time in store.files.modified("extracted/2026-01").items() if "/receipts/" in path}

@@ -14,15 +14,15 @@ import dask
 import pytest
 from distributed import Client, get_worker
 
-from techpulse_curation.corpus import schema
-from techpulse_curation.corpus.errors import PassingFault, UserError
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.store import Store
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.section import Section
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.errors import PassingFault, UserError
+from techpulse_curation.store import schema
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.servers import eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl
 from techpulse_curation_tests.support import Result, seed
@@ -70,11 +70,11 @@ class OnAGpu(Stage):
 
     def plan(self, work):
         places = {where(), *work.map(where, range(8))}
-        return work.each_shard(lambda table: Verdicts(table, evidence={"detail": [" ".join(places | {where()})]}))
+        return work.each_shard(lambda table: Batch(table, evidence={"detail": [" ".join(places | {where()})]}))
 
 
 def test_a_gpu_stage_plans_and_runs_on_gpu_workers_though_its_caller_has_none(cluster, s3_bucket):
-    store = Store.at(s3_bucket.uri())
+    store = Storage.at(s3_bucket.uri())
     seed(store, "deduped", list("abcdef"), shard_rows=1)
     with Workers(scheduler=cluster.address) as workers:
         result = Result(store, Runner(workers).run(OnAGpu(store, "2026-01", Section())).manifest)

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.engine import isolation
 from techpulse_curation.engine.isolation import Isolated, StepFailure
-from techpulse_curation_tests.stages.extracted.faults import stall_on_request
+from techpulse_curation.errors import UserError
+from techpulse_curation_tests.text.extracted.faults import stall_on_request
 
 PROCESS_ID = Isolated("the step", os.getpid)
 

@@ -3,12 +3,12 @@ import shutil
 import pyarrow as pa
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.schema import with_columns
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.engine.runner import Runner
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.schema import with_columns
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.engine.toy import LengthStage, judged, length_stage
 from techpulse_curation_tests.support import run_stage, seed
 
@@ -92,7 +92,7 @@ def test_a_stage_that_loses_or_spoils_documents_commits_nothing(store, tamper, c
     class Faulty(LengthStage):
         def judge(self, documents):
             tampered = tamper(documents)
-            return Verdicts(tampered, signals={"length": pa.repeat(9, tampered.num_rows)})
+            return Batch(tampered, signals={"length": pa.repeat(9, tampered.num_rows)})
 
     with pytest.raises((RuntimeError, ValueError), match=complaint):
         run_stage(length_stage(store, Faulty))
@@ -124,12 +124,12 @@ def test_a_run_that_loses_its_scratch_files_to_a_twin_takes_its_result(store):
 
 def test_a_missing_upstream_is_named(tmp_path):
     with pytest.raises(UserError, match="needs deduped"):
-        run_stage(length_stage(Store.at(tmp_path / "empty")))
+        run_stage(length_stage(Storage.at(tmp_path / "empty")))
 
 
 def test_a_moved_store_is_still_fresh(store, tmp_path):
     run_stage(length_stage(store))
-    moved = Store.at(shutil.move(store.files.location(), tmp_path / "moved"))
+    moved = Storage.at(shutil.move(store.files.location(), tmp_path / "moved"))
     assert not Runner().run(length_stage(moved)).computed
 
 

@@ -51,11 +51,11 @@ def test_forked_workers_have_the_kernels_and_todays_environment_but_nothing_from
         from techpulse_curation.engine.workers import Workers
 
         def look(_):
-            kernel = sys.modules["techpulse_curation.stages.classified.sentences"]._count  # The last to be loaded.
+            kernel = sys.modules["techpulse_curation.text.classified.sentences"]._count  # The last to be loaded.
             return len(kernel.signatures), os.environ["SET_LATER"]
 
         with Workers(2) as workers:
-            workers.get_ready(0, "techpulse_curation.stages.preload")
+            workers.get_ready(0, "techpulse_curation.text.preload")
             os.environ["SET_LATER"] = "yes"
             print({result for _, result in workers.map(look, range(40), size=0)})
     """

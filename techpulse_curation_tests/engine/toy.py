@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.rules import Rule
-from techpulse_curation.corpus.schema import TEXT
-from techpulse_curation.engine.section import Section
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.stage import Stage
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.rules import Rule
+from techpulse_curation.store.schema import TEXT
 
 
 class LengthRecipe(Section):
@@ -32,7 +32,7 @@ class LengthStage(Stage):
             raise ZeroDivisionError
         with Path(self.store.files.location("judged")).open("a") as log:
             print(texts[0], file=log)
-        return Verdicts(documents, signals={"length": pc.utf8_length(documents["text"]).combine_chunks()})
+        return Batch(documents, signals={"length": pc.utf8_length(documents["text"]).combine_chunks()})
 
 
 def length_stage(store, kind=LengthStage, **recipe):

@@ -2,11 +2,11 @@
 
 import json
 
-from techpulse_curation.corpus.assets import assets_until
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.stages.crawl import Request
 from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.store.assets import assets_until
 from techpulse_curation_tests.shell import article
 
 GERMAN = (

@@ -1,10 +1,10 @@
 import pytest
 
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.schema import TEXT
-from techpulse_curation.engine.section import Section
+from techpulse_curation.core.section import Section
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.lineage.drift import drift
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.schema import TEXT
 from techpulse_curation_tests.support import run_stage, seed
 
 
@@ -18,9 +18,7 @@ class Labelled(Stage):
 
     def judge(self, documents):
         domains = documents["text"].combine_chunks()
-        return Verdicts(
-            documents, {"domain": domains}, {"off_topic": domains.to_numpy(zero_copy_only=False) == "Sports"}
-        )
+        return Batch(documents, {"domain": domains}, {"off_topic": domains.to_numpy(zero_copy_only=False) == "Sports"})
 
 
 def crawl(store, key, **domains):

@@ -6,13 +6,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from techpulse_curation.corpus.assets import ASSETS
 from techpulse_curation.engine import jobs
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.lineage.removal.versions import Version, stored_versions
-from techpulse_curation.orchestration.instance import open_instance
+from techpulse_curation.operations.removal.versions import Version, stored_versions
+from techpulse_curation.orchestration.local.instance import open_instance
 from techpulse_curation.stages.crawl import Request
 from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.shell import Shell, article
 
 SECRET = "Quillfeather"

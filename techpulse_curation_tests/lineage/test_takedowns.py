@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.tombstones import tombstones
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.lineage.removal import forget
-from techpulse_curation.lineage.removal.forget import Takedown
-from techpulse_curation.lineage.removal.target_file import read_targets
+from techpulse_curation.errors import UserError
+from techpulse_curation.operations.removal import forget
+from techpulse_curation.operations.removal.forget import Takedown
+from techpulse_curation.operations.removal.target_file import read_targets
 from techpulse_curation.stages.crawl import recall
+from techpulse_curation.store.tombstones import tombstones
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.lineage.test_removal import LEAK, SECRET, URL, files_holding, snapshot, source_ids
 from techpulse_curation_tests.shell import Shell, article

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from techpulse_curation.corpus.assets import ASSETS
 from techpulse_curation.stages.recipe import Recipe
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.lineage.crawls import curate, page
 
 

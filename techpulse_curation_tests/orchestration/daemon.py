@@ -4,13 +4,13 @@ import uuid
 
 import dagster as dg
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.errors import UserError
 from techpulse_curation.definitions import defs
 from techpulse_curation.engine.runner import Runner
+from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.launchpad import request_from
-from techpulse_curation.orchestration.runs import assets_of
+from techpulse_curation.orchestration.sensors.runs import assets_of
 from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.store.assets import ASSETS
 
 
 class Daemon:

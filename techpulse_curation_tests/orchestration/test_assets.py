@@ -5,12 +5,12 @@ import dagster as dg
 import pytest
 import yaml
 
-from techpulse_curation.corpus.assets import ASSETS
 from techpulse_curation.definitions import defs
-from techpulse_curation.orchestration.instance import open_instance
+from techpulse_curation.orchestration.local.instance import open_instance
+from techpulse_curation.pipelines.settings import PRESETS, build_recipe, read_settings
 from techpulse_curation.stages.crawl import recall
 from techpulse_curation.stages.recipe import Recipe
-from techpulse_curation.stages.settings import PRESETS, build_recipe, read_settings
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.shell import write_crawl
 
 

@@ -1,10 +1,10 @@
 import dagster as dg
 import pytest
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.store import Store
-from techpulse_curation.orchestration import catch_up, runs
-from techpulse_curation.orchestration.instance import process_tags
+from techpulse_curation.orchestration.local.instance import process_tags
+from techpulse_curation.orchestration.sensors import catch_up, runs
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.orchestration.daemon import Daemon, key_of
 from techpulse_curation_tests.shell import write_crawl
 
@@ -27,7 +27,7 @@ def daemon(daemon):
 @pytest.fixture(scope="module")
 def in_order(sources, tmp_path_factory):
     with dg.DagsterInstance.ephemeral() as instance:
-        daemon = Daemon(instance, Store.at(tmp_path_factory.mktemp("in-order")))
+        daemon = Daemon(instance, Storage.at(tmp_path_factory.mktemp("in-order")))
         for key in CRAWLS:
             daemon.carry_out(start(daemon, key, sources))
     return versions(daemon.store)

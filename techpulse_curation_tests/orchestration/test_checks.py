@@ -6,19 +6,19 @@ from dataclasses import replace
 import dagster as dg
 import pytest
 
-from techpulse_curation.corpus.assets import ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.corpus.manifest import Tally
 from techpulse_curation.definitions import defs
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.orchestration import releases, synthetic
 from techpulse_curation.orchestration.checks import CHECKS, Subject
 from techpulse_curation.stages.crawl import Request, recall
 from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.store.manifest import Tally
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
+from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell, article
-from techpulse_curation_tests.stages.blended.releases import blend
-from techpulse_curation_tests.stages.synthetic.model import Model
+from techpulse_curation_tests.text.synthetic.model import Model
 
 ALL_CHECKS = {
     **{(asset, check.name): check for check in CHECKS for asset in check.assets},

@@ -5,11 +5,11 @@ from itertools import chain
 import dagster as dg
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.definitions import defs
-from techpulse_curation.orchestration import drop_sensor, runs
+from techpulse_curation.errors import UserError
+from techpulse_curation.orchestration.sensors import drop_sensor, runs
 from techpulse_curation.stages.crawl import Crawl, recall
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.orchestration.daemon import key_of
 from techpulse_curation_tests.servers import MINIO
 from techpulse_curation_tests.shell import article
@@ -19,13 +19,13 @@ from techpulse_curation_tests.shell import article
 def folder(tmp_path, monkeypatch):
     (tmp_path / "incoming").mkdir()
     monkeypatch.setenv("TECHPULSE_DROPS", str(tmp_path / "incoming"))
-    return Store.at(tmp_path / "incoming").files
+    return Storage.at(tmp_path / "incoming").files
 
 
 @pytest.fixture
 def prefix(s3_bucket, monkeypatch):
     monkeypatch.setenv("TECHPULSE_DROPS", s3_bucket.uri("incoming"))
-    return Store.at(s3_bucket.uri("incoming")).files
+    return Storage.at(s3_bucket.uri("incoming")).files
 
 
 @pytest.fixture(params=["folder", pytest.param("prefix", marks=pytest.mark.s3)])

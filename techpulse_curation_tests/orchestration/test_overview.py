@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import dagster as dg
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.orchestration.instance import open_instance
+from techpulse_curation.orchestration.local.instance import open_instance
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.shell import write_crawl
 
 

@@ -9,12 +9,12 @@ from dagster_k8s import K8sRunLauncher
 from dagster_k8s.client import DagsterKubernetesClient
 from kubernetes import client as k8s
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.errors import PassingFault, UserError
 from techpulse_curation.definitions import defs
-from techpulse_curation.orchestration.pod_sensor import pod_sensor
-from techpulse_curation.orchestration.pods import GPU, executor, pod_options
+from techpulse_curation.errors import PassingFault, UserError
+from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
+from techpulse_curation.orchestration.kubernetes.pods import GPU, executor, pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
+from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.orchestration.daemon import Daemon
 
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 from sqlalchemy import NullPool, create_engine, text
 
-from techpulse_curation.orchestration.sqlite import synced_at_the_end
+from techpulse_curation.orchestration.local.sqlite import synced_at_the_end
 
 NORMAL, FULL = 1, 2
 

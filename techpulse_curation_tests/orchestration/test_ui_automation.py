@@ -6,9 +6,9 @@ import subprocess
 import pytest
 import requests
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.stages.crawl import Crawl
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.servers import MINIO, eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl
 
@@ -43,7 +43,7 @@ def test_a_backfill_and_a_late_drop_end_as_runs_in_order_do(s3_bucket, shell, tm
         what = {"assetSelection": [{"path": [asset]} for asset in ASSETS], "partitionNames": ["b", "c"]}
         assert ask(BACKFILL, what=what)["launchPartitionBackfill"] == {"__typename": "LaunchBackfillSuccess"}
         eventually("the backfill", lambda: remote.store.current("deduped", "c"), 600, pause=2)
-        inbox = Store.at(s3_bucket.uri("incoming/a")).files
+        inbox = Storage.at(s3_bucket.uri("incoming/a")).files
         inbox.write("in.jsonl", sources["a"].read_bytes())
         inbox.write("_SUCCESS", b"")
         eventually("the catching up", lambda: all(exports(remote.store)) and not remote.stale(), 900, pause=5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from techpulse_curation.publish.batches import TokenBatches
-from techpulse_curation.publish.megatron import Index
+from techpulse_curation.publish.megatron import MegatronIndex
 
 
 def write_counting(folder, sizes, first=0, dtype="<u2"):
@@ -12,7 +12,7 @@ def write_counting(folder, sizes, first=0, dtype="<u2"):
     tokens = np.arange(first, first + sum(sizes), dtype=dtype)
     for number, part in enumerate(np.split(tokens, np.cumsum(sizes)[:-1])):
         part.tofile(folder / f"train-{number:05}.bin")
-        (folder / f"train-{number:05}.idx").write_bytes(Index(part.dtype, np.array([len(part)])).dump())
+        (folder / f"train-{number:05}.idx").write_bytes(MegatronIndex(part.dtype, np.array([len(part)])).dump())
 
 
 @pytest.mark.parametrize(("first", "dtype"), [(65_000, "<u2"), (100_000, "<i4")])

@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from techpulse_curation.corpus.manifest import Tally
-from techpulse_curation.publish.card import Step, provenance, provenance_in
+from techpulse_curation.publish.card import AssetSummary, provenance, provenance_in
+from techpulse_curation.store.manifest import Tally
 
 
 @pytest.mark.parametrize(
@@ -15,6 +15,8 @@ from techpulse_curation.publish.card import Step, provenance, provenance_in
     ],
 )
 def test_a_curator_steps_arguments_show_no_folder(tmp_path, written, shown):
-    step = Step("filtered", Tally.total([]), {"curator_filters": [written.format(folder=tmp_path.as_posix())]}, {})
+    step = AssetSummary(
+        "filtered", Tally.total([]), {"curator_filters": [written.format(folder=tmp_path.as_posix())]}, {}
+    )
     recipe = provenance_in("\n" + provenance([step]))["Recipe"].removeprefix("```yaml").removesuffix("```")
     assert yaml.safe_load(recipe) == {"filtered": {"curator_filters": [shown]}}

@@ -8,7 +8,7 @@ from techpulse_curation.publish.hub import MOST_FILES_IN_A_COMMIT
 from techpulse_curation.stages.crawl import Crawl
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.publish.hub import REPOSITORY, TOKEN, Hub
-from techpulse_curation_tests.stages.blended.releases import blend, export, pages, write_tokenizer
+from techpulse_curation_tests.releases.releases import blend, export, pages, write_tokenizer
 
 ON_THE_HUB = f"hf://datasets/{REPOSITORY}"
 

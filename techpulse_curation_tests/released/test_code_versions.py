@@ -11,17 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.corpus.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.corpus.manifest import fingerprint
 from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.stages.filtered.recipe import FilteredRecipe
 from techpulse_curation.stages.recipe import Recipe
+from techpulse_curation.store.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation_tests.loopback import serving
+from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell
-from techpulse_curation_tests.stages.blended.releases import blend
-from techpulse_curation_tests.stages.raw.samples import jsonl, response, warc_record, wiki_dump, wiki_page, write
-from techpulse_curation_tests.stages.synthetic.model import Model
 from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.text.raw.samples import jsonl, response, warc_record, wiki_dump, wiki_page, write
+from techpulse_curation_tests.text.synthetic.model import Model
 
 DIGESTS = {
     ("raw", 3): "98c909c53d3468e9b719",

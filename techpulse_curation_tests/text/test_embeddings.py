@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.text.embeddings import DIMENSIONS, embed
-from techpulse_curation.text.tokens import Tokens, sample, tokenize, vocabulary
+from techpulse_curation.models.embeddings import DIMENSIONS, embed
+from techpulse_curation.models.tokens import Tokens, sample, tokenize, vocabulary
 
 
 def test_meaning_counts_for_more_than_shared_words():

@@ -5,9 +5,9 @@ import sys
 import huggingface_hub
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.text import fasttext_model
-from techpulse_curation_tests.stages.extracted.samples import ENGLISH, GERMAN, extract
+from techpulse_curation.errors import UserError
+from techpulse_curation.models import fasttext_model
+from techpulse_curation_tests.text.extracted.samples import ENGLISH, GERMAN, extract
 
 TRAIN = """import fasttext, sys
 fasttext.train_supervised(sys.argv[1], dim=10, epoch=40, lr=0.5, thread=1, verbose=0).save_model(sys.argv[2])"""

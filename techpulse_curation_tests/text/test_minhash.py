@@ -4,10 +4,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from techpulse_curation.text.buffers import utf8_buffers
-from techpulse_curation.text.minhash.cpu import jaccard, shingle_set, sketch
-from techpulse_curation.text.minhash.scheme import HASHES, MULTIPLIER, SEED, hash_functions
-from techpulse_curation_tests.stages.deduped import reference
+from techpulse_curation.dedup.minhash.cpu import jaccard, shingle_set, sketch
+from techpulse_curation.dedup.minhash.scheme import HASHES, MULTIPLIER, SEED, hash_functions
+from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation_tests.text.deduped import reference
 
 TRICKY = st.text(alphabet="abAB1_ .-\n\0éÉİıßΣσςǅ²中文か。กิह्😀\ufe0f\U00020000\U0010ffff", max_size=60)
 

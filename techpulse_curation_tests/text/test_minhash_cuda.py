@@ -15,9 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from techpulse_curation.text.buffers import utf8_buffers
-from techpulse_curation.text.minhash import cpu
-from techpulse_curation_tests.stages.deduped.reference import prose
+from techpulse_curation.dedup.minhash import cpu
+from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation_tests.text.deduped.reference import prose
 
 _random = random.Random(0)
 BATCHES = {
@@ -55,7 +55,7 @@ class SimulatedModule:
 
 
 def load_cuda_module(cupy):
-    spec = importlib.util.find_spec("techpulse_curation.text.minhash.cuda")
+    spec = importlib.util.find_spec("techpulse_curation.dedup.minhash.cuda")
     module = importlib.util.module_from_spec(spec)
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "cupy", cupy)

@@ -1,9 +1,9 @@
 import huggingface_hub
 import pytest
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.text import fasttext_model
-from techpulse_curation.text.model_files import optional_hub_file
+from techpulse_curation.errors import UserError
+from techpulse_curation.models import fasttext_model
+from techpulse_curation.models.model_files import optional_hub_file
 
 
 @pytest.fixture

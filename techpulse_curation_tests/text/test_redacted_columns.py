@@ -4,17 +4,17 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 import pytest
 
-from techpulse_curation.corpus.schema import TEXT
 from techpulse_curation.engine import isolation
-from techpulse_curation.stages.filtered.recipe import FilteredRecipe
-from techpulse_curation.stages.filtered.stage import FilteredStage
+from techpulse_curation.store.schema import TEXT
 from techpulse_curation.text import signals
+from techpulse_curation.text.filtered.recipe import FilteredRecipe
+from techpulse_curation.text.filtered.stage import FilteredStage
 from techpulse_curation.text.redaction import batches
 from techpulse_curation.text.redaction.documents import redact_documents
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.shell import article
-from techpulse_curation_tests.stages.extracted import faults
 from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.text.extracted import faults
 from techpulse_curation_tests.text.test_redaction import RANDOM
 
 JANE = "jane@mail.example"

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.text.toxicity import THRESHOLD, toxicity
-from techpulse_curation_tests.stages.classified.samples import BY_DOMAIN, TECHNOLOGY
+from techpulse_curation.models.toxicity import THRESHOLD, toxicity
+from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, TECHNOLOGY
 
 RANT = (
     "Whoever wrote this library is a stupid idiot, and so are the morons who use it. You people are pathetic losers "

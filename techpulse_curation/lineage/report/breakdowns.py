@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.corpus.rows import Row
 from techpulse_curation.lineage.ledgers import Ledgers
+from techpulse_curation.store.rows import Row
 
 ROWS = 12
 CLUSTERS = 8

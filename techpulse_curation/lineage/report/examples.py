@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from operator import itemgetter
 
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.rows import Row
 from techpulse_curation.lineage.explain import failed_rules
 from techpulse_curation.lineage.ledgers import Ledgers, signal_column, with_signals
 from techpulse_curation.lineage.report.excerpts import excerpts
 from techpulse_curation.lineage.snapshots import Snapshot
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.rows import Row
 
 PER_REASON = 8
 PER_REASON_IF_QUICK = 3

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.manifest import Manifest
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.lookup import find_places
 from techpulse_curation.lineage.redacted import redacted
+from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store.storage import Storage
 
 CHARACTERS = 700
 
@@ -32,7 +32,7 @@ class Excerpt:
     text: str
 
 
-def excerpts(store: Store, manifest: Manifest, ids: Collection[str]) -> dict[str, Excerpt]:
+def excerpts(store: Storage, manifest: Manifest, ids: Collection[str]) -> dict[str, Excerpt]:
     columns = ["id", "title", "text", *(["html"] if manifest.origin.asset == "raw" else [])]
     found = {}
     for shard in sorted({shard for shard, _ in find_places(store, manifest, "id", ids)}):

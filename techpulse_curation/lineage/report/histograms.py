@@ -7,8 +7,8 @@ from math import expm1, inf, log1p, sqrt
 
 import pyarrow as pa
 
-from techpulse_curation.corpus.rules import Rule
 from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column
+from techpulse_curation.store.rules import Rule
 
 BINS = 40
 

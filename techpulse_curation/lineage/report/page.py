@@ -5,13 +5,8 @@ from typing import Any
 
 import jinja2
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.crawls import crawl_keys
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Tally
-from techpulse_curation.corpus.rows import Row
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.engine.lookup import find_rows
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.catalog import Catalog
 from techpulse_curation.lineage.explain import rule_in_words
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
@@ -23,9 +18,14 @@ from techpulse_curation.lineage.report.histograms import BINS, histograms
 from techpulse_curation.lineage.report.stored import crawls_up_to, stamp
 from techpulse_curation.lineage.report.trends import trends
 from techpulse_curation.lineage.snapshots import Snapshot, current_snapshot
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.crawls import crawl_keys
+from techpulse_curation.store.manifest import Tally
+from techpulse_curation.store.rows import Row
+from techpulse_curation.store.storage import Storage
 
 
-def render_report(store: Store, crawl: str | None = None, *, quick: bool = False) -> str:
+def render_report(store: Storage, crawl: str | None = None, *, quick: bool = False) -> str:
     """On one crawl, or on all. A `quick` report has the same figures, and takes its samples from a few shards."""
     history = _history(store, crawl)
     snapshots = history[-1:] if crawl else history
@@ -45,7 +45,7 @@ def render_report(store: Store, crawl: str | None = None, *, quick: bool = False
     )
 
 
-def _history(store: Store, crawl: str | None) -> list[Snapshot]:
+def _history(store: Storage, crawl: str | None) -> list[Snapshot]:
     if crawl:
         return crawls_up_to(store, crawl_keys(store, crawl)[0])
     if keys := store.partitions("raw"):

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from techpulse_curation.corpus.assets import ASSETS
-from techpulse_curation.corpus.store import Store
 from techpulse_curation.lineage.mix import domain_mix
 from techpulse_curation.lineage.snapshots import Snapshot
+from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.store.storage import Storage
 
 _DOMAINS_NAMED = 5
 _LEAST_SCALE = 0.05
@@ -34,7 +34,7 @@ class Trends:
     """For each crawl, the share of each of `domains`, and then of all others."""
 
 
-def trends(store: Store, snapshots: Sequence[Snapshot]) -> Trends | None:
+def trends(store: Storage, snapshots: Sequence[Snapshot]) -> Trends | None:
     if len(snapshots) < 2:
         return None
     classified = {each.crawl: each.manifests["classified"] for each in snapshots if "classified" in each.manifests}

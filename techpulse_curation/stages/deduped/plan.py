@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.corpus.ledger import Verdicts
-from techpulse_curation.corpus.manifest import Device, Manifest, Shard
+from techpulse_curation.dedup.catalog import CatalogLayer
+from techpulse_curation.dedup.duplicates import EXACT, NEAR, REASONS, SEMANTIC, Duplicates
+from techpulse_curation.dedup.exact import find_exact_duplicates
+from techpulse_curation.dedup.index import DuplicateIndex, build_index, write_segment
+from techpulse_curation.dedup.near import find_near_duplicates
+from techpulse_curation.dedup.parts import Layer, Part
+from techpulse_curation.dedup.semantic import find_semantic_duplicates
+from techpulse_curation.dedup.sketches import SketchLayer
+from techpulse_curation.dedup.vectors import VectorLayer
 from techpulse_curation.engine.stage import Task, Work
-from techpulse_curation.stages.deduped.catalog import CatalogLayer
-from techpulse_curation.stages.deduped.duplicates import EXACT, NEAR, REASONS, SEMANTIC, Duplicates
-from techpulse_curation.stages.deduped.exact import find_exact_duplicates
-from techpulse_curation.stages.deduped.index import Index, build_index, write_segment
-from techpulse_curation.stages.deduped.near import find_near_duplicates
-from techpulse_curation.stages.deduped.parts import Layer, Part
 from techpulse_curation.stages.deduped.recipe import DedupedRecipe
-from techpulse_curation.stages.deduped.semantic import find_semantic_duplicates
-from techpulse_curation.stages.deduped.sketches import SketchLayer
-from techpulse_curation.stages.deduped.vectors import VectorLayer
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.manifest import Device, Manifest, Shard
 
 
 def plan(work: Work, earlier: Sequence[Manifest], recipe: DedupedRecipe, device: Device) -> list[Task]:
@@ -47,7 +47,7 @@ def plan(work: Work, earlier: Sequence[Manifest], recipe: DedupedRecipe, device:
     ]
 
 
-def _findings(index: Index, duplicates: Duplicates) -> pa.Table:
+def _findings(index: DuplicateIndex, duplicates: Duplicates) -> pa.Table:
     """For each document of the new crawl, the number of its reason and the ledger's evidence."""
     stays = duplicates.stays
     survivors = np.unique(duplicates.survivor[~stays])
@@ -63,9 +63,9 @@ def _findings(index: Index, duplicates: Duplicates) -> pa.Table:
     ).combine_chunks()
 
 
-def _judge(shard: Shard, part: Part, findings: pa.Table, layers: Sequence[Layer], folder: str) -> Iterator[Verdicts]:
+def _judge(shard: Shard, part: Part, findings: pa.Table, layers: Sequence[Layer], folder: str) -> Iterator[Batch]:
     reasons = np.asarray(findings["reason"])
-    yield Verdicts(
+    yield Batch(
         part.store.read_table(shard.documents),
         reasons={name: reasons == number for number, name in enumerate(REASONS)},
         evidence={name: findings[name] for name in findings.column_names if name != "reason"},

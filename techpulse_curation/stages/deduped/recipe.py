@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from techpulse_curation.engine.section import Section
+from techpulse_curation.core.section import Section
 
 Similarity = Annotated[float, Field(gt=0, le=1)]
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from techpulse_curation.corpus.errors import UserError
-from techpulse_curation.corpus.manifest import Device, Manifest
-from techpulse_curation.corpus.schema import TEXT
+from techpulse_curation.dedup.gpu import gpu_obstacle
 from techpulse_curation.engine.devices import DeviceRequest, choose_device
 from techpulse_curation.engine.stage import Stage, Task, Work
-from techpulse_curation.stages.deduped.gpu import gpu_obstacle
+from techpulse_curation.errors import UserError
 from techpulse_curation.stages.deduped.recipe import DedupedRecipe
+from techpulse_curation.store.manifest import Device, Manifest
+from techpulse_curation.store.schema import TEXT
 
 
 class DedupedStage(Stage[DedupedRecipe]):
@@ -27,7 +27,7 @@ class DedupedStage(Stage[DedupedRecipe]):
     def models(self) -> dict[str, str]:
         if not self.recipe.semantic:
             return {}
-        from techpulse_curation.text.embeddings import revision
+        from techpulse_curation.models.embeddings import revision
 
         # The two libraries find different clusters, so here alone the device can change the result.
         return {"embeddings": revision(), "k-means": "cuml" if self.device == "cuda" else "scikit-learn"}

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from techpulse_curation.engine.section import Section
+from techpulse_curation.core.section import Section
 
 
 class ExportedRecipe(Section):

@@ -1,6 +1,6 @@
 """API keys, tokens and passwords."""
 
-from techpulse_curation.corpus.urls import is_secret_parameter
+from techpulse_curation.store.urls import is_secret_parameter
 from techpulse_curation.text.redaction.detector import Detector, Match, Stretch, before, pattern
 
 _ISSUED_KEYS = "|".join(

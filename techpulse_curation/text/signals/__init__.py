@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.engine.isolation import Isolated, OnFailure, StepFailure, raise_failure
-from techpulse_curation.text.buffers import Texts, one_array, replaced
+from techpulse_curation.store.buffers import Texts, one_array, replaced
 from techpulse_curation.text.prose import MARKUP, prose_of
 from techpulse_curation.text.signals import words as kind
 from techpulse_curation.text.signals.error_pages import error_messages

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from techpulse_curation.store.buffers import Texts, utf8_buffers
 from techpulse_curation.text import characters
-from techpulse_curation.text.buffers import Texts, utf8_buffers
 from techpulse_curation.text.utf8 import next_code_point
 
 # Every character is of one kind. The order matters: the kernel tests for groups of kinds by range.

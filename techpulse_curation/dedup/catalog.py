@@ -1,0 +1,36 @@
+"""The layer that says which document a row is: its id, its length, and a digest of its text."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from techpulse_curation.dedup.parts import Part
+from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation.store.rules import Mask
+from techpulse_curation.store.storage import from_parquet, to_parquet
+
+DIGEST = ["digest_high", "digest_low"]
+
+
+class CatalogLayer:
+    suffix: ClassVar[str] = "catalog-1.parquet"
+
+    def build(self, documents: pa.Table) -> bytes:
+        data, offsets = utf8_buffers(documents["text"])
+        texts = (data.data[start:stop] for start, stop in pairwise(offsets.tolist()))
+        digests = b"".join(hashlib.sha256(text).digest()[:16] for text in texts)
+        halves = dict(zip(DIGEST, np.frombuffer(digests, dtype="<i8").reshape(-1, 2).T, strict=True))
+        return to_parquet(pa.table({"id": documents["id"], "length": pc.utf8_length(documents["text"]), **halves}))
+
+    def select(self, content: bytes, keep: Mask) -> bytes:
+        return to_parquet(from_parquet(content).filter(keep))
+
+
+def read_catalog(part: Part, columns: Sequence[str]) -> pa.Table:
+    """These columns, and `node`."""
+    return from_parquet(part.read(CatalogLayer.suffix), columns).append_column("node", pa.array(part.nodes))

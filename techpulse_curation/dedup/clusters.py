@@ -1,0 +1,66 @@
+"""Narrows the search by meaning to cells: small sets of documents that lie near the same k-means centre."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from techpulse_curation.dedup.index import DuplicateIndex
+from techpulse_curation.dedup.parts import Nodes, Part
+from techpulse_curation.dedup.vectors import VectorLayer, Vectors, on_grid, parse_vectors, read_vectors
+from techpulse_curation.engine.stage import Work
+from techpulse_curation.models.embeddings import DIMENSIONS
+from techpulse_curation.store.manifest import Device
+
+_DOCUMENTS_PER_CENTRE = 2048
+_SAMPLES_PER_CENTRE = 64
+# A document joins more than its nearest centre, or a pair astride a border would never meet.
+_PROBES = 3
+_CELL_SIZE = 16_384
+_CELL_HEAD = 4096
+_BLOCK_ROWS = 4096
+
+
+def find_cells(work: Work, index: DuplicateIndex, ranked: Nodes, device: Device) -> list[Nodes]:
+    """Each cell has a document of the new crawl, and keeps the order of `ranked`."""
+    centres = _centres(index, ranked, device)
+    nearest = np.concatenate(work.map(partial(_nearest_centres, centres), [*index.earlier, *index.new]))[ranked]
+    order = np.argsort(nearest, axis=None, kind="stable")
+    starts = np.searchsorted(nearest.ravel()[order], np.arange(len(centres)))
+    _without_vectors, *clusters = np.split(ranked[order // nearest.shape[1]], starts)
+    return [cell for cluster in clusters for cell in _cells_of(cluster) if cell[-1] >= index.first_new]
+
+
+def _centres(index: DuplicateIndex, ranked: Nodes, device: Device) -> Vectors:
+    count = min(len(ranked) // _DOCUMENTS_PER_CENTRE, math.isqrt(len(ranked)))
+    if count <= _PROBES:
+        return np.zeros((1, DIMENSIONS), dtype=np.float32)
+    sample = read_vectors(index, ranked[:: len(ranked) // (count * _SAMPLES_PER_CENTRE)])
+    sample = np.unique(sample, axis=0)
+    library = import_module("cuml.cluster" if device == "cuda" else "sklearn.cluster")
+    k_means = library.KMeans(n_clusters=min(count, len(sample)), init="random", n_init=1, max_iter=10, random_state=0)
+    with threadpool_limits(1):  # The number of threads would change the rounding.
+        centres = np.asarray(k_means.fit(sample).cluster_centers_)
+    return on_grid(centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(min=1e-9))
+
+
+def _nearest_centres(centres: Vectors, part: Part) -> NDArray[np.int32]:
+    """A row for each document, of -1 if its vector is zero."""
+    vectors = parse_vectors(part.read(VectorLayer.suffix))
+    blocks = np.split(vectors, range(_BLOCK_ROWS, len(vectors), _BLOCK_ROWS))
+    nearest = [
+        np.argsort(-on_grid(block) @ centres.T, axis=1, kind="stable")[:, :_PROBES].astype(np.int32) for block in blocks
+    ]
+    return np.where(vectors.any(axis=1, keepdims=True), np.concatenate(nearest), -1)
+
+
+def _cells_of(cluster: Nodes) -> Iterator[Nodes]:
+    """Cuts a crowded cluster into slices, each of which also gets the cluster's likeliest survivors."""
+    step = _CELL_SIZE - _CELL_HEAD
+    if len(cluster) > 1:
+        for start in range(_CELL_HEAD, max(len(cluster), _CELL_HEAD + 1), step):
+            yield np.append(cluster[:_CELL_HEAD], cluster[start : start + step])

@@ -1,0 +1,56 @@
+"""What the three searches find, and how their findings add up."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from techpulse_curation.dedup.parts import Nodes
+
+EXACT, NEAR, SEMANTIC = REASONS = ("exact_duplicate", "near_duplicate", "semantic_duplicate")
+
+Match = tuple[int, int, float]
+"""A node that goes, the node that stays in its place, and their similarity."""
+
+Matches = NDArray[np.void]
+MATCH = np.dtype([("node", np.int64), ("survivor", np.int64), ("similarity", np.float64)])
+
+
+def as_matches(matches: Iterable[Match]) -> Matches:
+    return np.fromiter(matches, dtype=MATCH)
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """For each document of the new crawl: its survivor's node, their similarity and the reason, or -1 if it stays."""
+
+    first_node: int
+    survivor: Nodes
+    similarity: NDArray[np.float64]
+    reason: NDArray[np.int8]
+    """An index into `REASONS`."""
+
+    @classmethod
+    def none_among(cls, nodes: Nodes) -> Self:
+        count = len(nodes)
+        return cls(int(nodes[0]), np.full(count, -1), np.zeros(count), np.full(count, -1, dtype=np.int8))
+
+    @property
+    def stays(self) -> NDArray[np.bool_]:
+        return self.survivor < 0
+
+    def record(self, reason: str, matches: Matches) -> None:
+        rows = matches["node"] - self.first_node
+        self.survivor[rows] = matches["survivor"]
+        self.similarity[rows] = matches["similarity"]
+        self.reason[rows] = REASONS.index(reason)
+
+    def follow_originals(self) -> None:
+        """An exact copy of a document that went later shares its fate, and so names a document that stays."""
+        copies = np.flatnonzero((self.reason == REASONS.index(EXACT)) & (self.survivor >= self.first_node))
+        originals = self.survivor[copies] - self.first_node
+        gone = ~self.stays[originals]
+        for column in (self.survivor, self.similarity, self.reason):
+            column[copies[gone]] = column[originals[gone]]

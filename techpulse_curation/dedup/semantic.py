@@ -1,0 +1,80 @@
+"""Semantic duplicates: documents whose embeddings have a high cosine, whatever their wording."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from techpulse_curation.dedup.clusters import find_cells
+from techpulse_curation.dedup.duplicates import NEAR, REASONS, Duplicates, Match, Matches, as_matches
+from techpulse_curation.dedup.index import DuplicateIndex
+from techpulse_curation.dedup.parts import Nodes
+from techpulse_curation.dedup.vectors import cosines, on_grid, read_vectors
+from techpulse_curation.engine.stage import Work
+from techpulse_curation.store.manifest import Device
+
+_MOST_RIVALS = 8
+_BLOCK_ROWS = 512
+# About ten times the usual change that `on_grid` makes to a cosine.
+_GRID_MARGIN = 0.002
+
+
+def find_semantic_duplicates(
+    work: Work, index: DuplicateIndex, duplicates: Duplicates, threshold: float, device: Device
+) -> Matches:
+    ranked = index.by_priority(np.append(np.arange(index.first_new), index.new_nodes[duplicates.stays]))
+    found = work.map(partial(_alike_pairs, index, threshold), find_cells(work, index, ranked, device))
+    pairs = np.unique(np.concatenate([as_matches([]), *found]))
+    rank = np.empty(index.size, dtype=np.int64)
+    rank[ranked] = np.arange(len(ranked))
+    pairs = pairs[np.lexsort((rank[pairs["survivor"]], rank[pairs["node"]]))]
+    return as_matches(_choose(index, pairs, _followers(duplicates), threshold))
+
+
+def _alike_pairs(index: DuplicateIndex, threshold: float, cell: Nodes) -> Matches:
+    """For each new document, the first few before it that reach the threshold."""
+    vectors = read_vectors(index, cell)
+    rounded = on_grid(vectors)
+    pairs: list[Match] = []
+    for start in range(np.count_nonzero(cell < index.first_new), len(cell), _BLOCK_ROWS):
+        stop = start + _BLOCK_ROWS
+        close = np.tril(rounded[start:stop] @ rounded[:stop].T >= threshold - _GRID_MARGIN, k=start - 1)
+        for row in np.flatnonzero(close.any(axis=1)):
+            rivals = np.flatnonzero(close[row])[:_MOST_RIVALS]
+            similarities = zip(cell[rivals], cosines(vectors[rivals], vectors[start + row]), strict=True)
+            pairs += [(cell[start + row], rival, cosine) for rival, cosine in similarities if cosine >= threshold]
+    return as_matches(pairs)
+
+
+def _followers(duplicates: Duplicates) -> dict[int, list[int]]:
+    """For each survivor so far, the near duplicates that name it."""
+    followers = defaultdict(list)
+    for row in np.flatnonzero(duplicates.reason == REASONS.index(NEAR)).tolist():
+        followers[int(duplicates.survivor[row])].append(duplicates.first_node + row)
+    return followers
+
+
+def _choose(
+    index: DuplicateIndex, pairs: Matches, followers: dict[int, list[int]], threshold: float
+) -> Iterator[Match]:
+    """A document goes only if its near duplicates can follow it: each must be as like the new survivor."""
+    gone = set()
+    for node, rivals in groupby(map(np.void.item, pairs), key=itemgetter(0)):
+        for _, rival, similarity in rivals:
+            if rival in gone:
+                continue
+            moved = _compare(index, followers.get(node, []), rival)
+            if all(cosine >= threshold for _, _, cosine in moved):
+                gone.add(node)
+                yield from [(node, rival, similarity), *moved]
+                break
+
+
+def _compare(index: DuplicateIndex, nodes: list[int], rival: int) -> list[Match]:
+    if not nodes:
+        return []
+    vectors = read_vectors(index, np.array([rival, *nodes]))
+    return [(node, rival, cosine) for node, cosine in zip(nodes, cosines(vectors[1:], vectors[0]), strict=True)]

@@ -1,0 +1,1 @@
+"""Models that several media use: their files, their weights, and endpoints."""

@@ -1,0 +1,177 @@
+"""Finds every place in the store that holds a document, or a copy of it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from techpulse_curation.engine.lookup import Column, find_rows
+from techpulse_curation.engine.runner import Runner
+from techpulse_curation.errors import UserError
+from techpulse_curation.operations.removal.versions import Version, stored_versions
+from techpulse_curation.store.assets import BLENDED, SYNTHETIC
+from techpulse_curation.store.manifest import StoredFile
+from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.tombstones import Identity, Tombstone, agree, hashes
+
+NEAR_COPY = 0.75
+"""A little under the default of `deduped`, since a sketch only estimates the similarity."""
+_NEAR_COPY_BEFORE_EXTRACTION = 0.9  # Such a text may be mostly its site's menus, which other pages have too.
+
+
+@dataclass(frozen=True)
+class Sighting:
+    document: Identity
+    version: Version
+    current: bool
+    tombstones: frozenset[int]
+    """Which of those that were looked for it falls under."""
+    text: str | None
+    capture: str | None
+    sketch: bytes | None
+
+
+class Damage(NamedTuple):
+    version: Version | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    tombstones: list[Tombstone]
+    """With the hash of each form that their texts have taken."""
+    sightings: list[Sighting]
+    damage: list[Damage]
+    """What could not be searched."""
+
+
+def survey(
+    store: Storage, runner: Runner, tombstones: Sequence[Tombstone], keep: Callable[[Tombstone], None] = lambda _: None
+) -> Survey:
+    """A hash can turn up further documents, which have further forms, so it looks until nothing new appears.
+
+    `keep` is given each tombstone that has grown.
+    """
+    files = [
+        (version, current, StoredFile(path=path, size=size, sha256=""))
+        for version, current in ((version, version.is_current()) for version in stored_versions(store))
+        for path, size in store.files.sizes(f"{version.folder}/documents").items()
+    ]
+    spread = runner.mapper("search", sum(file.size for *_, file in files))
+    # Hashing reads every text in the store, so it waits until addresses and ledgers have nothing more to add.
+    hashing, known = False, list(tombstones)
+    while True:
+        found = spread(partial(_look, TakedownScreen(known), hashing), files)
+        damage = [each for each in found if isinstance(each, Damage)]
+        sightings = [each for in_file in found if not isinstance(in_file, Damage) for each in in_file]
+        seen = by_tombstone(sightings, len(known))
+        grown = _with_duplicates(store, list(map(_grown, known, seen)), damage)
+        settled = grown == known
+        if settled and hashing:
+            return Survey(known, sightings, damage)
+        if settled:  # Only what was named is sketched. Near copies of near copies would lead to other texts.
+            grown = list(map(_with_sketches, grown, seen))
+        for tombstone in (new for new, old in zip(grown, known, strict=True) if new != old):
+            keep(tombstone)
+        known, hashing = grown, hashing or settled
+
+
+def by_tombstone(sightings: Iterable[Sighting], count: int) -> list[list[Sighting]]:
+    groups: list[list[Sighting]] = [[] for _ in range(count)]
+    for sighting in sightings:
+        for number in sighting.tombstones:
+            groups[number].append(sighting)
+    return groups
+
+
+def _look(screen: TakedownScreen, hashing: bool, place: tuple[Version, bool, StoredFile]) -> list[Sighting] | Damage:
+    version, current, file = place
+    whole = hashing and screen.knows_texts
+    try:
+        table = version.store.read_table(file, None if whole else [*Identity._fields, "canonical_url"])
+        identities = list(map(Identity.of, table.select(Identity._fields).to_pylist()))
+        caught = screen.catches(table) if whole else screen.by_address(table)
+        _add_named(screen.tombstones, identities, caught, current, version.asset in (SYNTHETIC, BLENDED))
+        if not (rows := [row for row, numbers in enumerate(caught) if numbers]):
+            return []
+        documents = (table if whole else version.store.read_table(file)).take(rows)
+    except UserError as error:
+        return Damage(version, str(error))
+
+    from techpulse_curation.store.sketches import sketches  # Numba is slow to import.
+
+    return [
+        Sighting(identities[row], version, current, frozenset(caught[row]), *pair, sketch)
+        for row, pair, sketch in zip(rows, hashes(documents), sketches(documents["text"]), strict=True)
+    ]
+
+
+def _add_named(
+    tombstones: Sequence[Tombstone],
+    identities: list[Identity],
+    caught: list[set[int]],
+    current: bool,
+    has_samples: bool,
+) -> None:
+    named = defaultdict(list)
+    for number, tombstone in enumerate(tombstones):
+        for document in tombstone.documents:
+            named[document.id].append((number, document))
+    for each, numbers in zip(identities, caught, strict=True):
+        if current:
+            numbers.update(number for number, document in named.get(each.id, ()) if document.matches(each))
+        if has_samples:  # A sample names its document as its source.
+            sources = named.get(each.source_id or "", ())
+            numbers.update(number for number, document in sources if agree(document.url, each.url))
+
+
+def _grown(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
+    update: dict[str, Any] = {
+        "documents": tombstone.documents | {each.document for each in sightings if each.current},
+        "texts": tombstone.texts | {each.text for each in sightings if each.text},
+    }
+    if tombstone.keep_copies:
+        update["captures"] = tombstone.captures | {each.capture for each in sightings if each.capture}
+    return tombstone.model_copy(update=update)
+
+
+def _with_sketches(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
+    if tombstone.keep_copies or tombstone.sketches:
+        return tombstone
+    extracted = {each.document.id for each in sightings if each.version.asset != "raw"}
+    sketches = {
+        each.sketch.hex(): _NEAR_COPY_BEFORE_EXTRACTION if each.version.asset == "raw" else NEAR_COPY
+        for each in reversed(sightings)
+        if each.sketch and (each.version.asset != "raw" or each.document.id not in extracted)
+    }
+    return tombstone.model_copy(update={"sketches": sketches})
+
+
+def _with_duplicates(store: Storage, tombstones: list[Tombstone], damage: list[Damage]) -> list[Tombstone]:
+    """With the survivors of their documents, and all that was dropped in favour of either."""
+    ledgers = list(store.current_manifests(["deduped"]))
+
+    def rows(column: Column, ids: set[str]) -> list[dict[str, Any]]:
+        found = []
+        for manifest in ledgers if ids else ():
+            try:
+                found += find_rows(store, manifest, column, ids)
+            except UserError as error:
+                damage.append(Damage(None, str(error)))
+        return found
+
+    wanted = {document.id for each in tombstones if not each.keep_copies for document in each.documents}
+    verdicts = {row["id"]: row for row in rows("id", wanted)}
+    survivors = {row["duplicate_of"] or row["id"] for row in verdicts.values()}
+    groups = defaultdict(set)
+    for row in rows("id", survivors) + rows("duplicate_of", survivors):
+        groups[row["id"] if row["id"] in survivors else row["duplicate_of"]].add(Identity.of(row))
+
+    def widened(tombstone: Tombstone) -> Tombstone:
+        own = (row for each in tombstone.documents if (row := verdicts.get(each.id)) and each.matches(Identity.of(row)))
+        copies = (groups[survivor] for survivor in {row["duplicate_of"] or row["id"] for row in own})
+        return tombstone.model_copy(update={"documents": tombstone.documents.union(*copies)})
+
+    return [each if each.keep_copies else widened(each) for each in tombstones]

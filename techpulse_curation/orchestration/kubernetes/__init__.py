@@ -1,0 +1,1 @@
+"""A pod for each asset."""

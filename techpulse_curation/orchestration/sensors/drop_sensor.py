@@ -1,0 +1,195 @@
+"""Launches the graph once for each finished drop, and again when a file is added to it or replaced."""
+
+import math
+import os
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import dagster as dg
+
+from techpulse_curation.errors import UserError
+from techpulse_curation.orchestration.partitions import crawls
+from techpulse_curation.orchestration.sensors import runs
+from techpulse_curation.orchestration.sensors.drop_records import DropIndex, LaunchedFiles
+from techpulse_curation.orchestration.sensors.drops import MARKER, Drop, Inbox, inbox_at
+from techpulse_curation.pipelines.settings import read_settings
+from techpulse_curation.sources.clutter import is_clutter
+from techpulse_curation.stages.crawl import recall
+from techpulse_curation.store.keys import validate_key
+from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store.storage import Storage
+
+DROPS_VARIABLE = "TECHPULSE_DROPS"
+QUIET_VARIABLE = "TECHPULSE_QUIET_SECONDS"
+RECIPE_VARIABLE = "TECHPULSE_RECIPE"
+
+MOST_RUNS_PER_TICK = 100
+_NEWEST_DROPS = 20
+_MOST_NOTES = 10
+_FILES_TAG = "techpulse/files"
+
+
+@dataclass(frozen=True)
+class Watch:
+    inbox: Inbox
+    quiet_seconds: float
+    """0 if only a marker completes a drop."""
+    recipe: str | None
+
+    @classmethod
+    def from_environment(cls) -> Self | None:
+        if not (location := os.environ.get(DROPS_VARIABLE)):
+            return None
+        if recipe := os.environ.get(RECIPE_VARIABLE) or None:
+            read_settings(recipe)  # A mistake in it then holds the drops back, and does not fail each of them.
+        return cls(inbox_at(location), _quiet_seconds(), recipe)
+
+
+def _quiet_seconds() -> float:
+    stated = os.environ.get(QUIET_VARIABLE) or "0"
+    try:
+        if 0 <= float(stated) < math.inf:
+            return float(stated)
+    except ValueError:
+        pass
+    raise UserError(f"{QUIET_VARIABLE} must be a number of seconds, not {stated}")
+
+
+@dataclass
+class _Tick:
+    watch: Watch
+    store: Storage
+    instance: dg.DagsterInstance
+    index: DropIndex
+    requests: dict[str, dg.RunRequest] = field(default_factory=dict)
+    refusals: dict[str, str] = field(default_factory=dict)
+    waits: dict[str, str] = field(default_factory=dict)
+
+    def scan(self, after: str) -> str:
+        """Goes through the drops while there is time, and returns where the next tick should go on."""
+        deadline = time.monotonic() + runs.TICK_SECONDS
+        for drop in self.watch.inbox.drops(after):
+            self._consider(drop)
+            if drop.is_folder and (time.monotonic() > deadline or len(self.requests) >= MOST_RUNS_PER_TICK):
+                self._consider_newest()
+                return drop.name
+        return ""
+
+    def _consider_newest(self) -> None:
+        """A new drop should not wait for a round over thousands of old ones."""
+        deadline = time.monotonic() + runs.TICK_SECONDS
+        unsettled = [name for name in self.watch.inbox.names() if name not in self.index.settled]
+        for name in reversed(unsettled[-_NEWEST_DROPS:]):
+            self._consider(self.watch.inbox.look_at(name))
+            if time.monotonic() > deadline:
+                return
+
+    def _consider(self, drop: Drop) -> None:
+        key = drop.name
+        if not drop.entries or key in self.requests or self.index.settled.get(key) == drop.state:
+            return
+        if not drop.is_folder:
+            if not is_clutter(key):
+                self.refusals[key] = f"{key[:120]!r} is a file; put it in a folder that is named after its crawl"
+            return
+        try:
+            validate_key(key)
+        except UserError as error:
+            self.refusals[key] = str(error)
+            return
+
+        last_run = runs.latest_run(self.instance, key, runs.DROP_TAG)
+        if self._is_old_news(drop, last_run):
+            self.index.settled[key] = drop.state
+        elif obstacle := self._obstacle(drop):
+            self.waits[key] = f"{key} waits for {obstacle}"
+        else:
+            self._request(drop, last_run)
+
+    def _is_old_news(self, drop: Drop, last_run: dg.DagsterRun | None) -> bool:
+        launched = LaunchedFiles.load(self.store, drop.name).files
+        if drop.name not in self.index.settled:
+            # A request counts only once its run exists, so a daemon that dies in between loses nothing.
+            if last_run is None or last_run.tags.get(_FILES_TAG) != fingerprint(launched):
+                return False
+        elif drop.files == set(launched):
+            # The same files once more are news only if the store lacks their crawl.
+            return bool(recall(self.store, drop.name).inputs)
+        # Fewer files are a deletion under way, which must not replace the crawl with what is left.
+        return drop.files <= set(launched)
+
+    def _obstacle(self, drop: Drop) -> str | None:
+        if not drop.files:
+            return "files"
+        if not drop.is_marked:
+            if not self.watch.quiet_seconds:
+                return MARKER
+            if self._seconds_unchanged(drop) < self.watch.quiet_seconds:
+                return f"{MARKER} or {self.watch.quiet_seconds:g} quiet seconds"
+            if self.watch.inbox.is_receiving(drop.name):
+                return "an unfinished multipart upload"
+        return "its present run to end" if drop.name in self._busy else None
+
+    def _seconds_unchanged(self, drop: Drop) -> float:
+        """By our own clock. A file's time may be that of its original, or of the start of a long upload."""
+        state, since = self.index.unchanged_since.get(drop.name, ("", 0.0))
+        if state != drop.state:
+            since = time.time()
+            self.index.unchanged_since[drop.name] = (drop.state, since)
+        return time.time() - since
+
+    @cached_property
+    def _busy(self) -> set[str]:
+        return runs.busy_crawls(self.instance)
+
+    def _request(self, drop: Drop, last_run: dg.DagsterRun | None) -> None:
+        key, launched = drop.name, LaunchedFiles(files=tuple(sorted(drop.files)))
+        self.index.unchanged_since.pop(key, None)
+        if self.index.settled.pop(key, None):
+            self.index.save(self.store)  # First, or a crash would leave the new files looking settled.
+        launched.save(self.store, key)
+        config = {"inputs": [self.watch.inbox.location(key)]}
+        self.requests[key] = dg.RunRequest(
+            run_key=f"{key} after {last_run.run_id if last_run else 'nothing'}",
+            partition_key=key,
+            run_config={"resources": {"crawl": {"config": config | self._recipe}}},
+            tags={runs.DROP_TAG: key, _FILES_TAG: fingerprint(launched.files)},
+        )
+
+    @property
+    def _recipe(self) -> dict[str, str]:
+        return {"recipe": self.watch.recipe} if self.watch.recipe else {}
+
+    def summary(self) -> str:
+        notes = [*(f"Refused: {each}" for each in self.refusals.values()), *self.waits.values()]
+        more = [f"And {len(notes) - _MOST_NOTES} more"] if len(notes) > _MOST_NOTES else []
+        return ". ".join([*notes[:_MOST_NOTES], *more]) or "No new drop"
+
+
+@dg.sensor(
+    name="drops",
+    job_name=runs.CURATE,
+    required_resource_keys={"store"},
+    minimum_interval_seconds=30,
+    default_status=dg.DefaultSensorStatus["RUNNING" if os.environ.get(DROPS_VARIABLE) else "STOPPED"],
+    description=f"Curates each finished folder under {DROPS_VARIABLE} as the crawl of that name.",
+)
+def drop_sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    if (watch := Watch.from_environment()) is None:
+        return dg.SensorResult(skip_reason=f"There is nothing to watch: {DROPS_VARIABLE} is not set")
+    store = context.resources.store
+    before = DropIndex.load(store)
+    tick = _Tick(watch, store, context.instance, before.model_copy(deep=True))
+    # Dagster ignores an empty cursor, hence the slash.
+    cursor = f"/{tick.scan(after=(context.cursor or '').removeprefix('/'))}"
+    if tick.index != before:
+        tick.index.save(store)
+    if not tick.requests:
+        return dg.SensorResult(skip_reason=tick.summary(), cursor=cursor)
+    return dg.SensorResult(
+        run_requests=[tick.requests[key] for key in sorted(tick.requests)],
+        dynamic_partitions_requests=[crawls.build_add_request(sorted(tick.requests))],
+        cursor=cursor,
+    )

@@ -1,0 +1,51 @@
+"""Writes a release's data files, token files and card."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from techpulse_curation.engine.stage import Work
+from techpulse_curation.publish.card import AssetSummary
+from techpulse_curation.publish.dataset import DatasetFolder, data_files, kept_mask
+from techpulse_curation.publish.megatron import MegatronIndex
+from techpulse_curation.releases.card import release_card
+from techpulse_curation.releases.report import REPORT, Contents, FileFormat, ReleaseReport
+from techpulse_curation.releases.tokenizer import Encoder
+from techpulse_curation.store.ledger import Batch
+from techpulse_curation.store.manifest import Shard, StoredFile, Tally
+
+
+def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, verdicts: Batch) -> Batch:
+    if layout.tokenizer and kept_mask(verdicts).any():
+        verdicts = _with_token_files(folder, layout.tokenizer.load(folder.store), stem, verdicts)
+    # These rows passed as an export, and the asset's check parses them again.
+    return folder.with_data_file(verdicts, stem, layout.columns, layout.format, parse_back=False)
+
+
+def describe(work: Work, report: ReleaseReport, shards: Sequence[Shard]) -> list[StoredFile]:
+    store, origin, tokenizer = work.store, work.origin, report.layout.tokenizer
+    report = report.model_copy(update={"contents": Contents.of(store, shards)})
+    step = AssetSummary(origin.asset, Tally.total(shard.tally for shard in shards), origin.recipe, origin.models)
+    card = release_card(origin.crawl, step, report, data_files(shards), tokenizer.load(store) if tokenizer else None)
+    return [
+        *DatasetFolder(store, work.folder).seal(card, shards, [tokenizer.file] if tokenizer else []),
+        store.put(f"{work.folder}/{REPORT}", report.dump()),
+    ]
+
+
+def _with_token_files(folder: DatasetFolder, encoder: Encoder, stem: str, verdicts: Batch) -> Batch:
+    kept, ids, exact = kept_mask(verdicts), [], []
+    for row in np.flatnonzero(kept):
+        text = verdicts.documents["text"][row].as_py()
+        ids.append(encoder.encode(text))
+        exact.append(encoder.is_exact(ids[-1][:-1], text))
+    lengths = np.array([len(each) for each in ids])
+    rows = pa.array(kept.cumsum() - 1, mask=~kept)
+    signals = {"tokens": pa.array(lengths).take(rows), "decodes_back": pa.array(exact).take(rows)}
+    files = (
+        folder.put(f"{stem}.bin", np.concatenate(ids, dtype=encoder.dtype).tobytes()),
+        folder.put(f"{stem}.idx", MegatronIndex(encoder.dtype, lengths).dump()),
+    )
+    return replace(verdicts, signals={**verdicts.signals, **signals}, attachments=files)

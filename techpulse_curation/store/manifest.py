@@ -1,0 +1,141 @@
+"""A manifest describes one finished version of a partition. Assets pass manifests, never data."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.rules import Rule
+
+FORMAT_VERSION = 1
+
+Device = Literal["cpu", "cuda"]
+
+
+def fingerprint(value: Any) -> str:
+    """A short, stable hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Versioned(Frozen):
+    """A JSON file in the store that later releases must be able to open."""
+
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def parse(cls, content: bytes, location: str) -> Self:
+        try:
+            if Versioned.model_validate_json(content).format_version > FORMAT_VERSION:
+                raise UserError(f"{location} was written by a newer release of techpulse-curation; upgrade to read it")
+            return cls.model_validate_json(content)
+        except ValidationError as error:
+            raise UserError(f"{location} is damaged: {error.errors()[0]['msg']}") from error
+
+    def dump(self) -> bytes:
+        return self.model_dump_json(indent=1).encode()
+
+
+class StoredFile(Frozen):
+    path: str
+    """Relative to the store, so that a store can be moved."""
+    size: int
+    sha256: str
+
+
+class Tally(Frozen):
+    documents_in: int = 0
+    documents_out: int = 0
+    dropped: int = 0
+    bytes_out: int = 0
+    reasons: dict[str, int] = {}
+    """A document that breaks several rules counts under each."""
+
+    @property
+    def drop_ratio(self) -> float:
+        return self.dropped / self.documents_in if self.documents_in else 0.0
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> Self:
+        counts: Counter[str] = Counter()
+        reasons: Counter[str] = Counter()
+        for tally in tallies:
+            counts.update(tally.model_dump(exclude={"reasons"}))
+            reasons.update(tally.reasons)
+        return cls(**counts, reasons=dict(sorted(reasons.items(), key=lambda item: (-item[1], item[0]))))
+
+
+class Shard(Frozen):
+    documents: StoredFile
+    ledger: StoredFile
+    attachments: tuple[StoredFile, ...] = ()
+    tally: Tally
+    ids_in: int
+    ids_out: int
+    """Sums of id hashes. Unlike counts, they notice a document that was swapped for another."""
+
+    @property
+    def files(self) -> tuple[StoredFile, ...]:
+        return (self.documents, self.ledger, *self.attachments)
+
+
+class Origin(Frozen):
+    """Everything that decides a partition's content."""
+
+    asset: str
+    crawl: str
+    inputs: dict[str, str]
+    """Content digests, by name."""
+    recipe: dict[str, Any]
+    code_version: int
+    models: dict[str, str]
+    """Revisions, by name."""
+    lifts: int = 0
+    """How many times a takedown that touched the partition has been lifted."""
+    attempt: int = 0
+    """How many earlier versions had to leave work undone."""
+
+    @property
+    def version(self) -> str:
+        # Without defaults, so that a field added by a later release stales nothing.
+        return fingerprint(self.model_dump(mode="json", exclude_defaults=True))
+
+
+class Manifest(Versioned):
+    origin: Origin
+    version: str
+    folder: str
+    digest: str
+    """A hash of the kept documents. Versions that keep the same ones leave later assets fresh."""
+    tally: Tally
+    bytes_in: int
+    rules: tuple[Rule, ...]
+    device: Device
+    seconds: float
+    finished_at: datetime
+    shards: tuple[Shard, ...]
+    attachments: tuple[StoredFile, ...] = ()
+    index: tuple[StoredFile, ...] = ()
+    """Says which ledger holds a document's row."""
+    indexes_pages: bool = False
+    """Whether the index also knows each page by its `page_key`, and by that of its canonical address."""
+    pinned_versions: dict[str, str] = {}
+    """Of a release: the version of each partition that it came from, by its name in `origin.inputs`."""
+    sequence: int = 0
+    """Puts a crawl's commits in order, across its assets."""
+
+    @property
+    def files(self) -> list[StoredFile]:
+        return [*(file for shard in self.shards for file in shard.files), *self.attachments, *self.index]
+
+    @property
+    def filled_shards(self) -> list[Shard]:
+        return [shard for shard in self.shards if shard.tally.documents_out]

@@ -1,0 +1,52 @@
+"""Documents as users see them: flat rows, with the input's other columns beside ours."""
+
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from techpulse_curation.store.schema import CLASSIFIED, RAW
+
+Row = dict[str, Any]
+
+ROWS_AT_ONCE = 256
+"""Tables become rows a piece at a time, because Python's strings can take four times the room of Arrow's."""
+
+_OUR_COLUMNS = frozenset(RAW.names + CLASSIFIED.names)
+
+# JSON allows these inside a string, but many readers take them for the end of a line.
+_LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}
+
+
+def carried_columns(carried: str | None, taken: Iterable[str] = ()) -> dict[str, Any]:
+    """A column that has the name of one of ours, or one that is `taken`, gets the prefix `input_`."""
+    columns: dict[str, Any] = orjson.loads(carried) if carried else {}
+    for name in sorted(columns.keys() & _OUR_COLUMNS.union(taken)):
+        free_name = f"input_{name}"
+        while free_name in columns:
+            free_name = f"input_{free_name}"
+        columns[free_name] = columns.pop(name)
+    return columns
+
+
+def document_rows(documents: pa.Table) -> Iterator[Row]:
+    for batch in documents.to_batches(ROWS_AT_ONCE):
+        for row in batch.to_pylist(maps_as_pydicts="lossy"):
+            row.update(carried_columns(row.pop("carried", None), row))
+            yield row
+
+
+def json_lines(rows: Iterable[Row]) -> bytes:
+    content = BytesIO()
+    content.writelines(map(_json_line, rows))
+    return content.getvalue()
+
+
+def _json_line(row: Row) -> bytes:
+    line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    for raw, escaped in _LINE_BREAKS.items():
+        if raw[-1] in line:  # Looking for one byte is many times quicker.
+            line = line.replace(raw, escaped)
+    return line

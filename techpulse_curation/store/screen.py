@@ -1,0 +1,83 @@
+"""Tests documents against all tombstones at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from techpulse_curation.store.hosts import domains_of, host_of
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.tombstones import Tombstone, hashes, tombstones
+from techpulse_curation.store.urls import addresses_of, page_key, route_of
+
+ADDRESS_COLUMNS = ("url", "canonical_url", "source_id")
+
+
+class TakedownScreen:
+    """Its answers are sets of indexes into `tombstones`."""
+
+    _latest: ClassVar["TakedownScreen | None"] = None
+
+    def __init__(self, tombstones: Sequence[Tombstone]) -> None:
+        self.tombstones = tombstones
+        self._by_address: dict[str, set[int]] = defaultdict(set)
+        self._by_hash: dict[str | None, set[int]] = defaultdict(set)
+        self._sketches: list[tuple[bytes, float, int]] = []
+        for number, each in enumerate(tombstones):
+            for key in (*filed_keys(*each.urls), *(f"*.{host}" for host in each.hosts)):
+                self._by_address[key].add(number)
+            for hashed in each.captures | (frozenset() if each.keep_copies else each.texts):
+                self._by_hash[hashed].add(number)
+            self._sketches += ((bytes.fromhex(sketch), least, number) for sketch, least in each.sketches.items())
+
+    @classmethod
+    def of(cls, store: Storage) -> "TakedownScreen":
+        """Every shard asks, and a host's takedown may have many thousands of hashes."""
+        stored = tombstones(store)
+        if (screen := cls._latest) is None or screen.tombstones is not stored:
+            screen = cls._latest = cls(stored)
+        return screen
+
+    @property
+    def knows_texts(self) -> bool:
+        return bool(self._by_hash or self._sketches)
+
+    def by_address(self, documents: pa.Table) -> list[set[int]]:
+        if not self._by_address:
+            return [set() for _ in range(documents.num_rows)]
+        rows = zip(*(documents[name].to_pylist() for name in ADDRESS_COLUMNS), strict=True)
+        return [self.at(*addresses_of(*row)) for row in rows]
+
+    def at(self, *urls: str) -> set[int]:
+        return {number for key in address_keys(*urls) for number in self._by_address.get(key, ())}
+
+    def catches(self, documents: pa.Table) -> list[set[int]]:
+        """By address, by text, and as a near copy."""
+        caught = self.by_address(documents)
+        for numbers, pair in zip(caught, hashes(documents) if self._by_hash else (), strict=False):
+            numbers.update(*(self._by_hash.get(hashed, ()) for hashed in pair))
+        if self._sketches:
+            self._add_near_copies(documents["text"], caught)
+        return caught
+
+    def _add_near_copies(self, texts: pa.ChunkedArray, caught: list[set[int]]) -> None:
+        from techpulse_curation.store.sketches import as_rows, similarities, sketches  # Numba is slow to import.
+
+        stored, least, owners = zip(*self._sketches, strict=True)
+        rows, bounds, numbers = as_rows(stored), np.array(least), np.array(owners)
+        for found, sketch in zip(caught, sketches(texts), strict=True):
+            if sketch:
+                found.update(numbers[similarities(sketch, rows) >= bounds].tolist())
+
+
+def filed_keys(*urls: str) -> list[str]:
+    """What a takedown of these pages is filed under. One with a route spares the other routes of its address."""
+    return [page_key(url) + end for url in urls for end in ((f"#{route_of(url)}", "#") if route_of(url) else ("",))]
+
+
+def address_keys(*urls: str) -> list[str]:
+    """Where to look for a takedown of one of these pages, or of a host above it."""
+    pages = [page_key(url) + end for url in urls for end in ("", f"#{route_of(url)}")]
+    return [*pages, *(f"*.{domain}" for url in urls for domain in domains_of(host_of(url)))]

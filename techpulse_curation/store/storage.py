@@ -1,0 +1,136 @@
+"""The store: every partition's versions, and the commits that say which one is current."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from techpulse_curation.errors import UserError
+from techpulse_curation.places import expanded, refuse_mistyped
+from techpulse_curation.store.files import Files, LocalFiles
+from techpulse_curation.store.keys import is_valid_key, validate_key
+from techpulse_curation.store.manifest import Manifest, Origin, StoredFile
+
+
+def to_parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    # Statistics and dictionaries would copy whole texts. One chunk makes the bytes independent of how rows arrived.
+    pq.write_table(
+        table.combine_chunks(),
+        sink,
+        compression="zstd",
+        use_dictionary=False,
+        write_statistics=False,
+        write_page_checksum=True,
+    )
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def from_parquet(content: bytes, columns: Sequence[str] | None = None) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+
+
+@dataclass(frozen=True)
+class Storage:
+    files: Files
+
+    @classmethod
+    def at(cls, location: str | Path) -> Self:
+        if isinstance(location, str):
+            refuse_mistyped(location, "the store")
+        if str(location).lower().startswith("s3://"):
+            from techpulse_curation.store.s3_files import S3Files
+
+            return cls(S3Files.at(str(location)))
+        if "://" in str(location):
+            raise UserError(
+                f"the store must be a local folder or s3://BUCKET/PREFIX, not {str(location).split('://')[0]}://"
+            )
+        root = expanded(location).resolve()
+        if root.is_file():
+            raise UserError(f"the store must be a folder, but {root} is a file")
+        return cls(LocalFiles(root))
+
+    def partitions(self, asset: str) -> list[str]:
+        """The keys that have a committed version of this asset, in crawl order."""
+        return [crawl for crawl in self.files.names(asset) if is_valid_key(crawl) and self.last_commit(asset, crawl)]
+
+    def current(self, asset: str, crawl: str) -> Manifest | None:
+        number = self.last_commit(asset, crawl)
+        return self.read_manifest(_commit_path(asset, crawl, number)) if number else None
+
+    def current_manifests(self, assets: Iterable[str]) -> Iterator[Manifest]:
+        return filter(None, (self.current(asset, key) for asset in assets for key in self.partitions(asset)))
+
+    def last_commit(self, asset: str, crawl: str) -> int:
+        """The current commit's number, or 0 if there is none."""
+        names = self.files.names(f"{asset}/{validate_key(crawl)}/commits")
+        return max((int(number) for name in names if (number := name.removesuffix(".json")).isdecimal()), default=0)
+
+    def commit(self, manifest: Manifest, *, after: int) -> None:
+        """Makes a version current in one atomic step, unless another writer has committed since commit `after`."""
+        asset, crawl = manifest.origin.asset, manifest.origin.crawl
+        try:
+            self.files.create(_commit_path(asset, crawl, after + 1), manifest.dump())
+        except FileExistsError:
+            winner = self.current(asset, crawl)
+            if winner is None or winner.version != manifest.version:
+                raise UserError(f"another run changed {asset} of crawl {crawl} meanwhile; run again") from None
+
+    def version_folder(self, origin: Origin) -> str:
+        return f"{origin.asset}/{validate_key(origin.crawl)}/{origin.version}"
+
+    def read_manifest(self, path: str) -> Manifest:
+        return _parsed_manifest(self.files.read(path), self.files.location(path))
+
+    def missing_files(self, manifest: Manifest) -> list[StoredFile]:
+        """The manifest's files that are gone or have another size."""
+        sizes = self.files.sizes(manifest.folder)
+        return [file for file in manifest.files if sizes.get(file.path) != file.size]
+
+    def put(self, path: str, content: bytes) -> StoredFile:
+        self.files.write(path, content)
+        return StoredFile(path=path, size=len(content), sha256=hashlib.sha256(content).hexdigest())
+
+    def put_table(self, stem: str, table: pa.Table) -> StoredFile:
+        """Names the file after its content, so that two racing writers never overwrite each other."""
+        content = to_parquet(table)
+        sha256 = hashlib.sha256(content).hexdigest()
+        file = StoredFile(path=f"{stem}-{sha256[:12]}.parquet", size=len(content), sha256=sha256)
+        self.files.write(file.path, content)
+        return file
+
+    def read_table(self, file: StoredFile, columns: Sequence[str] | None = None) -> pa.Table:
+        try:
+            # On S3, one request for a whole file is quicker than one for each column.
+            whole = columns is None
+            with pa.BufferReader(self.files.read(file.path)) if whole else self.files.open(file.path) as stream:
+                return pq.ParquetFile(stream, page_checksum_verification=True).read(columns, use_threads=False)
+        except UserError:
+            raise
+        except (OSError, pa.ArrowInvalid) as error:
+            raise UserError(
+                f"cannot read {self.files.location(file.path)} ({error}); "
+                "delete it if it is damaged, and `techpulse refresh` will compute it again"
+            ) from error
+
+    def documents(self, manifest: Manifest, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        return (self.read_table(shard.documents, columns) for shard in manifest.filled_shards)
+
+    def ledgers(self, manifest: Manifest, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        return (self.read_table(shard.ledger, columns) for shard in manifest.shards)
+
+
+@lru_cache(maxsize=8)
+def _parsed_manifest(content: bytes, location: str) -> Manifest:
+    """A run asks for each of a crawl's manifests ten times, and a large crawl's has thousands of shards."""
+    return Manifest.parse(content, location)
+
+
+def _commit_path(asset: str, crawl: str, number: int) -> str:
+    return f"{asset}/{crawl}/commits/{number:08}.json"

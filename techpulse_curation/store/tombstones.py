@@ -1,0 +1,128 @@
+"""What has been taken down, and must stay out. A tombstone holds addresses and hashes, never text."""
+
+import hashlib
+import re
+import shlex
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from techpulse_curation.errors import UserError
+from techpulse_curation.store.manifest import Versioned, fingerprint
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.store.urls import without_user
+
+PLACEHOLDER = re.compile(r"\[[A-Z_]{4,11}\]")
+"""What redaction leaves, as in `[EMAIL]`."""
+
+_FOLDER = "tombstones"
+
+
+class Identity(NamedTuple):
+    """An id alone is not enough: it names a position, where an older version of the file may have had another page."""
+
+    crawl: str
+    id: str
+    source_id: str | None
+    url: str | None
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "Identity":
+        return cls(*(row[name] for name in cls._fields))
+
+    def matches(self, other: "Identity") -> bool:
+        """Either may be from before redaction."""
+        return self.id == other.id and agree(self.source_id, other.source_id) and agree(self.url, other.url)
+
+
+def agree(one: str | None, other: str | None) -> bool:
+    """Whether two addresses are the same, as far as a placeholder in either lets one tell."""
+    if one is None or other is None:
+        return one == other
+    one, other = without_user(one), without_user(other)
+    for redacted, whole in ((one, other), (other, one)):
+        start, *rest = PLACEHOLDER.split(redacted)
+        if rest and whole.startswith(start) and whole.endswith(rest[-1]):
+            return True
+    return one == other
+
+
+class Tombstone(Versioned):
+    target: str
+    """What the user named."""
+    since: datetime | None = None
+    urls: frozenset[str] = frozenset()
+    hosts: frozenset[str] = frozenset()
+    texts: frozenset[str] = frozenset()
+    """Hashes of the text in each form that it took. They keep it out wherever it appears, unless copies may stay."""
+    sketches: dict[str, float] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The same for near copies: each sketch in hexadecimal, with the least similarity that counts."""
+    keep_copies: bool = False
+    captures: frozenset[str] = frozenset()
+    """If copies may stay: hashes of the text together with its own id."""
+    documents: frozenset[Identity] = frozenset()
+    """What is still to be cleared away."""
+    finished: bool = False
+
+    @property
+    def name(self) -> str:
+        """For ledgers, where the target would tell of another page."""
+        return fingerprint(self.target)
+
+    @property
+    def unfinished_warning(self) -> str:
+        return f"a takedown is unfinished; `techpulse forget {shlex.quote(self.target)}` finishes it"
+
+    def save(self, store: Storage) -> None:
+        store.files.write(f"{_FOLDER}/{self.name}.json", self.dump())
+
+    def delete(self, store: Storage) -> None:
+        store.files.remove(f"{_FOLDER}/{self.name}.json")
+
+
+def hashes(documents: pa.Table) -> list[tuple[str | None, str | None]]:
+    """Each document's entries for `Tombstone.texts` and `Tombstone.captures`. One without a payload has none.
+
+    Stored tombstones cannot be hashed again, so this must never change.
+    """
+    absent = pa.nulls(documents.num_rows, pa.string())
+    texts, pages = (documents[name] if name in documents.column_names else absent for name in ("text", "html"))
+    names = pc.coalesce(documents["source_id"], documents["id"]).to_pylist()
+    found: list[tuple[str | None, str | None]] = []
+    for name, text, page in zip(names, texts, pages, strict=True):
+        # A text is still the same after a change of case or spacing. A page is caught again once it is text.
+        payload = page.as_py() or " ".join((text.as_py() or "").lower().split())
+        hashed = digest(payload) if payload else None
+        found.append((hashed, hashed and digest(f"{hashed} {name}")))
+    return found
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def tombstones(store: Storage) -> tuple[Tombstone, ...]:
+    """The same object for as long as none has changed."""
+    written, sizes = store.files.modified(_FOLDER), store.files.sizes(_FOLDER)
+    return _read(
+        store, tuple((path, written.get(path), sizes[path]) for path in sorted(sizes) if path.endswith(".json"))
+    )
+
+
+def unfinished(store: Storage) -> list[Tombstone]:
+    return [each for each in tombstones(store) if not each.finished]
+
+
+def require_finished_takedowns(store: Storage) -> None:
+    """Before anything is passed on. Until a takedown is finished, any partition may still hold its text."""
+    if pending := unfinished(store):
+        raise UserError(f"nothing may leave the store while {pending[0].unfinished_warning}")
+
+
+@lru_cache(maxsize=1)
+def _read(store: Storage, listing: tuple[tuple[str, float | None, int], ...]) -> tuple[Tombstone, ...]:
+    return tuple(Tombstone.parse(store.files.read(path), store.files.location(path)) for path, *_ in listing)

@@ -1,0 +1,60 @@
+"""The default classifier: linear heads on a static embedding, tokens and statistics of form."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store.rules import Mask
+from techpulse_curation.text.classified.heads import Heads
+from techpulse_curation.text.classified.labels import DOMAINS, GRADES, TECHNOLOGY
+from techpulse_curation.text.classified.predictions import DECIMALS, Predictions, Scores
+from techpulse_curation.text.classified.word_order import chance_of_prose
+
+if TYPE_CHECKING:
+    from techpulse_curation.text.classified.features import Features
+
+_GRADE_BOUNDS = (0.25, 0.75)
+"""Halfway between the values of `GRADES`."""
+_SECOND_OPINION = 0.6
+"""The technology head's share in the log odds of technology. The domain head has the rest."""
+
+
+@dataclass(frozen=True)
+class BuiltinClassifier:
+    heads: Heads
+
+    def revisions(self) -> dict[str, str]:
+        return {"classifier_features": self.heads.features, "classifier_heads": fingerprint(self.heads.model_dump())}
+
+    def predict(self, documents: pa.Table) -> Predictions:
+        from techpulse_curation.text.classified.features import describe
+
+        english = pc.equal(documents["language"].fill_null("en"), "en")
+        return self.from_features(describe(documents["text"]), np.asarray(english))
+
+    def from_features(self, features: "Features", english: Mask | bool = True) -> Predictions:
+        writing = self.heads.probabilities("quality", features) @ list(GRADES.values())
+        spam = self.heads.probabilities("spam", features)[:, 1]
+        # Sound prose in another language looks shuffled to a model of English.
+        word_order = np.where(english, features.word_order, np.nan)
+        # A text is as good as its weakest side. Spam and word salad both look well written to the quality head.
+        score = np.fmin(np.fmin(writing, 1 - spam), chance_of_prose(word_order)).round(DECIMALS)
+        return Predictions(
+            domains=self._domains(features),
+            quality=np.array(list(GRADES))[np.digitize(score, _GRADE_BOUNDS)],
+            quality_score=score,
+            evidence={"writing_score": writing, "spam_score": spam, "word_order": word_order},
+        )
+
+    def _domains(self, features: "Features") -> Scores:
+        """The technology head gives a second opinion on how much belongs to the two technology domains together."""
+        domains = self.heads.probabilities("domain", features)
+        second_opinion = self.heads.probabilities("technology", features)
+        side = np.isin(DOMAINS, TECHNOLOGY).astype(int)
+        first_opinion = (domains @ np.eye(2)[side]).clip(min=1e-300)
+        domains *= ((second_opinion / first_opinion) ** _SECOND_OPINION)[:, side]
+        return domains / domains.sum(axis=1, keepdims=True)

@@ -1,0 +1,134 @@
+"""Cuts a host's template out of its pages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from techpulse_curation.store.manifest import StoredFile
+from techpulse_curation.store.storage import Storage
+from techpulse_curation.text.extracted.templates.phrases import Phrases
+from techpulse_curation.text.extracted.templates.sampling import host_keys
+
+LONG_RUN_WORDS = 16
+"""No figure of speech is this long."""
+COMMON_SHARE = 0.3
+ARTICLE_WORDS = 100
+MAX_PROSE_CAPITALS = 0.3
+"""The share of words that start with a capital. Menus have more."""
+
+_SENTENCE_ENDS = tuple(mark.encode() for mark in '.!?"”。')
+_BATCH_BYTES = 2**21
+
+
+@dataclass(frozen=True)
+class Templates:
+    fingerprints: NDArray[np.uint64]
+    shares: NDArray[np.float32]
+    present: NDArray[np.bool_]
+    """By a fingerprint's top bits. It spares nearly every word a search."""
+    shift: int
+
+
+class Run(NamedTuple):
+    """Consecutive words of one text that are all in recurring phrases."""
+
+    text: int
+    start: int
+    end: int
+    """In bytes from the start of the text."""
+    words: int
+    share: float
+    """Of the host's pages, for its commonest phrase."""
+
+
+@lru_cache(maxsize=1)
+def load_templates(store: Storage, file: StoredFile) -> Templates:
+    table = store.read_table(file)
+    fingerprints = np.asarray(table["fingerprint"])
+    bits = min(len(fingerprints).bit_length() + 5, 26)
+    present = np.zeros(2**bits, dtype=bool)
+    present[fingerprints >> (64 - bits)] = True
+    return Templates(fingerprints, np.asarray(table["share"]), present, 64 - bits)
+
+
+def remove_templates(documents: pa.Table, templates: Templates) -> tuple[pa.Array, NDArray[np.int64]]:
+    """The texts, and how many words each has lost."""
+    texts, hosts = documents["text"].cast(pa.binary()).to_pylist(), host_keys(documents)
+    removed = np.zeros(len(texts), dtype=np.int64)
+    # Small batches keep the arrays of words in the processor's cache.
+    _, firsts = np.unique(np.cumsum([len(text) for text in texts]) // _BATCH_BYTES, return_index=True)
+    for first, last in pairwise([*firsts.tolist(), len(texts)]):
+        phrases = Phrases.of(documents["text"][first:last], hosts[first:last])
+        word_counts = np.diff(phrases.first_words)
+        for number, found in groupby(_recurring_runs(phrases, templates), attrgetter("text")):
+            text, runs = texts[first + number], list(found)
+            own_words = word_counts[number] - sum(run.words for run in runs)
+            cuts = [run for run in runs if _is_template(run, text, own_words)]
+            texts[first + number] = _without(cuts, text)
+            removed[first + number] = sum(run.words for run in cuts)
+    return pa.array(texts, pa.string()), removed
+
+
+def _recurring_runs(phrases: Phrases, templates: Templates) -> Iterator[Run]:
+    words = np.flatnonzero(templates.present.take((phrases.fingerprints >> templates.shift).view(np.int64)))
+    # A few phrases make up nearly all of these, and a hash table finds each of them at one go.
+    distinct = pa.array(phrases.fingerprints[words]).dictionary_encode()
+    places = templates.fingerprints.searchsorted(distinct.dictionary)[distinct.indices] % len(templates.fingerprints)
+    found = (templates.fingerprints[places] == phrases.fingerprints[words]) & (phrases.spans[words] > 0)
+    words, shares = words[found], templates.shares[places[found]]
+    if not len(words):
+        return iter(())
+
+    reach = words + phrases.spans[words]
+    texts = phrases.first_words.searchsorted(words, side="right") - 1
+    opens = np.flatnonzero(np.append(True, (words[1:] > reach[:-1]) | (texts[1:] != texts[:-1])))
+    firsts, stops, texts = words[opens], np.maximum.reduceat(reach, opens), texts[opens]
+    starts, ends = phrases.starts[firsts] - phrases.offsets[texts], phrases.ends[stops - 1] - phrases.offsets[texts]
+    columns = (texts, starts, ends, stops - firsts, np.maximum.reduceat(shares, opens))
+    return map(Run, *(column.tolist() for column in columns))
+
+
+def _is_template(run: Run, text: bytes, own_words: int) -> bool:
+    """A stock phrase inside a sentence stays, and so does an article that many pages quote or comment on."""
+    if run.words >= LONG_RUN_WORDS:
+        return run.words < max(ARTICLE_WORDS, own_words) or not _is_prose(text[run.start : run.end])
+
+    before, after = text[max(run.start - 40, 0) : run.start].rstrip(b" "), text[run.end : run.end + 40].lstrip(b" ")
+    opens_sentence = not before or before.endswith((b"\n", *_SENTENCE_ENDS))
+    closes_sentence = not after or after.startswith(b"\n") or text.endswith(_SENTENCE_ENDS, 0, run.end)
+    if opens_sentence and closes_sentence:
+        return True
+    at_an_end = not before.strip() or not after.strip()
+    return run.share >= COMMON_SHARE and (at_an_end or not _is_prose(text[run.start : run.end]))
+
+
+def _is_prose(passage: bytes) -> bool:
+    words = passage.decode().split() or [""]
+    return sum(word[:1].isupper() for word in words) <= MAX_PROSE_CAPITALS * len(words)
+
+
+def _without(cuts: list[Run], text: bytes) -> bytes:
+    """Where a cut is closed, the wider of its two breaks remains, with the indentation of what follows."""
+    if not cuts:
+        return text
+    bounds = [0, *(edge for run in cuts for edge in (run.start, run.end)), len(text)]
+    kept: list[bytes] = []
+    breaks = 0
+    for start, end in zip(bounds[::2], bounds[1::2], strict=True):
+        piece = text[start:end]
+        content = piece.strip()
+        if not content:
+            continue
+        gap, trail = piece[: len(piece) - len(piece.lstrip())], piece[len(piece.rstrip()) :]
+        indentation = gap.rpartition(b"\n")[2] if b"\n" in gap or start == 0 else b""
+        separator = (b"\n" * max(breaks, gap.count(b"\n")) or b" ") if kept else b""
+        kept += [separator, indentation, content]
+        breaks = trail.count(b"\n")
+    return b"".join(kept)

@@ -1,0 +1,161 @@
+"""Makes a document of a row of JSON, CSV or Parquet."""
+
+import base64
+import datetime
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from techpulse_curation.text.raw.charsets import utf8_text
+from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
+
+MAX_NESTING = 100
+
+# The first of these that holds anything is the payload.
+_HTML = ("html", "raw_html", "html_content", "body_html", "content_html")
+_PAYLOAD = ("text", *_HTML, "content", "body", "raw_content", "raw_text", "full_text", "maintext", "markdown")
+_ID = ("id", "_id", "doc_id", "document_id", "source_id", "uuid")
+_URL = ("url", "uri", "link", "source_url", "page_url")
+_LIFTED = ("title", "date", "canonical_url")
+_MARKUP = re.compile(r"\s*+(<!doctype html|<html[\s>]|<(p|div|article|section|h[1-6])[\s>].*>\s*+\Z)", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which of a row's columns can play which part, the likeliest first."""
+
+    payloads: tuple[str, ...]
+    pages: tuple[str, ...]
+    """The payloads that are HTML whatever they look like."""
+    texts: tuple[str, ...]
+    """And those that are text."""
+    ids: tuple[str, ...]
+    urls: tuple[str, ...]
+    lifted: tuple[tuple[str, str], ...]
+
+
+class Columns:
+    def __init__(self, recipe: RawRecipe) -> None:
+        self._recipe = recipe
+        self.roles = lru_cache(maxsize=256)(self._roles)
+
+    def record(self, row: dict[str, Any]) -> Record:
+        """Takes the row apart."""
+        roles = self.roles(tuple(row))
+        record = Record(source_id=_pop_id(row, roles.ids), url=_pop_string(row, roles.urls) or None)
+        record.source_id = record.source_id or _nested(row, self._recipe.id_column)
+        record.url = record.url or _nested(row, self._recipe.url_column)
+        try:
+            column, payload = self._pop_payload(row, roles)
+            for field, name in roles.lifted:
+                setattr(record, field, _pop_string(row, (name,)) or None)
+            record.carried = _dump(row) if row else None
+        except Dropped as dropped:
+            return dropped.record(source_id=record.source_id, url=record.url)
+        is_html = column in roles.pages or (column not in roles.texts and bool(_MARKUP.match(payload)))
+        return record.holding(payload, is_html=is_html)
+
+    def mismatch(self, names: Iterable[str]) -> str:
+        """Says that none of these columns holds documents."""
+        found = ", ".join(repr(name[:40]) for name in list(names)[:30]) or "none"
+        if wanted := " or ".join(map(repr, filter(None, (self._recipe.text_column, self._recipe.html_column)))):
+            return f"no column {wanted}; the columns are {found}"
+        return f"no text or html column; set raw.text_column or raw.html_column to one of the columns found: {found}"
+
+    def _pop_payload(self, row: dict[str, Any], roles: Roles) -> tuple[str, str]:
+        if not roles.payloads:
+            raise Dropped(UNREADABLE, self.mismatch([*roles.ids, *roles.urls, *row]))
+        column = next((name for name in roles.payloads if row[name] not in (None, "")), roles.payloads[0])
+        payload = row.pop(column)
+        for name in roles.payloads:
+            if row.get(name, 0) in (None, ""):
+                del row[name]
+        if isinstance(payload, bytes):
+            return column, utf8_text(payload)
+        if not isinstance(payload, str | None):
+            raise Dropped(UNREADABLE, f"the column {column!r} holds a {type(payload).__name__}, not a string")
+        return column, payload or ""
+
+    def _roles(self, names: tuple[str, ...]) -> Roles:
+        spellings = {name: _spelling(name) for name in names}
+
+        def usual(candidates: Iterable[str]) -> tuple[str, ...]:
+            found = (sorted(n for n in names if spellings[n] == each) for each in candidates)
+            return tuple(name for group in found for name in reversed(group))  # Lower case first.
+
+        def chosen(name: str | None, otherwise: Iterable[str] = ()) -> tuple[str, ...]:
+            if name is None:
+                return usual(otherwise)
+            return (name,) if name in names else usual([_spelling(name)])
+
+        recipe = self._recipe
+        texts, pages = chosen(recipe.text_column), chosen(recipe.html_column)
+        named = recipe.text_column or recipe.html_column
+        payloads = texts + pages if named else usual(_PAYLOAD)
+        return Roles(
+            payloads=payloads,
+            pages=pages if named else usual(_HTML),
+            texts=texts if named else usual(["text"]),
+            ids=tuple(name for name in chosen(recipe.id_column, _ID) if name not in payloads)[:1],
+            urls=tuple(name for name in chosen(recipe.url_column, _URL) if name not in payloads)[:1],
+            lifted=tuple((field, name) for field in _LIFTED for name in usual([field])[:1]),
+        )
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.replace("\ufeff", "").strip().lower())
+
+
+def _pop_string(row: dict[str, Any], names: tuple[str, ...]) -> str | None:
+    """A value of another type stays in the row, to be carried."""
+    for name in names:
+        if isinstance(row.get(name), datetime.date):  # Parquet has types for what JSON and CSV spell out.
+            row[name] = row[name].isoformat()
+        if name in row and isinstance(row[name], str | None):
+            value: str | None = row.pop(name)
+            return value
+    return None
+
+
+def _pop_id(row: dict[str, Any], names: tuple[str, ...]) -> str | None:
+    return _as_string(row.pop(names[0])) if names else None
+
+
+def _nested(value: Any, path: str | None) -> str | None:
+    if not path or "." not in path:
+        return None
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return _as_string(value)
+
+
+def _as_string(value: Any) -> str | None:
+    if isinstance(value, str | None):
+        return value or None
+    text = _dump(value).decode()
+    return None if text == "null" else text.strip('"')
+
+
+def _dump(value: Any) -> bytes:
+    return orjson.dumps(_jsonable(value, 0), default=str)
+
+
+def _jsonable(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return value
+    if depth > MAX_NESTING:
+        raise Dropped(UNREADABLE, f"nested over {MAX_NESTING} deep")
+    if isinstance(value, dict):
+        return {key: _jsonable(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(each, depth + 1) for each in value]
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        return str(value)  # Most readers of JSON would round it.
+    return value

@@ -1,0 +1,140 @@
+"""A place in a file's unpacked content. It holds no more than the record being read."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from techpulse_curation.errors import UserError
+from techpulse_curation.sources.compression import BLOCK_BYTES, ByteBlock
+from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.records import UNREADABLE, Dropped, too_large
+
+# An oversized record should not count against its file's expansion, but skipping must come to an end too.
+MAX_SKIPPED_BYTES = 2**30
+# A file may run ahead of its allowed expansion by one record's size, but not in countless small ones.
+_MAX_TAKES_IN_DEBT = 100_000
+
+
+def expands_too_much(name: str, most: int) -> UserError:
+    return UserError(f"{name} unpacks to over {most} times its size; raise raw.max_expansion if you trust it")
+
+
+class Cursor:
+    """Damage looks like the end to `peek` and `find`. Consuming it raises, once, and then reading goes on."""
+
+    def __init__(self, blocks: Iterator[ByteBlock], name: str, recipe: RawRecipe, *, offset: int, plain: bool) -> None:
+        self.name = name
+        self.offset = offset
+        """In the unpacked content."""
+        self.limit = recipe.max_record_bytes
+        self.plain = plain
+        """Whether the content is the file, byte for byte."""
+        self._blocks, self._max_expansion = blocks, recipe.max_expansion
+        self._buffer = bytearray()
+        self._damage: str | None = None
+        self._starts: deque[tuple[int, int]] = deque()
+        self._credit = self._skipped = self._takes_in_debt = 0
+
+    def at_end(self) -> bool:
+        return not (self.peek(1) or self._damage)
+
+    def file_offset(self) -> int | None:
+        """Where this place is in the file, if reading could begin here. Ask `at_end` first."""
+        if self.plain:
+            return self.offset
+        self._forget_passed_starts()
+        return self._starts[0][1] if self._starts and self._starts[0][0] == self.offset else None
+
+    def convert(self, conversion: Callable[[Iterator[ByteBlock]], Iterator[ByteBlock]]) -> None:
+        """Passes all that lies ahead through `conversion`."""
+        ahead = [ByteBlock(self._buffer, None, 0), ByteBlock(b"", None, 0, self._damage)]
+        self._blocks = (block._replace(start=None) for block in conversion(chain(ahead, self._blocks)))
+        self._credit += len(self._buffer)
+        self._buffer, self._damage, self.plain = bytearray(), None, False
+        self._starts.clear()
+
+    def peek(self, size: int, start: int = 0) -> bytes:
+        while len(self._buffer) < start + size and self._fill():
+            pass
+        return bytes(memoryview(self._buffer)[start : start + size])
+
+    def find(self, needle: bytes, within: int) -> int | None:
+        """How far ahead the needle ends, if it ends within so many bytes."""
+        searched = 0
+        while (index := self._buffer.find(needle, searched, within)) < 0:
+            searched = max(0, len(self._buffer) - len(needle))
+            if len(self._buffer) >= within or not self._fill():
+                return None
+        return index + len(needle)
+
+    def advance(self, size: int) -> None:
+        """Passes bytes that have been looked at."""
+        del self._buffer[:size]
+        self.offset += size
+
+    def take(self, size: int) -> bytes:
+        self._takes_in_debt = self._takes_in_debt + 1 if self._credit + self._skipped < 0 else 0
+        if self._takes_in_debt > _MAX_TAKES_IN_DEBT:
+            raise expands_too_much(self.name, self._max_expansion)
+        content = self.peek(size)
+        self.advance(len(content))
+        if len(content) < size:
+            self.raise_damage()
+        return content
+
+    def take_through(self, needle: bytes) -> bytes:
+        """One record that ends with the needle, or with the file."""
+        if size := self.find(needle, self.limit + len(needle)):
+            return self.take(size)
+        if len(self._buffer) <= self.limit:
+            return self.take(self.limit + 1)
+        self.skip_to(needle)
+        self.take(len(needle))
+        raise too_large(self.limit)
+
+    def take_run(self, pattern: re.Pattern[bytes]) -> bytes:
+        """What the pattern matches here, as far as one block goes. It can look at two bytes or more."""
+        self.peek(2)
+        run = pattern.match(self._buffer, 0, BLOCK_BYTES)
+        return self.take(run.end()) if run else b""
+
+    def skip_to(self, needle: bytes) -> None:
+        """Discards everything before the needle."""
+        while (index := self._buffer.find(needle)) < 0:
+            passed = max(0, len(self._buffer) - len(needle))
+            self.advance(passed)
+            self.excuse(passed)
+            if not self._fill():
+                self.advance(len(self._buffer))
+                return self.raise_damage()
+        return self.advance(index)
+
+    def excuse(self, size: int) -> None:
+        """Notes that so many bytes were discarded unread."""
+        self._skipped = min(self._skipped + size, MAX_SKIPPED_BYTES)
+
+    def raise_damage(self) -> None:
+        """If damage is what lies ahead, passes it together with the partial record before it."""
+        if damage := self._damage:
+            self.advance(len(self._buffer))
+            self.offset += 1  # So that the gap has a position of its own.
+            self._damage = None
+            raise Dropped(UNREADABLE, damage)
+
+    def _fill(self) -> bool:
+        if self._damage or (block := next(self._blocks, None)) is None:
+            return False
+        if block.start is not None:
+            self._forget_passed_starts()
+            self._starts.append((self.offset + len(self._buffer), block.start))
+        self._credit += block.packed * self._max_expansion - len(block.content)
+        if self._credit + self._skipped < -self.limit - 4 * BLOCK_BYTES:
+            raise expands_too_much(self.name, self._max_expansion)
+        self._buffer += block.content
+        self._damage = block.damage
+        return not block.damage
+
+    def _forget_passed_starts(self) -> None:
+        while self._starts and self._starts[0][0] < self.offset:
+            self._starts.popleft()

@@ -1,0 +1,85 @@
+"""What a format provides, and the loop that is shared by all those whose records simply follow one another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from typing import ClassVar
+
+from techpulse_curation.text.raw.cursor import Cursor
+from techpulse_curation.text.raw.pieces import Piece, RecordRange
+from techpulse_curation.text.raw.records import UNSUPPORTED, Dropped, Record
+
+
+class Unsupported(Exception):
+    """The file is of a kind that holds no documents. The detail continues a sentence that begins with its name."""
+
+    def __init__(self, detail: str, reason: str = UNSUPPORTED) -> None:
+        super().__init__(detail, reason)
+        self.detail, self.reason = detail, reason
+
+
+class Format(ABC):
+    is_text: ClassVar[bool] = False
+    """Whether the cursor should give UTF-8, whatever the file's encoding."""
+
+    def __init__(self, piece: Piece, cursor: Cursor) -> None:
+        self.piece, self.recipe, self.cursor = piece, piece.recipe, cursor
+
+    @abstractmethod
+    def records(self) -> Iterator[Record]: ...
+
+    def spans(self, size: int) -> list[RecordRange]:
+        """Cuts the file into parts of about so many bytes, if it can be cut."""
+        return [RecordRange()]
+
+
+class Framed(Format):
+    unit: ClassVar[str]
+
+    @abstractmethod
+    def take(self) -> bytes:
+        """The next record's bytes. It must move on even when it raises `Dropped`, and keep no state."""
+
+    @abstractmethod
+    def parse(self, frame: bytes) -> Record | None:
+        """None for what is no document, such as an empty line."""
+
+    def pass_over(self) -> None:
+        with suppress(Dropped):
+            self.take()
+
+    def position(self, index: int) -> str:
+        return f"{self.unit} {index + 1}"
+
+    def records(self) -> Iterator[Record]:
+        span = self.piece.span
+        for _ in range(span.skip):
+            self.pass_over()
+        for index in count(span.first):
+            if index == span.stop or self.cursor.at_end():
+                return
+            position = self.position(index)
+            try:
+                record = self.parse(self.take())
+            except Dropped as dropped:
+                record = dropped.record()
+            if record:
+                yield record.at(position)
+
+    def spans(self, size: int) -> list[RecordRange]:
+        """Walks the frames without parsing them. To jump ahead and guess would mistake a quoted record for one."""
+        cursor, spans = self.cursor, [RecordRange()]
+        last_start = 0
+        for index in count():
+            if cursor.at_end():
+                break
+            if (file_offset := cursor.file_offset()) is not None:
+                last_start = cursor.offset
+                if file_offset - spans[-1].file_offset >= size:
+                    spans[-1:] = replace(spans[-1], stop=index), RecordRange(index, None, file_offset, cursor.offset)
+            elif cursor.offset - last_start > 2 * cursor.limit:
+                break  # One long stream, which must be read from its beginning.
+            self.pass_over()
+        return spans

@@ -1,0 +1,101 @@
+"""Tells a file's format: by its content where that is certain, and otherwise by its name."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from techpulse_curation.sources.compression import ByteBlock
+from techpulse_curation.sources.files import TEXT_SUFFIXES
+from techpulse_curation.text.raw.charsets import as_utf8, file_codec
+from techpulse_curation.text.raw.columns import Columns
+from techpulse_curation.text.raw.cursor import Cursor
+from techpulse_curation.text.raw.formats.base import Format, Unsupported
+from techpulse_curation.text.raw.formats.delimited import Delimited
+from techpulse_curation.text.raw.formats.documents import HtmlFile, TextFile, TextLines
+from techpulse_curation.text.raw.formats.json_rows import JsonItems, JsonLines
+from techpulse_curation.text.raw.formats.media import NOT_TEXT, kind_by_signature, looks_binary, looks_like_page
+from techpulse_curation.text.raw.formats.parquet import Parquet
+from techpulse_curation.text.raw.formats.warc import Warc
+from techpulse_curation.text.raw.formats.wikipedia import Wikipedia
+from techpulse_curation.text.raw.pieces import Piece
+
+_HEAD_BYTES = 2**16
+_BY_SUFFIX: dict[str, type[Format]] = {
+    **dict.fromkeys(("jsonl", "ndjson", "jsonlines", "json"), JsonLines),
+    **dict.fromkeys(("csv", "tsv", "tab"), Delimited),
+    **dict.fromkeys(("html", "htm", "xhtml"), HtmlFile),
+    **dict.fromkeys(("md", "markdown", "mdx", "rst"), TextFile),
+    **dict.fromkeys(TEXT_SUFFIXES, TextLines),
+    **dict.fromkeys(("warc", "wet"), Warc),
+    "parquet": Parquet,
+}
+_WIKI = re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki\b")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_OBJECT_ON_A_LINE = re.compile(r"^\{.*\}[ \t\r]*$", re.MULTILINE)
+_LONE_BRACKET = re.compile(r"\s*\[[ \t\r]*\n")
+_SPREAD_JSON = re.compile(r"\s*(\[|\{[ \t\r]*\n|\{.*[,\[][ \t\r]*\n)")
+
+
+def open_format(piece: Piece, cursor: Cursor) -> Format:
+    if piece.format:
+        return piece.format(piece, cursor)
+    head = cursor.peek(_HEAD_BYTES)
+    codec = file_codec(head, piece.recipe.encoding)
+    text = head.decode(codec, "replace").removeprefix("\ufeff")
+    kind = _detect(piece, head, text)
+    if kind.is_text and codec != "utf-8":
+        cursor.convert(partial(as_utf8, codec=codec))
+    if kind.is_text and kind is not TextFile and "\r" in text and "\n" not in text:
+        cursor.convert(_old_mac_line_ends)
+    return kind(piece, cursor)
+
+
+def _detect(piece: Piece, head: bytes, text: str) -> type[Format]:
+    suffix = piece.source.suffix
+    kind = _BY_SUFFIX.get(suffix)
+    if kind not in (TextFile, HtmlFile) and (signed := _by_signature(head, text)):
+        return signed
+    if media := kind_by_signature(head):
+        advice = "unpack an archive, or save a spreadsheet as CSV" if media == NOT_TEXT else "convert it to text"
+        raise Unsupported(f"is not in a format that can be read; {advice}", media)
+    if not head and kind is not TextLines:
+        return TextFile if kind in (TextFile, HtmlFile) else TextLines
+    if kind is JsonLines or (kind is None and _JSON.match(text)):
+        one_per_line = suffix != "json" and _OBJECT_ON_A_LINE.search(text) and not _LONE_BRACKET.match(text)
+        return JsonItems if _SPREAD_JSON.match(text) and not one_per_line else JsonLines
+    if kind in (TextLines, TextFile) and looks_binary(text.encode()):
+        raise Unsupported("is not text; if it is UTF-16 without a byte order mark, set raw.encoding", NOT_TEXT)
+    if kind is TextLines:
+        return _text_format(piece, text)
+    if kind is None and (piece.source.url or looks_like_page(head)):
+        return HtmlFile
+    if kind is None:
+        raise Unsupported(
+            "is in no known format; name it .warc, .jsonl, .json, .parquet, .csv, .tsv, .html, .md or .txt if it is one"
+        )
+    return kind
+
+
+def _by_signature(head: bytes, text: str) -> type[Format] | None:
+    if head.startswith((b"WARC/1.", b"WARC/0.")):
+        return Warc
+    if head.startswith((b"PAR1\x15", b"PAR1\0")):
+        return Parquet
+    return Wikipedia if _WIKI.match(text) else None
+
+
+def _text_format(piece: Piece, text: str) -> type[Format]:
+    if piece.recipe.text_files != "auto":
+        return TextLines if piece.recipe.text_files == "lines" else TextFile
+    first_line = text.lstrip().partition("\n")[0]
+    if first_line.startswith('{"') and _OBJECT_ON_A_LINE.match(first_line):
+        return JsonLines
+    if not piece.source.named:
+        return TextFile
+    # Excel's "Unicode Text" is a table with this suffix.
+    is_table = "\t" in first_line and Columns(piece.recipe).roles(tuple(first_line.split("\t"))).payloads
+    return Delimited if is_table else TextLines
+
+
+def _old_mac_line_ends(blocks: Iterator[ByteBlock]) -> Iterator[ByteBlock]:
+    return (block._replace(content=block.content.replace(b"\r", b"\n")) for block in blocks)

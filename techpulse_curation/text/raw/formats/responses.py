@@ -1,0 +1,123 @@
+"""An archived HTTP response: its status, its encodings and its media type."""
+
+import re
+from collections.abc import Mapping
+
+import brotli
+from isal import igzip_lib
+
+from techpulse_curation.sources.compression import BLOCK_BYTES, ERRORS, GZIP, ZSTD
+from techpulse_curation.text.raw.charsets import decode_page
+from techpulse_curation.text.raw.formats.media import HTML, TEXT, media_kind
+from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.records import TOO_LARGE, UNREADABLE, Dropped, Record
+
+_FAULTS: tuple[type[Exception], ...] = (*ERRORS, brotli.error)
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_FOLD = re.compile(r"\n[ \t]")
+_STATUS = re.compile(r"HTTP/[\d.]+ +(\d{3})")
+_CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[ \t]*(?:;[^\n]{0,200})?(?:\r?\n|\Z)")
+_READABLE = re.compile(rb"[^\0-\x08\x0e-\x1a]{16}")
+
+
+def split_headers(message: bytes) -> tuple[str, dict[str, str], bytes]:
+    """The first line, the headers by lower-case name, and the body. A repeated header has one value on each line."""
+    blank = _BLANK_LINE.search(message)
+    head, body = (message[: blank.start()], message[blank.end() :]) if blank else (message, b"")
+    first, *lines = _FOLD.sub(" ", head.decode(errors="replace").replace("\r", "")).split("\n", 1000)
+    headers: dict[str, str] = {}
+    for line in lines:
+        name, _, value = line.partition(":")
+        name, value = name.strip().lower(), value.strip()
+        headers[name] = f"{headers[name]}\n{value}" if name in headers else value
+    return first, headers, body
+
+
+def fill_from_response(record: Record, message: bytes, recipe: RawRecipe) -> None:
+    status, headers, body = _final_response(message)
+    if 300 <= status < 400:
+        raise Dropped("redirect", f"HTTP {status}")
+    if not 200 <= status < 300 or status == 206:
+        raise Dropped("http_error", f"HTTP {status}")
+    content_type = headers.get("content-type", "").rpartition("\n")[2]
+    _textual_kind(content_type, b"<html>")  # What is no text whatever it holds is not worth unpacking.
+    codings = re.findall(r"[\w-]+", f"{headers.get('content-encoding', '')} {headers.get('transfer-encoding', '')}")
+    for coding in reversed(codings[:8]):
+        body = _dechunked(body) if coding.lower() == "chunked" else _decoded(body, coding.lower(), recipe)
+    record.headers = headers_on_reuse(headers)
+    fill_from_payload(record, body, content_type, recipe.encoding)
+
+
+def headers_on_reuse(headers: Mapping[str, str]) -> dict[str, str]:
+    """The only ones that are stored. Others may hold cookies."""
+    return {name: value for name, value in headers.items() if name == "x-robots-tag" or name.startswith("tdm-")}
+
+
+def fill_from_payload(record: Record, body: bytes, content_type: str, encoding: str) -> None:
+    is_html = _textual_kind(content_type, body) == HTML
+    payload, record.edits = decode_page(body, content_type, encoding, is_html=is_html)
+    record.holding(payload, is_html=is_html)
+
+
+def _textual_kind(content_type: str, body: bytes) -> str:
+    kind = media_kind(content_type, body)
+    if kind not in (HTML, TEXT):
+        raise Dropped(kind, f"served as {content_type[:80] or 'no type'}")
+    return kind
+
+
+def _final_response(message: bytes) -> tuple[int, dict[str, str], bytes]:
+    for _ in range(8):  # 100 Continue and 103 Early Hints come before it.
+        first, headers, message = split_headers(message)
+        if not (status := _STATUS.match(first)):
+            break
+        if int(status[1]) >= 200:
+            return int(status[1]), headers, message
+    raise Dropped(UNREADABLE, "no HTTP status line")
+
+
+def _dechunked(body: bytes) -> bytes:
+    """Many crawlers store a body decoded and leave its headers as they were, here and in `_decoded`."""
+    if not _CHUNK.match(body):
+        return body
+    chunks, at = [], 0
+    while (chunk := _CHUNK.match(body, at)) and (size := int(chunk[1], 16)):
+        chunks.append(body[chunk.end() : chunk.end() + size])
+        at = chunk.end() + size
+    if not chunk and body[at:].strip():
+        raise Dropped(UNREADABLE, "the HTTP body's chunks are broken")
+    return b"".join(chunks)
+
+
+def _decoded(body: bytes, coding: str, recipe: RawRecipe) -> bytes:
+    limit = min(recipe.max_record_bytes, max(BLOCK_BYTES, len(body) * recipe.max_expansion))
+    try:
+        content, complete = _unpacked(body, coding, limit + 1)
+    except _FAULTS:
+        content, complete = b"", False
+    if len(content) > limit:
+        key = "max_record_bytes" if limit == recipe.max_record_bytes else "max_expansion"
+        raise Dropped(TOO_LARGE, f"the HTTP body unpacks to more than raw.{key} allows")
+    if complete:
+        return content
+    if not body or body.lstrip().startswith(b"<") or (not content and _READABLE.match(body)):
+        return body
+    raise Dropped(UNREADABLE, f"the HTTP body's {coding} stream is damaged or cut short")
+
+
+def _unpacked(body: bytes, coding: str, most: int) -> tuple[bytes, bool]:
+    """Not much over `most` bytes, and whether that is all."""
+    match coding:
+        case "br":
+            reader = brotli.Decompressor()
+            return reader.process(body, output_buffer_limit=most), reader.is_finished()
+        case "gzip" | "x-gzip":
+            decompressor = GZIP.decompressor()
+        case "zstd":
+            decompressor = ZSTD.decompressor()
+        case "deflate":  # Servers send it both with zlib's header and without.
+            wrapped = body[:1] == b"\x78" and int.from_bytes(body[:2]) % 31 == 0
+            decompressor = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB if wrapped else igzip_lib.DECOMP_DEFLATE)
+        case _:  # identity, or a mistake such as utf-8
+            return body, True
+    return decompressor.decompress(body, most), decompressor.eof

@@ -1,0 +1,91 @@
+"""Every reply is stored as it arrives, under its document, so that none is paid for twice and all can be forgotten."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import orjson
+from pydantic import ValidationError
+
+from techpulse_curation.store.keys import validate_key
+from techpulse_curation.store.manifest import Frozen, fingerprint
+from techpulse_curation.store.storage import Storage
+
+if TYPE_CHECKING:
+    from techpulse_curation.models.endpoint import Endpoint
+
+UNANSWERED = "unanswered"
+"""The reason for a sample whose request failed through no fault of its own."""
+
+_CHARACTERS_PER_TOKEN = 4
+
+
+class Reply(Frozen):
+    content: str
+    finish_reason: str | None
+    tokens: int
+    """Of the prompt and the reply together: the server's count, or else an estimate."""
+
+    @classmethod
+    def of(cls, body: dict[str, Any], response: bytes) -> Self:
+        """Raises ValueError if the response is no chat completion."""
+        try:
+            completion = orjson.loads(response)
+            choice = completion["choices"][0]
+            message = choice["message"]
+            if completion.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
+                raise ValueError("the server broke off")
+            content = message["content"] if isinstance(message.get("content"), str) else ""
+            return cls(
+                content=content,
+                finish_reason="content_filter" if message.get("refusal") else choice.get("finish_reason"),
+                tokens=tokens_spent(body, response, content),
+            )
+        except (LookupError, TypeError, AttributeError) as error:
+            raise ValueError("not a chat completion") from error
+
+
+def tokens_spent(body: dict[str, Any], response: bytes, content: str = "") -> int:
+    """The server's count, wherever a response has one, or else an estimate."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        usage = orjson.loads(response)["usage"]
+        counted = int(usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0))
+        if 0 < counted < 2**31:
+            return counted
+    return len(json.dumps(body["messages"]) + content) // _CHARACTERS_PER_TOKEN
+
+
+@dataclass(frozen=True)
+class Replies:
+    store: Storage
+    crawl: str
+    endpoint: "Endpoint"
+
+    def to(self, document_id: str, body: dict[str, Any]) -> Reply:
+        """The key is the body alone, so neither the API key nor a new address of the server changes it."""
+        path = f"{replies_folder(self.crawl)}/{document_id}/{fingerprint(body)}.json"
+        with suppress(FileNotFoundError, ValidationError):  # A power cut can leave a file empty.
+            return Reply.model_validate_json(self.store.files.read(path))
+        response = self.endpoint.complete(body)
+        try:
+            reply = Reply.of(body, response)
+        except ValueError:  # Such as a login page. It is not stored, and may have been paid for all the same.
+            raise self.endpoint.no_completion(response, tokens_spent(body, response)) from None
+        self.store.files.write(path, reply.model_dump_json().encode())
+        return reply
+
+
+def forget_replies(store: Storage, crawl: str, ids: Collection[str]) -> None:
+    """Deletes every reply about these documents, from any model and prompt."""
+    for document_id in replied_documents(store, crawl).intersection(ids):
+        store.files.remove(f"{replies_folder(crawl)}/{document_id}")
+
+
+def replied_documents(store: Storage, crawl: str) -> set[str]:
+    return set(store.files.names(replies_folder(crawl)))
+
+
+def replies_folder(crawl: str) -> str:
+    return f"replies/{validate_key(crawl)}"

@@ -1,0 +1,25 @@
+import random
+import re
+from pathlib import Path
+
+import yaml
+
+from techpulse_curation.text.classified.recipe import ClassifiedRecipe
+from techpulse_curation.text.classified.stage import ClassifiedStage
+from techpulse_curation_tests.support import run_stage, seed
+
+_ARTICLES = yaml.safe_load(Path(__file__).with_name("articles.yaml").read_bytes())
+TECHNOLOGY, SPAM, BY_DOMAIN = _ARTICLES["technology"], _ARTICLES["spam"], _ARTICLES["domains"]
+
+
+def classify(store, rows, workers=1, shard_rows=1000, **recipe):
+    seed(store, "filtered", rows, shard_rows=shard_rows)
+    return run_stage(ClassifiedStage(store, "2026-01", ClassifiedRecipe(**recipe)), workers)
+
+
+def salad(text):
+    parts = re.split(r"(\s+)", text)
+    places = [index for index, part in enumerate(parts) if part.islower()]
+    for place, word in zip(places, random.Random(0).sample([parts[each] for each in places], len(places)), strict=True):
+        parts[place] = word
+    return "".join(parts)

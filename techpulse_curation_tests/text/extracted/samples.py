@@ -1,0 +1,30 @@
+"""Model-written text for the tests, and a way to run the stage on it."""
+
+import random
+
+from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation.text.extracted.stage import ExtractedStage
+from techpulse_curation_tests.support import run_stage, seed
+
+PARAGRAPHS = [
+    "The new compiler turns every module into a graph, and then looks for the parts that can run at the same time.",
+    "Its authors say that builds are twice as fast on a laptop, although very small projects gain nothing from it.",
+    "A stable release is planned for the spring, once the team has written a guide for people who maintain plugins.",
+    "Until then the old pipeline remains the default, and anyone who wants to try the new one has to ask for it.",
+]
+ENGLISH = " ".join(PARAGRAPHS)
+GERMAN = "Der neue Übersetzer zerlegt jedes Modul in einen Graphen und sucht dann nach Teilen, die zugleich laufen."
+PYTHON = (
+    "class Tree:\n    def walk(self):\n        for child in self.children:\n            if child:\n\t\t\t\tyield child"
+)
+
+
+def prose(number, sentences=8):
+    """English words in an order that no other number gives."""
+    words, generator = ENGLISH.lower().replace(".", "").split(), random.Random(number)
+    return " ".join(" ".join(generator.choices(words, k=14)).capitalize() + "." for _ in range(sentences))
+
+
+def extract(store, rows, *, workers=1, shard_rows=1000, **recipe):
+    seed(store, "raw", rows, shard_rows=shard_rows)
+    return run_stage(ExtractedStage(store, "2026-01", ExtractedRecipe(**recipe)), workers)

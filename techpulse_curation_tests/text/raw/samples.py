@@ -1,0 +1,94 @@
+"""Writes small inputs, and reads them."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import random
+from xml.sax.saxutils import escape
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from techpulse_curation.sources.compression import zstd
+from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.stage import RawStage
+from techpulse_curation_tests.support import run_stage
+
+PACKERS = {"": bytes, ".gz": gzip.compress, ".zst": zstd.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+
+
+def raw_stage(store, *inputs, **recipe):
+    return RawStage(store, "2026-01", RawRecipe(**recipe), inputs=tuple(map(str, inputs)))
+
+
+def read_inputs(store, *inputs, **recipe):
+    return run_stage(raw_stage(store, *inputs, **recipe))
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def payloads(result):
+    return [document["text"] or document["html"] for document in result.documents]
+
+
+def drops(result):
+    return [(row["position"], *row["reasons"]) for row in result.ledger if row["reasons"]]
+
+
+def noise(seed, size=400):
+    """Text that does not compress much."""
+    return random.Random(seed).randbytes(size // 2).hex()
+
+
+def jsonl(rows):
+    return "".join(json.dumps({"text": row} if isinstance(row, str) else row) + "\n" for row in rows).encode()
+
+
+def parquet(columns, **options):
+    sink = io.BytesIO()
+    pq.write_table(pa.table(columns), sink, **options)
+    return sink.getvalue()
+
+
+def warc_record(block, kind="response", url="https://example.org/", content_type="application/http", extra=""):
+    return (
+        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:uuid:1>\r\nWARC-Target-URI: {url}\r\n{extra}"
+        f"Content-Type: {content_type}\r\nContent-Length: {len(block)}\r\n\r\n".encode()
+        + block
+        + b"\r\n\r\n"
+    )
+
+
+def response(body, *headers, status=200, content_type="text/html", url="https://example.org/"):
+    lines = [f"HTTP/1.1 {status} Status", *([f"Content-Type: {content_type}"] if content_type else []), *headers]
+    body = body.encode() if isinstance(body, str) else body
+    return warc_record("\r\n".join(lines).encode() + b"\r\n\r\n" + body, url=url)
+
+
+def members(records):
+    return b"".join(map(gzip.compress, records))
+
+
+WIKI_START = (
+    b'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/"><siteinfo>'
+    b"<base>https://de.wikipedia.org/wiki/Start</base>"
+    b'<namespaces><namespace key="14" case="first-letter">Kategorie</namespace></namespaces></siteinfo>\n'
+)
+WIKI_END = b"</mediawiki>\n"
+
+
+def wiki_page(text, title="A page", namespace=0, extra=""):
+    return (
+        f"  <page><title>{title}</title><ns>{namespace}</ns><id>7</id>{extra}"
+        f"<revision><id>99</id><text>{escape(text)}</text></revision></page>\n"
+    ).encode()
+
+
+def wiki_dump(*pages):
+    return b"".join([WIKI_START, *pages, WIKI_END])
