@@ -9,13 +9,16 @@ import pyarrow as pa
 
 from techpulse_curation.core.section import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.stages.deduped.recipe import DedupedRecipe
 from techpulse_curation.stages.deduped.stage import DedupedStage
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Device, Manifest
-from techpulse_curation.store.schema import TEXT, document_id
+from techpulse_curation.store.schema import document_id
+from techpulse_curation.text.schema import TEXT
 from techpulse_curation.store.storage import Storage
 
 MakeTexts = Callable[[range], pa.Array | Sequence[str]]

@@ -21,11 +21,13 @@ import pyarrow.compute as pc
 
 from techpulse_curation.core.section import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.store import schema
 from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.storage import Storage
 
 CRAWL = "2026-01"

@@ -16,7 +16,9 @@ import pyarrow as pa
 from benchmarks.data import arguments, read_rows
 from techpulse_curation.core.section import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.publish.batches import TokenBatches
 from techpulse_curation.publish.formats import dataset_folder
@@ -26,9 +28,10 @@ from techpulse_curation.releases.report import ReleaseReport
 from techpulse_curation.releases.stage import BlendedStage
 from techpulse_curation.stages.exported.recipe import ExportedRecipe
 from techpulse_curation.stages.exported.stage import ExportedStage
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.schema import CLASSIFIED, document_id
+from techpulse_curation.store.schema import document_id
+from techpulse_curation.text.schema import CLASSIFIED
 from techpulse_curation.store.storage import Storage
 
 TOKENIZER = "openai-community/gpt2"

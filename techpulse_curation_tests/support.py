@@ -10,7 +10,8 @@ from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.store import schema
-from techpulse_curation.store.ledger import Batch, ledger_rows
+from techpulse_curation.store.ledger import ledger_rows
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest, fingerprint
 from techpulse_curation.store.storage import Storage
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from techpulse_curation.cli.funnel import funnel_lines, table_lines
 from techpulse_curation.cli.progress import shown_progress
 from techpulse_curation.cli.terminal import note, show, warn
-from techpulse_curation.engine.devices import DeviceRequest
+from techpulse_curation.store import DeviceRequest
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import UserError

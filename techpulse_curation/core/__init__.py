@@ -1,1 +1,13 @@
-"""x"""
+"""What a pipeline is made of: stages, steps and their settings. Nothing here runs anything."""
+
+from techpulse_curation.core.batch import Batch
+from techpulse_curation.core.job import Check, Job, Subject
+from techpulse_curation.core.pipeline import Pipeline, Stage
+from techpulse_curation.core.section import NO_EFFECT, Count, Location, Section, Share
+from techpulse_curation.core.step import Measure, Reason, Step
+from techpulse_curation.core.work import Map, Task, Work
+
+__all__ = [
+    "NO_EFFECT", "Batch", "Check", "Count", "Job", "Location", "Map", "Measure", "Pipeline", "Reason", "Section",
+    "Share", "Stage", "Step", "Subject", "Task", "Work",
+]  # fmt: skip

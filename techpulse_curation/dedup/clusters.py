@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.dedup.vectors import VectorLayer, Vectors, on_grid, parse_vectors, read_vectors
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.models.embeddings import DIMENSIONS
 from techpulse_curation.store.manifest import Device
 

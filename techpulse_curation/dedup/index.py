@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from techpulse_curation.dedup.catalog import read_catalog
 from techpulse_curation.dedup.parts import Layer, Nodes, Part
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
 from techpulse_curation.store.rules import Mask
 from techpulse_curation.store.storage import Storage

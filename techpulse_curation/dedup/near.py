@@ -11,7 +11,7 @@ from techpulse_curation.dedup.duplicates import Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.dedup.tables import components, frame_library
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.store.manifest import Device
 from techpulse_curation.store.rules import Mask
 from techpulse_curation.store.storage import Storage

@@ -13,7 +13,7 @@ from techpulse_curation.dedup.duplicates import NEAR, REASONS, Duplicates, Match
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.dedup.vectors import cosines, on_grid, read_vectors
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.store.manifest import Device
 
 _MOST_RIVALS = 8

@@ -1,21 +1,29 @@
 """The promise that no document goes missing."""
 
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from collections.abc import Sequence
+
+from techpulse_curation.core import Job
+from techpulse_curation.store import Manifest, Storage
 
 
-def discrepancies(store: Storage, manifest: Manifest, upstream: Manifest | None) -> list[str]:
+def to_account_for(job: Job) -> list[Manifest]:
+    """The partitions of whose documents each must have a row in the job's ledger."""
+    if upstream := job.upstream():
+        return [upstream]
+    return [source for step in job.steps if not step.makes_parts for source in step.sources()]
+
+
+def discrepancies(store: Storage, manifest: Manifest, before: Sequence[Manifest]) -> list[str]:
     """Empty when every document that came in has one ledger row, and every kept one is stored."""
     tally = manifest.tally
     found = [f"{file.path} is missing or has the wrong size" for file in store.missing_files(manifest)]
     if tally.documents_in != tally.documents_out + tally.dropped:
         found.append(f"{tally.documents_in} came in, but {tally.documents_out} were kept and {tally.dropped} dropped")
-    if upstream is None:
+    if not before:
         return found
-    if tally.documents_in != upstream.tally.documents_out:
-        found.append(
-            f"{upstream.origin.asset} kept {upstream.tally.documents_out}, but the ledger has {tally.documents_in} rows"
-        )
-    elif sum(shard.ids_in for shard in manifest.shards) != sum(shard.ids_out for shard in upstream.shards):
-        found.append(f"the ledger's ids are not those that {upstream.origin.asset} kept")
+    rows = tally.documents_in - sum(shard.parts for shard in manifest.shards)
+    if rows != (kept := sum(each.tally.documents_out for each in before)):
+        found.append(f"{before[0].origin.asset} kept {kept}, but the ledger has {rows} rows")
+    elif sum(each.ids_in for each in manifest.shards) != sum(each.ids_out for one in before for each in one.shards):
+        found.append(f"the ledger's ids are not those that {before[0].origin.asset} kept")
     return found

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Literal
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store.manifest import Device, DeviceRequest
 
-DeviceRequest = Literal["auto", "cpu", "cuda"]
 
 
 def choose_device(request: DeviceRequest, gpu_obstacle: Callable[[], str | None]) -> Device:

@@ -6,8 +6,10 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from importlib.machinery import ModuleSpec
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 
@@ -54,7 +56,7 @@ def start_fork_server(preload: str) -> bool:
     # The server would otherwise look for modules in the working folder first.
     search_path = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
     try:
-        with _environment(_ENVIRONMENT | search_path):
+        with patch.dict(os.environ, _ENVIRONMENT | search_path), _script_hidden():
             forkserver.ensure_running()
     except OSError:  # Its socket is in the temporary folder, whose path may be too long for one.
         return False
@@ -78,7 +80,7 @@ def local_cluster(device: Device, count: int | None, *, forked: bool) -> Iterato
         "scheduler_kwargs": {"dashboard": False},
         "silence_logs": logging.CRITICAL,
     }
-    with dask.config.set(_SETTINGS | {"distributed.worker.multiprocessing-method": method}):
+    with dask.config.set(_SETTINGS | {"distributed.worker.multiprocessing-method": method}), _script_hidden():
         if device == "cuda":
             from dask_cuda import LocalCUDACluster
 
@@ -94,7 +96,8 @@ def _fork_server_answers() -> bool:
     """Waits for its imports. Dask would wait for ever on a server that has died, and not hear Ctrl-C."""
     trial = multiprocessing.get_context("forkserver").Process()
     try:
-        trial.start()
+        with _script_hidden():
+            trial.start()
     except (OSError, EOFError):
         return False
     trial.join()
@@ -109,13 +112,6 @@ def _end_fork_server() -> None:
                 child.kill()
 
 
-@contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    before = os.environ.copy()
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
+def _script_hidden() -> AbstractContextManager[Any]:
+    """A new worker would run the user's script again, unless that says that it has no other name than `__main__`."""
+    return patch.object(sys.modules["__main__"], "__spec__", ModuleSpec("__main__", None), create=True)

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from xxhash import xxh3_64_intdigest
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
 from techpulse_curation.store.ledger import ledger_rows
 from techpulse_curation.store.manifest import Manifest, Shard, StoredFile

@@ -1,80 +1,70 @@
-"""Takes documents out of a stored version, and leaves every other verdict as it was."""
+"""Takes documents out of a source's stored version, and leaves every other verdict as it was.
 
-from collections.abc import Collection
+It reads nothing but that version, since the files or partitions that it was made from may be gone.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.store.ledger import EVIDENCE, Batch
-from techpulse_curation.store.manifest import Manifest, Origin, Shard, fingerprint
-from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.schema import IDENTITY, with_columns
-from techpulse_curation.store.storage import Storage
-
-FORGOTTEN = "forgotten"
-REVISION = "revision"
-"""The input that sets a revised version apart. It is no cause for calling that version stale."""
+from techpulse_curation.core import Batch, Job, Task, Work
+from techpulse_curation.store import FORGOTTEN, Manifest, Mask, Origin, Rule, Shard, Storage, fingerprint, with_columns
+from techpulse_curation.store.ledger import EVIDENCE, reasons_beyond
+from techpulse_curation.store.manifest import REVISION
+from techpulse_curation.store.schema import IDENTITY
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Revision:
-    """Mixed into a stage whose tasks then rewrite `stored`, and read nothing else."""
-
     stored: Manifest
     ids: frozenset[str]
 
-    def origin(self, upstream: Manifest | None) -> Origin:
+    def is_due(self, store: Storage) -> bool:
+        """Whether the version has yet to forget any of the documents."""
+        ledgers = store.ledgers(self.stored, ["id", "source_id", "reasons"]) if self.ids else ()
+        reasons = (each for ledger in ledgers for each in ledger["reasons"].filter(_made_from(ledger, self.ids)))
+        return any(each.as_py() != [FORGOTTEN] for each in reasons)
+
+    @property
+    def origin(self) -> Origin:
         inputs = self.stored.origin.inputs | {REVISION: fingerprint([self.stored.version, sorted(self.ids)])}
         return self.stored.origin.model_copy(update={"inputs": inputs})
 
-    def input_bytes(self, upstream: Manifest | None) -> int:
-        return self.stored.bytes_in
-
-    def pinned_versions(self) -> dict[str, str]:
-        return self.stored.pinned_versions
-
-
-def to_revise(store: Storage, asset: str, key: str, ids: Collection[str]) -> Manifest | None:
-    """The current version, if it has yet to forget any of these documents."""
-    stored = store.current(asset, key) if ids else None
-    for ledger in store.ledgers(stored, ["id", "source_id", "reasons"]) if stored else ():
-        if any(reasons != [FORGOTTEN] for reasons in ledger["reasons"].filter(_made_from(ledger, ids)).to_pylist()):
-            return stored
-    return None
+    def plan(self, job: Job, work: Work) -> tuple[Sequence[Task], tuple[Rule, ...]]:
+        # In a source's own files, `file` and `position` say where the content still is.
+        blanked = [name for name in EVIDENCE.names if job.stage.inputs or name not in ("file", "position")]
+        tasks: Sequence[Task] = [partial(_without, job.store, shard, self.ids, blanked) for shard in self.stored.shards]
+        for step in job.steps:
+            tasks = step.revise(work, self.stored, tasks)
+        return tasks, self.stored.rules
 
 
-def as_revised(wanted: Origin, stored: Manifest) -> Origin:
-    """`wanted`, with the stored version's mark of revision, so that the two differ only if something else changed."""
-    mark = {name: digest for name, digest in stored.origin.inputs.items() if name == REVISION}
-    return wanted.model_copy(update={"inputs": mark | wanted.inputs})
-
-
-def verdicts_without(store: Storage, shard: Shard, ids: Collection[str]) -> Batch:
-    """The shard's verdicts, with these documents and the samples made from them dropped as forgotten."""
+def _without(store: Storage, shard: Shard, ids: Collection[str], blanked: list[str]) -> Iterator[Batch]:
     ledger, kept = store.read_table(shard.ledger), store.read_table(shard.documents)
     gone = _made_from(ledger, ids)
     aligned = kept.take(pc.index_in(ledger["id"], kept["id"]))
-    reasons = ledger["reasons"].to_pylist()
+    reasons = reasons_beyond(ledger, ())
     edits = [dict(each) for each in ledger["edits"].to_pylist()]
     signals = pa.table(ledger["signals"]) if "signals" in ledger.column_names else pa.table({})
     addresses = [name for name in (*IDENTITY.names, "canonical_url") if name in ledger.column_names]
-    return Batch(
+    yield Batch(
         with_columns(aligned, **{name: ledger[name] for name in addresses}),
-        signals={name: _blanked(signals[name].combine_chunks(), gone) for name in signals.column_names},
-        reasons={name: np.array([name in each for each in reasons]) & ~gone for name in shard.tally.reasons}
-        | {FORGOTTEN: gone | np.array([FORGOTTEN in each for each in reasons])},
+        signals={name: _blank(signals[name], gone) for name in signals.column_names},
+        reasons={name: mask & ~gone for name, mask in reasons.items()} | {FORGOTTEN: gone | reasons.get(FORGOTTEN, False)},
         edits={kind: np.array([each.get(kind, 0) for each in edits]) * ~gone for kind in set().union(*edits)},
-        evidence={name: _blanked(ledger[name], gone) for name in EVIDENCE.names},
+        evidence={name: _blank(ledger[name], gone & (name in blanked)) for name in EVIDENCE.names},
     )
 
 
 def _made_from(ledger: pa.Table, ids: Collection[str]) -> Mask:
-    """A sample's `source_id` is the id of its document."""
+    """A part's `source_id` is the id of its document."""
     wanted = pa.array(sorted(ids), pa.string())
     return np.asarray(pc.or_(pc.is_in(ledger["id"], wanted), pc.is_in(ledger["source_id"], wanted)))
 
 
-def _blanked(values: pa.Array, gone: Mask) -> pa.Array:
-    return pc.if_else(gone, pa.scalar(None, values.type), values)
+def _blank(values: pa.ChunkedArray, gone: Mask) -> pa.Array:
+    return pc.if_else(gone, pa.scalar(None, values.type), values.combine_chunks())

@@ -5,20 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
-from techpulse_curation.engine.accounting import discrepancies
-from techpulse_curation.engine.devices import DeviceRequest
+from techpulse_curation.core import Job, Map, Work
+from techpulse_curation.core.glossary import meanings
+from techpulse_curation.core.work import SCRATCH, Item, Value
+from techpulse_curation.engine.accounting import discrepancies, to_account_for
+from techpulse_curation.engine.freshness import why_stale
 from techpulse_curation.engine.jobs import announced
 from techpulse_curation.engine.lookup import write_index
+from techpulse_curation.engine.passes import compacted
+from techpulse_curation.engine.planning import plan
 from techpulse_curation.engine.progress import Progress, task_progress
-from techpulse_curation.engine.revision import as_revised
+from techpulse_curation.engine.revision import Revision
 from techpulse_curation.engine.shards import ShardWriter
-from techpulse_curation.engine.stage import SCRATCH, Stage, Task, Work
-from techpulse_curation.engine.workers import Item, Map, Result, Workers
+from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.manifest import Device, Manifest, Origin, Shard, Tally, fingerprint
+from techpulse_curation.store import Device, DeviceRequest, Manifest, Origin, Storage, Tally, fingerprint
 
 
 @dataclass(frozen=True)
@@ -34,21 +36,20 @@ class Runner:
     device: DeviceRequest = "auto"
     progress: Progress = lambda asset, done, total: None
 
-    def run(self, stage: Stage[Any]) -> Outcome:
-        stage = replace(stage, device=self.workers.pick_device(stage.pick_device, self.device))
-        store = stage.store
-        last_commit = store.last_commit(stage.name, stage.crawl)
-        upstream = stage.upstream_manifest()
-        origin = stage.origin(upstream)
-
-        current = store.current(stage.name, stage.crawl)
-        if current and current.version == as_revised(origin, current).version and not store.missing_files(current):
+    def run(self, job: Job, revision: Revision | None = None) -> Outcome:
+        store, job = job.store, replace(job, device=self.workers.pick_device(job.pick_device, self.device))
+        last_commit = store.last_commit(job.asset, job.crawl)
+        # One view of the store, so that the version and the tasks are about the same partitions.
+        job = replace(job, store=store.cached())
+        origin = revision.origin if revision else job.origin()
+        current = job.store.current(job.asset, job.crawl)
+        if current and not revision and not why_stale(job, current, deep=True, wanted=origin):
             return Outcome(current, computed=False)
 
         with announced(store, origin):
-            earlier = _finished_earlier(stage, origin)
-            manifest = earlier or self._compute_or_adopt(stage, origin, upstream)
-            commits_so_far = sum(store.last_commit(asset, stage.crawl) for asset in ASSETS)
+            earlier = _finished_earlier(store, origin)
+            manifest = earlier or self._compute_or_adopt(job, origin, revision)
+            commits_so_far = sum(store.last_commit(asset, job.crawl) for asset in job.pipeline.assets)
             manifest = manifest.model_copy(update={"sequence": commits_so_far + 1})
             store.files.remove(f"{manifest.folder}/{SCRATCH}")
             store.commit(manifest, after=last_commit)
@@ -57,8 +58,8 @@ class Runner:
     def mapper(self, asset: str, size: int, device: Device = "cpu") -> Map:
         """A `map` on the workers that reports progress. `size` is the job's input in bytes."""
 
-        def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-            results: dict[int, Result] = {}
+        def spread(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+            results: dict[int, Value] = {}
             self.progress(asset, 0, len(items))
             task_progress.set(partial(self.progress, asset))
             for index, result in self.workers.map(function, items, size=size, device=device):
@@ -68,62 +69,54 @@ class Runner:
 
         return spread
 
-    def _compute_or_adopt(self, stage: Stage[Any], origin: Origin, upstream: Manifest | None) -> Manifest:
+    def _compute_or_adopt(self, job: Job, origin: Origin, revision: Revision | None) -> Manifest:
         try:
-            return self._compute(stage, origin, upstream)
+            return self._compute(job, origin, revision)
         except (OSError, UserError):
             # A twin run that finishes first clears away the scratch files under this one. Its result will do.
-            if twin := _finished_earlier(stage, origin):
+            if twin := _finished_earlier(job.store, origin):
                 return twin
             raise
 
-    def _plan(self, stage: Stage[Any], work: Work) -> Sequence[Task]:
-        parts = (work.store, work.origin, work.folder, work.shards)
-        return self.workers.coordinate(lambda spread: stage.plan(Work(*parts, spread)), work.map, stage.device)
-
-    def _compute(self, stage: Stage[Any], origin: Origin, upstream: Manifest | None) -> Manifest:
+    def _compute(self, job: Job, origin: Origin, revision: Revision | None) -> Manifest:
         started = time.perf_counter()
-        store, size = stage.store, stage.input_bytes(upstream)
-        spread = self.mapper(stage.name, size, stage.device)
-        work = Work(store, origin, store.version_folder(origin), upstream.filled_shards if upstream else [], spread)
-        shards = _write_shards(stage, work, self._plan(stage, work))
-        attachments = tuple(stage.finish(work, shards))
+        store, upstream = job.store, job.upstream()
+        size = revision.stored.bytes_in if revision else job.size()
+        parts = (store, origin, store.version_folder(origin), compacted(upstream.filled_shards if upstream else []))
+        work = Work(*parts, self.mapper(job.asset, size, job.device))
+        planner = revision.plan if revision else plan
+        tasks, rules = self.workers.coordinate(lambda spread: planner(job, Work(*parts, spread)), work.map, job.device)
+        shards = ShardWriter(job, rules, work.folder).write_all(tasks, work.map)
+        sources = [] if revision else [source for step in job.steps for source in step.sources()]
+        screens = job.stage.has("screens_takedowns")
         manifest = Manifest(
             origin=origin,
             version=origin.version,
             folder=work.folder,
-            digest=fingerprint([shard.documents.sha256 for shard in shards if shard.tally.documents_out]),
+            digest=fingerprint([shard.digest for shard in shards if shard.tally.documents_out]),
             tally=Tally.total(shard.tally for shard in shards),
             bytes_in=size,
-            rules=stage.recipe.rules(),
-            device=stage.device,
+            rules=rules,
+            meanings=tuple(sorted({*meanings(job.stage, job.steps)} - {*meanings(job.stage, job.stage.steps)})),
+            device=job.device,
+            shards=tuple(shards),
+            attachments=tuple(file for step in job.steps for file in step.finish(work, shards)),
+            pinned_versions=revision.stored.pinned_versions if revision else {each.name: each.version for each in sources},
+            index=write_index(work, shards, pages=screens),
+            indexes_pages=screens,
             seconds=time.perf_counter() - started,
             finished_at=datetime.now(UTC),
-            shards=tuple(shards),
-            attachments=attachments,
-            pinned_versions=stage.pinned_versions(),
-            index=write_index(work, shards, pages=stage.screens_takedowns),
-            indexes_pages=stage.screens_takedowns,
         )
-        if found := discrepancies(store, manifest, upstream):
-            raise RuntimeError(f"{stage.name} of crawl {stage.crawl} does not add up: {'; '.join(found)}")
+        if found := discrepancies(store, manifest, [] if revision else to_account_for(job)):
+            raise RuntimeError(f"{job.asset} of crawl {job.crawl} does not add up: {'; '.join(found)}")
         store.files.write(f"{work.folder}/manifest.json", manifest.dump())
         return manifest
 
 
-def _finished_earlier(stage: Stage[Any], origin: Origin) -> Manifest | None:
+def _finished_earlier(store: Storage, origin: Origin) -> Manifest | None:
     """A whole version that is not current, because the recipe has been changed back or its run died at the end."""
-    store = stage.store
     path = f"{store.version_folder(origin)}/manifest.json"
     if not store.files.exists(path):
         return None
     manifest = store.read_manifest(path)
     return None if store.missing_files(manifest) else manifest
-
-
-def _write_shards(stage: Stage[Any], work: Work, tasks: Sequence[Task]) -> list[Shard]:
-    writer = ShardWriter(stage, work.folder)
-    finished = writer.finished(len(tasks))
-    pending = {number: task for number, task in enumerate(tasks) if number not in finished}
-    finished.update(zip(pending, work.map(writer.run, list(pending.items())), strict=True))
-    return [shard for number in sorted(finished) for shard in finished[number]]

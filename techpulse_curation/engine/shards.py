@@ -1,6 +1,7 @@
-"""A worker's side of the runner: applies the rules to a task's verdicts, and stores them as shards."""
+"""A worker's side of the runner: applies the rules to a task's batches, and stores them as shards."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,11 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError
 
-from techpulse_curation.engine.revision import FORGOTTEN
-from techpulse_curation.engine.stage import Stage, Task
-from techpulse_curation.store.ledger import KEPT, Batch, build_ledger
+from techpulse_curation.core import Batch, Job, Map, Task
+from techpulse_curation.store import FORGOTTEN, Rule, StoredFile
+from techpulse_curation.store.ledger import SPLIT
+from techpulse_curation.store.payloads import FOLDER, PAYLOAD, payload_files
+from techpulse_curation.store.tombstones import Contents
+from techpulse_curation.store.ledger import KEPT
 from techpulse_curation.store.manifest import Shard, Tally
-from techpulse_curation.store.schema import conform, payload_bytes
+from techpulse_curation.store.schema import conform, content_bytes, rows_digest
 from techpulse_curation.store.screen import TakedownScreen
 
 _RECEIPT = TypeAdapter(list[Shard])
@@ -25,27 +29,40 @@ _RECEIPT = TypeAdapter(list[Shard])
 class ShardWriter:
     """Writes a receipt after a task's last shard. A later run trusts the receipt, and skips the task."""
 
-    stage: Stage[Any]
+    job: Job
+    rules: tuple[Rule, ...]
     folder: str
 
-    def run(self, numbered_task: tuple[int, Task]) -> list[Shard]:
+    def write_all(self, tasks: Sequence[Task], spread: Map) -> list[Shard]:
+        finished = self._finished(len(tasks))
+        pending = {number: task for number, task in enumerate(tasks) if number not in finished}
+        finished.update(zip(pending, spread(self._run, list(pending.items())), strict=True))
+        return [shard for number in sorted(finished) for shard in finished[number]]
+
+    def _run(self, numbered_task: tuple[int, Task]) -> list[Shard]:
         number, task = numbered_task
         writes: list[Future[Shard]] = []
         # One compressed stream is one task, so an idle core stores each of its shards while the next is read.
         with ThreadPoolExecutor(1) as background:
-            for part, verdicts in enumerate(task()):
+            for part, batch in enumerate(task()):
                 if writes:
                     writes[-1].result()
-                if verdicts.documents.num_rows:
-                    writes.append(background.submit(self._write, f"{number:05}-{part:05}", verdicts))
+                if len(batch):
+                    writes.append(background.submit(self._write, f"{number:05}-{part:05}", batch))
         shards = [write.result() for write in writes]
-        self.stage.store.files.write(self._receipt(number), _RECEIPT.dump_json(shards))
+        self.job.store.files.write(self._receipt(number), _RECEIPT.dump_json(shards))
         return shards
 
-    def finished(self, task_count: int) -> dict[int, list[Shard]]:
+    def _finished(self, task_count: int) -> dict[int, list[Shard]]:
         """The shards of each task that an earlier run finished, where they are still whole."""
-        files = self.stage.store.files
+        files = self.job.store.files
         sizes = files.sizes(self.folder)
+        if PAYLOAD.name in self.job.stage.schema.names:
+            sizes |= files.sizes(FOLDER)
+
+        def is_whole(stored: Iterable[StoredFile]) -> bool:
+            return all(sizes.get(file.path) == file.size for file in stored)
+
         finished = {}
         for number in range(task_count):
             if self._receipt(number) not in sizes:
@@ -54,49 +71,55 @@ class ShardWriter:
                 shards = _RECEIPT.validate_json(files.read(self._receipt(number)))
             except ValidationError:  # A power cut can leave a renamed file empty.
                 continue
-            if all(sizes.get(file.path) == file.size for shard in shards for file in shard.files):
+            if is_whole(file for shard in shards for file in shard.files) and is_whole(self.job.store.payloads(shards)):
                 finished[number] = shards
         return finished
 
     def _receipt(self, number: int) -> str:
         return f"{self.folder}/receipts/{number:05}"
 
-    def _write(self, name: str, verdicts: Batch) -> Shard:
-        stage = self.stage
-        if stage.screens_takedowns and (screen := TakedownScreen.of(stage.store)).tombstones:
-            verdicts = _screened(verdicts, screen)
-        ledger = build_ledger(stage.name, verdicts, stage.recipe.rules(), with_canonical=stage.screens_takedowns)
+    def _write(self, name: str, batch: Batch) -> Shard:
+        job, store, screens = self.job, self.job.store, self.job.stage.has("screens_takedowns")
+        if screens and (screen := TakedownScreen.of(store)).tombstones:
+            batch = _screened(batch, screen, job.pipeline.contents)
+        ledger = batch.ledger(job.asset, self.rules, with_canonical=screens)
         stays = pc.equal(ledger["outcome"], KEPT)
         # Filtering copies every text, even if all of them stay.
-        kept = conform(verdicts.documents if pc.all(stays).as_py() else verdicts.documents.filter(stays), stage.schema)
+        kept = conform(batch.documents if pc.all(stays).as_py() else batch.documents.filter(stays), job.stage.schema)
+        payloads = {file.path for file in payload_files([kept])}
+        for path in payloads & batch.payloads.keys():
+            store.files.write(path, batch.payloads[path])
+        parents = ledger["id"].filter(batch.reasons.get(SPLIT, np.zeros(len(batch), dtype=bool)))
+        handed = ledger["id"].filter(pc.invert(pc.is_in(ledger["source_id"], parents)))
         return Shard(
-            documents=stage.store.put_table(f"{self.folder}/documents/{name}", kept),
-            ledger=stage.store.put_table(f"{self.folder}/ledger/{name}", ledger),
-            attachments=verdicts.attachments,
-            ids_in=_id_sum(ledger),
-            ids_out=_id_sum(kept),
+            documents=store.put_table(f"{self.folder}/documents/{name}", kept),
+            ledger=store.put_table(f"{self.folder}/ledger/{name}", ledger),
+            attachments=batch.attachments,
+            ids_in=_id_sum(handed),
+            ids_out=_id_sum(kept["id"]),
+            parts=len(batch) - len(handed),
+            digest=rows_digest(kept),
+            has_payloads=bool(payloads),
             tally=Tally(
                 documents_in=ledger.num_rows,
                 documents_out=kept.num_rows,
                 dropped=pc.sum(pc.not_equal(ledger["outcome"], KEPT)).as_py(),
-                bytes_out=payload_bytes(kept),
+                bytes_out=content_bytes(kept),
                 reasons=Counter(pc.list_flatten(ledger["reasons"]).to_pylist()),
             ),
         )
 
 
-def _screened(verdicts: Batch, screen: TakedownScreen) -> Batch:
+def _screened(batch: Batch, screen: TakedownScreen, contents: Contents) -> Batch:
     """`detail` names the tombstones, which is how each finds its pages again."""
-    caught = screen.catches(verdicts.documents)
+    caught = screen.catches(batch.documents, contents)
     names = (", ".join(screen.tombstones[number].name for number in sorted(numbers)) for numbers in caught)
     details = pa.array([f"kept out by the takedown {each}" if each else None for each in names], pa.string())
-    if "detail" in verdicts.evidence:
-        details = pc.coalesce(details, verdicts.evidence["detail"])
-    forgotten = np.array([bool(numbers) for numbers in caught]) | verdicts.reasons.get(FORGOTTEN, False)
-    return replace(
-        verdicts, reasons={**verdicts.reasons, FORGOTTEN: forgotten}, evidence={**verdicts.evidence, "detail": details}
-    )
+    if "detail" in batch.evidence:
+        details = pc.coalesce(details, batch.evidence["detail"])
+    forgotten = np.array([bool(numbers) for numbers in caught])
+    return batch.adding(reasons={FORGOTTEN: forgotten}, evidence={"detail": details})
 
 
-def _id_sum(table: pa.Table) -> int:
-    return sum(crc32(each.encode()) for each in table["id"].to_pylist())
+def _id_sum(ids: pa.ChunkedArray) -> int:
+    return sum(crc32(each.encode()) for each in ids.to_pylist())

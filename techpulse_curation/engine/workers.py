@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
-from techpulse_curation.engine.devices import DeviceRequest
+from techpulse_curation.core.work import Item, Map, Value
+from techpulse_curation.store import DeviceRequest
 from techpulse_curation.engine.local_cluster import local_cluster, start_fork_server
 from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.store.manifest import Device
@@ -15,8 +16,6 @@ from techpulse_curation.store.manifest import Device
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Below this, starting workers and loading their kernels takes longer than the job.
 SMALL_JOB_BYTES = 16 * 2**20
@@ -29,10 +28,6 @@ SECONDS_FOR_A_FIRST_WORKER = 600
 # Dask spends some milliseconds on each task.
 _MOST_ITEMS_IN_A_TASK = 8
 _TASKS_FOR_EACH_WORKER = 8
-
-
-class Map(Protocol):
-    def __call__(self, function: Callable[[Item], Result], items: Sequence[Item], /) -> list[Result]: ...
 
 
 class Workers:
@@ -63,15 +58,15 @@ class Workers:
             return pick(request)
         return self._on_a_gpu_worker(pick, request)
 
-    def coordinate(self, function: Callable[[Map], Result], spread: Map, device: Device) -> Result:
+    def coordinate(self, function: Callable[[Map], Value], spread: Map, device: Device) -> Value:
         """Calls a function that both spreads work and computes on the device, so on a machine that has it."""
         if not self._scheduler or device == "cpu":
             return function(spread)
         return self._on_a_gpu_worker(function, partial(_map_from_a_worker, resources=self._resources(device)))
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], *, size: int, device: Device = "cpu"
-    ) -> Iterator[tuple[int, Result]]:
+        self, function: Callable[[Item], Value], items: Sequence[Item], *, size: int, device: Device = "cpu"
+    ) -> Iterator[tuple[int, Value]]:
         """Yields each item's index and result as it finishes. `size` is the job's input in bytes."""
         if not self._needs_cluster(len(items), size, device):
             yield from enumerate(map(function, items))
@@ -81,7 +76,7 @@ class Workers:
         with _explained(client):
             yield from _spread(client, function, items, self._resources(device))
 
-    def _on_a_gpu_worker(self, function: Callable[[Item], Result], item: Item) -> Result:
+    def _on_a_gpu_worker(self, function: Callable[[Item], Value], item: Item) -> Value:
         """Or on any worker, if none is marked."""
         ((_, result),) = self.map(function, [item], size=0, device="cuda")
         return result
@@ -130,15 +125,15 @@ class Workers:
 
 
 def _spread(
-    client: "Client", function: Callable[[Item], Result], items: Sequence[Item], resources: dict[str, float] | None
-) -> Iterator[tuple[int, Result]]:
+    client: "Client", function: Callable[[Item], Value], items: Sequence[Item], resources: dict[str, float] | None
+) -> Iterator[tuple[int, Value]]:
     """Dask holds several copies of a waiting task, which may hold a model. So only a few wait at a time."""
     from cloudpickle import dumps
     from distributed import as_completed
 
     submit = partial(client.submit, _each, pure=False, resources=resources)
     waiting = deque(_batches(len(items), len(client.nthreads())))
-    under_way: dict[Future[list[Result]], range] = {}
+    under_way: dict[Future[list[Value]], range] = {}
     finished = as_completed(loop=client.loop)
     try:
         while waiting or under_way:
@@ -187,8 +182,8 @@ def _explained(client: "Client") -> Iterator[None]:
 
 
 def _map_from_a_worker(
-    function: Callable[[Item], Result], items: Sequence[Item], /, *, resources: dict[str, float] | None
-) -> list[Result]:
+    function: Callable[[Item], Value], items: Sequence[Item], /, *, resources: dict[str, float] | None
+) -> list[Value]:
     from distributed import worker_client
 
     # This gives up the calling task's thread, so that even a lone worker can go on with the new ones.

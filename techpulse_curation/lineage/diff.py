@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from techpulse_curation.engine.lookup import find_rows
-from techpulse_curation.engine.revision import REVISION
+from techpulse_curation.store.manifest import REVISION
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.explain import failed_rules
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers

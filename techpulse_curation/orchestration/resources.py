@@ -7,7 +7,7 @@ from typing import get_args
 
 import dagster as dg
 
-from techpulse_curation.engine.devices import DeviceRequest
+from techpulse_curation.store import DeviceRequest
 from techpulse_curation.engine.progress import as_log_lines
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers

@@ -9,12 +9,12 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
 from techpulse_curation.publish.columns import Columns, ColumnType, common_kinds, narrowest, possible_kinds
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, Format, dataset_folder, encode
 from techpulse_curation.publish.validation import content_faults
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Shard, StoredFile
 from techpulse_curation.store.rows import carried_columns, document_rows
 from techpulse_curation.store.rules import Mask

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow.compute as pc
 
-from techpulse_curation.engine.workers import Map
+from techpulse_curation.core import Map
 from techpulse_curation.publish.card import declared_columns
 from techpulse_curation.publish.columns import Columns, holds
 from techpulse_curation.publish.formats import CARD, dataset_folder, decode

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.releases.recipe import BlendedRecipe
 from techpulse_curation.releases.tokenizer import StoredTokenizer
 from techpulse_curation.store.assets import SYNTHETIC

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.publish.card import AssetSummary
 from techpulse_curation.publish.dataset import DatasetFolder, data_files, kept_mask
 from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.releases.card import release_card
 from techpulse_curation.releases.report import REPORT, Contents, FileFormat, ReleaseReport
 from techpulse_curation.releases.tokenizer import Encoder
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Shard, StoredFile, Tally
 
 

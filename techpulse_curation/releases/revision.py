@@ -7,14 +7,15 @@ from pathlib import PurePosixPath
 
 from techpulse_curation.engine.revision import Revision, to_revise, verdicts_without
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Task, Work
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.releases.files import describe, with_files
 from techpulse_curation.releases.recipe import BlendedRecipe
 from techpulse_curation.releases.report import FileFormat, ReleaseReport
 from techpulse_curation.releases.stage import BlendedStage
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
 from techpulse_curation.store.storage import Storage
 

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.releases.catalog import TRAIN, VALIDATION
 from techpulse_curation.store.manifest import Shard
 from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.schema import SAMPLES, with_columns
+from techpulse_curation.store.schema import with_columns
+from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.store.storage import Storage
 
 _LEFT_OUT = -1

@@ -7,9 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
-from techpulse_curation.publish.dataset import DatasetFolder, gathered, input_columns, own_columns
+from techpulse_curation.publish.dataset import DatasetFolder, input_columns, own_columns
+from techpulse_curation.engine.passes import gathered
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.releases.catalog import survey
 from techpulse_curation.releases.choice import choose
@@ -19,9 +22,10 @@ from techpulse_curation.releases.report import REPORT, FileFormat, ReleaseReport
 from techpulse_curation.releases.shuffle import Pile, deal
 from techpulse_curation.releases.sources import ReleaseSource, find_sources, partition_name, source_digests
 from techpulse_curation.releases.tokenizer import StoredTokenizer, TokenizerSource
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
-from techpulse_curation.store.schema import CLASSIFIED, RELEASE
+from techpulse_curation.store.schema import RELEASE
+from techpulse_curation.text.schema import CLASSIFIED
 
 _BYTES_DEALT_AT_ONCE = 64 * 2**20
 

@@ -1,11 +1,12 @@
 """The ledger: one row for every document that an asset saw."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.store.manifest import StoredFile
@@ -15,11 +16,16 @@ from techpulse_curation.store.schema import IDENTITY, column
 KEPT = "kept"
 DROPPED = "dropped"
 
+FORGOTTEN = "forgotten"
+SPLIT = "split"
+UNANSWERED = "unanswered"
+"""The reason for a record whose request failed through no fault of its own. Such a version is never up to date."""
+
 EVIDENCE = pa.schema(
     [
         column("duplicate_of", pa.string(), "The id of the document that stays in this one's place."),
         column("similarity", pa.float64(), "The similarity to that document."),
-        column("file", pa.string(), "In raw, the source file; in exported, the dataset's file."),
+        column("file", pa.string(), "The source file that it was read from, or the dataset's file that it went to."),
         column("position", pa.string(), "Where in that file, such as 'line 2'."),
         column("detail", pa.string(), "What else explains the verdict. Never the document's text."),
     ]
@@ -38,53 +44,20 @@ LEDGER = pa.schema(
 )
 
 
-@dataclass(frozen=True)
-class Batch:
-    """What a stage makes of a shard. Every array has one entry for each document, dropped ones included."""
-
-    documents: pa.Table
-    """The documents as the stage leaves them. Only those that stay must fit the stage's schema."""
-    signals: Mapping[str, pa.Array | NDArray[Any]] = field(default_factory=dict)
-    """Measurements, which the recipe's rules then judge. NaN is stored as null."""
-    reasons: Mapping[str, Mask] = field(default_factory=dict)
-    """Drops that no threshold decides, such as duplicates."""
-    edits: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    """For each kind of change, how often it was made."""
-    evidence: Mapping[str, Any] = field(default_factory=dict)
-    """Any of the `EVIDENCE` columns, as arrays or lists."""
-    attachments: tuple[StoredFile, ...] = ()
-    """Further files that the stage wrote for this shard."""
-
-
-def build_ledger(asset: str, verdicts: Batch, rules: Iterable[Rule], *, with_canonical: bool = False) -> pa.Table:
-    count = verdicts.documents.num_rows
-    signals = {name: pa.array(values, from_pandas=True) for name, values in verdicts.signals.items()}
-    reasons = apply_rules(rules, signals)
-    for reason, mask in verdicts.reasons.items():
-        reasons[reason] = reasons.get(reason, False) | mask
-
-    reason_offsets, reason_names, _ = nonzero_by_document(reasons, count)
-    ledger = pa.table(
-        {
-            **{name: verdicts.documents[name] for name in IDENTITY.names},
-            "asset": pa.repeat(asset, count),
-            "outcome": np.where(np.diff(reason_offsets) > 0, DROPPED, KEPT),
-            "reasons": pa.ListArray.from_arrays(reason_offsets, reason_names),
-            "edits": pa.MapArray.from_arrays(*nonzero_by_document(verdicts.edits, count)),
-            **{each.name: pa.nulls(count, each.type) for each in EVIDENCE},
-            **verdicts.evidence,
-        }
-    ).cast(LEDGER)
-    if with_canonical:
-        ledger = ledger.append_column("canonical_url", verdicts.documents["canonical_url"])
-    if signals:
-        ledger = ledger.append_column("signals", pa.StructArray.from_arrays(signals.values(), names=list(signals)))
-    return ledger
-
-
 def ledger_rows(ledger: pa.Table) -> list[dict[str, Any]]:
     """The rows as users see them, ready for JSON."""
     return [row | {"edits": dict(row["edits"]), "signals": row.get("signals", {})} for row in ledger.to_pylist()]
+
+
+def reasons_beyond(ledger: pa.Table, rules: Sequence[Rule]) -> dict[str, Mask]:
+    """A flattened ledger's reasons, less those that these rules account for."""
+    by_rules = apply_rules(rules, {rule.signal: ledger[f"signals.{rule.signal}"].combine_chunks() for rule in rules})
+    reasons = ledger["reasons"].combine_chunks()
+    names, rows, everyone = reasons.flatten(), np.asarray(pc.list_parent_indices(reasons)), np.arange(len(reasons))
+    return {
+        name: np.isin(everyone, rows[np.asarray(pc.equal(names, name))]) & ~by_rules.get(name, np.False_)
+        for name in names.unique().to_pylist()
+    }
 
 
 def nonzero_by_document(

@@ -5,7 +5,6 @@ from techpulse_curation.store.manifest import Versioned
 from techpulse_curation.store.storage import Storage
 
 LIFTS_FILE = "lifts.json"
-LIFTED = "a takedown was lifted"
 
 
 class _Lifts(Versioned):

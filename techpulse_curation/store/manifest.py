@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -15,6 +15,10 @@ from techpulse_curation.store.rules import Rule
 FORMAT_VERSION = 1
 
 Device = Literal["cpu", "cuda"]
+DeviceRequest = Literal["auto", "cpu", "cuda"]
+
+REVISION = "revision"
+"""The input that sets apart a version that a takedown has revised. It is no cause for calling that version stale."""
 
 
 def fingerprint(value: Any) -> str:
@@ -81,6 +85,11 @@ class Shard(Frozen):
     ids_in: int
     ids_out: int
     """Sums of id hashes. Unlike counts, they notice a document that was swapped for another."""
+    parts: int = 0
+    """How many of its ledger's rows are parts that the stage split off. `ids_in` leaves those out."""
+    digest: str = ""
+    """A hash of the kept rows, which unlike that of their file does not depend on who wrote the Parquet."""
+    has_payloads: bool = False
 
     @property
     def files(self) -> tuple[StoredFile, ...]:
@@ -95,7 +104,11 @@ class Origin(Frozen):
     inputs: dict[str, str]
     """Content digests, by name."""
     recipe: dict[str, Any]
+    settings: str = ""
+    """A hash of as much of the recipe as decides the output. The version has this in the recipe's place."""
     code_version: int
+    code: dict[str, str] = {}
+    """The versions of libraries, and hashes of the user's own code."""
     models: dict[str, str]
     """Revisions, by name."""
     lifts: int = 0
@@ -106,7 +119,15 @@ class Origin(Frozen):
     @property
     def version(self) -> str:
         # Without defaults, so that a field added by a later release stales nothing.
-        return fingerprint(self.model_dump(mode="json", exclude_defaults=True))
+        return fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"recipe"}))
+
+
+class Meaning(NamedTuple):
+    kind: str
+    """`reason`, `signal` or `edit`."""
+    name: str
+    sentence: str
+    keys: tuple[str, ...]
 
 
 class Manifest(Versioned):
@@ -118,6 +139,8 @@ class Manifest(Versioned):
     tally: Tally
     bytes_in: int
     rules: tuple[Rule, ...]
+    meanings: tuple[Meaning, ...] = ()
+    """Of the terms that the recipe brought in, such as a user's own signals."""
     device: Device
     seconds: float
     finished_at: datetime
@@ -128,9 +151,17 @@ class Manifest(Versioned):
     indexes_pages: bool = False
     """Whether the index also knows each page by its `page_key`, and by that of its canonical address."""
     pinned_versions: dict[str, str] = {}
-    """Of a release: the version of each partition that it came from, by its name in `origin.inputs`."""
+    """The version of each partition that a release or other source drew on, by its `name`."""
     sequence: int = 0
     """Puts a crawl's commits in order, across its assets."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.origin.asset}/{self.origin.crawl}"
+
+    def follows(self, upstream: "Manifest") -> bool:
+        """Whether it was made from the documents of that version."""
+        return self.origin.inputs.get(upstream.origin.asset) == upstream.digest
 
     @property
     def files(self) -> list[StoredFile]:

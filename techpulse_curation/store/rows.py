@@ -7,14 +7,17 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from techpulse_curation.store.schema import CLASSIFIED, RAW
 
 Row = dict[str, Any]
 
 ROWS_AT_ONCE = 256
 """Tables become rows a piece at a time, because Python's strings can take four times the room of Arrow's."""
 
-_OUR_COLUMNS = frozenset(RAW.names + CLASSIFIED.names)
+# The same in every asset, so that a carried column does not change its name on the way.
+_OUR_COLUMNS = frozenset(
+    """id source_id url crawl text html headers language title date canonical_url carried domain domain_score quality
+    quality_score""".split()  # noqa: SIM905
+)
 
 # JSON allows these inside a string, but many readers take them for the end of a line.
 _LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}

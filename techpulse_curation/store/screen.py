@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from techpulse_curation.store.hosts import domains_of, host_of
 from techpulse_curation.store.storage import Storage
-from techpulse_curation.store.tombstones import Tombstone, hashes, tombstones
+from techpulse_curation.store.tombstones import Contents, Tombstone, hashes, tombstones
 from techpulse_curation.store.urls import addresses_of, page_key, route_of
 
 ADDRESS_COLUMNS = ("url", "canonical_url", "source_id")
@@ -53,12 +53,12 @@ class TakedownScreen:
     def at(self, *urls: str) -> set[int]:
         return {number for key in address_keys(*urls) for number in self._by_address.get(key, ())}
 
-    def catches(self, documents: pa.Table) -> list[set[int]]:
+    def catches(self, documents: pa.Table, contents: Contents) -> list[set[int]]:
         """By address, by text, and as a near copy."""
         caught = self.by_address(documents)
-        for numbers, pair in zip(caught, hashes(documents) if self._by_hash else (), strict=False):
+        for numbers, pair in zip(caught, hashes(documents, contents) if self._by_hash else (), strict=False):
             numbers.update(*(self._by_hash.get(hashed, ()) for hashed in pair))
-        if self._sketches:
+        if self._sketches and "text" in documents.column_names:
             self._add_near_copies(documents["text"], caught)
         return caught
 

@@ -1,11 +1,12 @@
 """The store: every partition's versions, and the commits that say which one is current."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,7 +15,13 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.places import expanded, refuse_mistyped
 from techpulse_curation.store.files import Files, LocalFiles
 from techpulse_curation.store.keys import is_valid_key, validate_key
-from techpulse_curation.store.manifest import Manifest, Origin, StoredFile
+from techpulse_curation.store.manifest import Manifest, Origin, Shard, StoredFile
+
+from techpulse_curation.store import payloads
+
+Found = TypeVar("Found")
+
+_READS_AT_ONCE = 16
 
 
 def to_parquet(table: pa.Table) -> bytes:
@@ -38,6 +45,10 @@ def from_parquet(content: bytes, columns: Sequence[str] | None = None) -> pa.Tab
 @dataclass(frozen=True)
 class Storage:
     files: Files
+    _seen: dict[Any, Any] | None = field(default=None, compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.files,)
 
     @classmethod
     def at(cls, location: str | Path) -> Self:
@@ -56,16 +67,33 @@ class Storage:
             raise UserError(f"the store must be a folder, but {root} is a file")
         return cls(LocalFiles(root))
 
+    def cached(self) -> Self:
+        """A view that asks only once which version is current, so that one answer is about one state of the store."""
+        return self if self._seen is not None else type(self)(self.files, {})
+
     def partitions(self, asset: str) -> list[str]:
         """The keys that have a committed version of this asset, in crawl order."""
-        return [crawl for crawl in self.files.names(asset) if is_valid_key(crawl) and self.last_commit(asset, crawl)]
+        names = self.files.names
+        return self._once(asset, lambda: [key for key in names(asset) if is_valid_key(key) and self.last_commit(asset, key)])
 
     def current(self, asset: str, crawl: str) -> Manifest | None:
-        number = self.last_commit(asset, crawl)
-        return self.read_manifest(_commit_path(asset, crawl, number)) if number else None
+        def read() -> Manifest | None:
+            number = self.last_commit(asset, crawl)
+            return self.read_manifest(_commit_path(asset, crawl, number)) if number else None
 
-    def current_manifests(self, assets: Iterable[str]) -> Iterator[Manifest]:
-        return filter(None, (self.current(asset, key) for asset in assets for key in self.partitions(asset)))
+        return self._once((asset, crawl), read)
+
+    def current_manifests(self, assets: Iterable[str], before: str = "~") -> list[Manifest]:
+        """Of the crawls whose keys sort before this one, or of all."""
+        wanted = [(asset, key) for asset in assets for key in self.partitions(asset) if key < before]
+        if isinstance(self.files, LocalFiles):
+            return list(filter(None, (self.current(*each) for each in wanted)))
+        with ThreadPoolExecutor(_READS_AT_ONCE) as readers:  # On S3, a read is mostly waiting.
+            return list(filter(None, readers.map(lambda each: self.current(*each), wanted)))
+
+    def _once(self, key: Any, find: Callable[[], Found]) -> Found:
+        seen = {} if self._seen is None else self._seen
+        return seen[key] if key in seen else seen.setdefault(key, find())
 
     def last_commit(self, asset: str, crawl: str) -> int:
         """The current commit's number, or 0 if there is none."""
@@ -91,7 +119,17 @@ class Storage:
     def missing_files(self, manifest: Manifest) -> list[StoredFile]:
         """The manifest's files that are gone or have another size."""
         sizes = self.files.sizes(manifest.folder)
-        return [file for file in manifest.files if sizes.get(file.path) != file.size]
+        if missing := [file for file in manifest.files if sizes.get(file.path) != file.size]:
+            return missing
+        listed = self.payloads(manifest.shards)
+        sizes = self.files.sizes(payloads.FOLDER) if listed else {}
+        return [file for file in listed if sizes.get(file.path) != file.size]
+
+    def payloads(self, shards: Iterable[Shard]) -> list[StoredFile]:
+        return payloads.payload_files(self.read_table(each.documents, ["payload"]) for each in shards if each.has_payloads)
+
+    def read_payload(self, reference: dict[str, Any]) -> bytes:
+        return self.files.read(payloads.payload_path(reference["sha256"]))
 
     def put(self, path: str, content: bytes) -> StoredFile:
         self.files.write(path, content)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ from techpulse_curation.store.urls import without_user
 
 PLACEHOLDER = re.compile(r"\[[A-Z_]{4,11}\]")
 """What redaction leaves, as in `[EMAIL]`."""
+
+Contents = Callable[[pa.Table], Iterable[str | None]]
 
 _FOLDER = "tombstones"
 
@@ -84,21 +86,14 @@ class Tombstone(Versioned):
         store.files.remove(f"{_FOLDER}/{self.name}.json")
 
 
-def hashes(documents: pa.Table) -> list[tuple[str | None, str | None]]:
-    """Each document's entries for `Tombstone.texts` and `Tombstone.captures`. One without a payload has none.
+def hashes(documents: pa.Table, contents: Contents) -> list[tuple[str | None, str | None]]:
+    """Each document's entries for `Tombstone.texts` and `Tombstone.captures`. One without a content has none.
 
     Stored tombstones cannot be hashed again, so this must never change.
     """
-    absent = pa.nulls(documents.num_rows, pa.string())
-    texts, pages = (documents[name] if name in documents.column_names else absent for name in ("text", "html"))
     names = pc.coalesce(documents["source_id"], documents["id"]).to_pylist()
-    found: list[tuple[str | None, str | None]] = []
-    for name, text, page in zip(names, texts, pages, strict=True):
-        # A text is still the same after a change of case or spacing. A page is caught again once it is text.
-        payload = page.as_py() or " ".join((text.as_py() or "").lower().split())
-        hashed = digest(payload) if payload else None
-        found.append((hashed, hashed and digest(f"{hashed} {name}")))
-    return found
+    hashed = (digest(content) if content else None for content in contents(documents))
+    return [(each, each and digest(f"{each} {name}")) for each, name in zip(hashed, names, strict=True)]
 
 
 def digest(text: str) -> str:

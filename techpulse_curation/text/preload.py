@@ -15,7 +15,7 @@ def load_everything() -> None:
 
     from techpulse_curation.dedup.sketches import SketchLayer
     from techpulse_curation.stages import crawl  # noqa: F401 (every task holds its stage)
-    from techpulse_curation.store.schema import TEXT
+    from techpulse_curation.text.schema import TEXT
     from techpulse_curation.text.classified.features import describe
     from techpulse_curation.text.extracted.language import identify, language_model
     from techpulse_curation.text.extracted.templates.phrases import Phrases

@@ -21,7 +21,7 @@ from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.store import schema
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.servers import eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl

@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 
 from techpulse_curation.core.section import Section
 from techpulse_curation.engine.stage import Stage
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.rules import Rule
-from techpulse_curation.store.schema import TEXT
+from techpulse_curation.text.schema import TEXT
 
 
 class LengthRecipe(Section):

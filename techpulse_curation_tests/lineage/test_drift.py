@@ -3,8 +3,8 @@ import pytest
 from techpulse_curation.core.section import Section
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.lineage.drift import drift
-from techpulse_curation.store.ledger import Batch
-from techpulse_curation.store.schema import TEXT
+from techpulse_curation.core import Batch
+from techpulse_curation.text.schema import TEXT
 from techpulse_curation_tests.support import run_stage, seed
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from techpulse_curation.engine import isolation
-from techpulse_curation.store.schema import TEXT
+from techpulse_curation.text.schema import TEXT
 from techpulse_curation.text import signals
 from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.filtered.stage import FilteredStage

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from techpulse_curation.engine.jobs import running_jobs
 from techpulse_curation.engine.lookup import find_places, find_rows
-from techpulse_curation.engine.revision import FORGOTTEN
+from techpulse_curation.store import FORGOTTEN
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.report.stored import report_path

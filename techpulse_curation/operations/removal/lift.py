@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from techpulse_curation.engine.lookup import find_rows
-from techpulse_curation.engine.revision import FORGOTTEN
+from techpulse_curation.store import FORGOTTEN
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal.target import cleaned
 from techpulse_curation.operations.removal.versions import stored_versions

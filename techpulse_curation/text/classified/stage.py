@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from techpulse_curation.engine.devices import DeviceRequest, choose_device
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.devices import choose_device
+from techpulse_curation.store import DeviceRequest
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.models.pytorch import gpu_obstacle
 from techpulse_curation.store.manifest import Device
-from techpulse_curation.store.schema import CLASSIFIED
+from techpulse_curation.text.schema import CLASSIFIED
 from techpulse_curation.text.classified import nemo
 from techpulse_curation.text.classified.builtin import BuiltinClassifier
 from techpulse_curation.text.classified.heads import load_heads

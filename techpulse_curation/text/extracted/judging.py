@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import StoredFile
 from techpulse_curation.store.schema import with_columns
 from techpulse_curation.text.extracted.drafts import EDITS, REFUSALS, Draft

@@ -7,7 +7,9 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
 from techpulse_curation.models import fasttext_model
 from techpulse_curation.store import schema

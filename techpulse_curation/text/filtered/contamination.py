@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
 from techpulse_curation.store.manifest import StoredFile
 from techpulse_curation.store.storage import Storage

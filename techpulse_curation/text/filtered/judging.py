@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from techpulse_curation.engine.isolation import OnFailure
 from techpulse_curation.models import fasttext_model
 from techpulse_curation.models.toxicity import toxicity
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.schema import with_columns
 from techpulse_curation.text.filtered.contamination import StoredBenchmarks, load_index
 from techpulse_curation.text.filtered.curator import Findings, run_steps

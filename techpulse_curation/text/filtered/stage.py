@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from techpulse_curation.engine.devices import DeviceRequest, choose_device
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.devices import choose_device
+from techpulse_curation.store import DeviceRequest
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.errors import MissingExtra
 from techpulse_curation.models import fasttext_model, toxicity
 from techpulse_curation.models.model_files import file_digest
 from techpulse_curation.models.pytorch import gpu_obstacle
 from techpulse_curation.store import schema
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Device
 from techpulse_curation.text.benchmarks import benchmark_digest
 from techpulse_curation.text.filtered.curator_steps import parse_steps

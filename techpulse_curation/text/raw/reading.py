@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-from techpulse_curation.engine.stage import Task
-from techpulse_curation.engine.workers import Map
+from techpulse_curation.core import Task
+from techpulse_curation.core import Map
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import Source
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.text.raw.formats.base import Unsupported
 from techpulse_curation.text.raw.formats.detection import open_format
 from techpulse_curation.text.raw.pieces import Piece

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.store.ledger import Batch
-from techpulse_curation.store.schema import RAW, document_id
+from techpulse_curation.core import Batch
+from techpulse_curation.store.schema import document_id
+from techpulse_curation.text.schema import RAW
 
 UNREADABLE = "unreadable"
 TOO_LARGE = "too_large"

@@ -7,9 +7,11 @@ from functools import partial
 from techpulse_curation.core.section import Section
 from techpulse_curation.engine.revision import Revision, to_revise, verdicts_without
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.store import schema
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Shard
 from techpulse_curation.store.storage import Storage
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from techpulse_curation.engine.stage import Stage, Task, Work
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.checksums import checksums
 from techpulse_curation.sources.files import TEXT_SUFFIXES, Source

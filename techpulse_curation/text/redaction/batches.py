@@ -49,7 +49,7 @@ def redact_all(
 def _plan(texts: pa.Array, detectors: list[int]) -> tuple[Searches, Searches]:
     """The searches of the unescaped texts, and those for secrets in the texts that have escapes."""
     # Arrow compiles a pattern at every call, which costs more than a small shard's search. So this ends early.
-    if texts.null_count == len(texts) or not (written := _JoinedTexts.suspect_in(texts)).places.size:
+    if texts.null_count == len(texts) or not (written := _SuspectLines.suspect_in(texts)).places.size:
         return {}, {}
     has_escapes = np.asarray(pc.match_substring_regex(written.lines, ESCAPE))
     for_secrets = [number for number in detectors if DETECTORS[number].kind == "secret"]
@@ -60,7 +60,7 @@ def _plan(texts: pa.Array, detectors: list[int]) -> tuple[Searches, Searches]:
 
 
 @dataclass(frozen=True)
-class _JoinedTexts:
+class _SuspectLines:
     """Some of the lines of a column of texts."""
 
     lines: pa.Array

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.publish.card import HOW_TO_LOAD, AssetSummary, front_matter, provenance
 from techpulse_curation.publish.dataset import DatasetFolder, data_files, own_columns
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Shard, StoredFile, Tally
-from techpulse_curation.store.schema import SAMPLES
+from techpulse_curation.text.schema import SAMPLES
 
 _SHOWN = ("messages", "id", "source_id", "url", "crawl", "kind", "model", "prompt_version", "model_written")
 _COLUMNS = {name: own_columns(SAMPLES)[name] for name in _SHOWN}

@@ -6,9 +6,10 @@ from functools import partial
 
 from techpulse_curation.engine.revision import Revision, to_revise, verdicts_without
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Task, Work
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
 from techpulse_curation.publish.dataset import DatasetFolder
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest, Shard
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.text.synthetic.files import with_data_file

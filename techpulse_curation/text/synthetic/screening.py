@@ -9,9 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from techpulse_curation.engine.isolation import StepFailure
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.rules import Mask, apply_rules
-from techpulse_curation.store.schema import SAMPLES, document_id
+from techpulse_curation.store.schema import document_id
+from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.text.benchmarks import read_items
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
 from techpulse_curation.text.redaction.batches import redact_all

@@ -7,13 +7,15 @@ from functools import partial
 from itertools import islice
 
 from techpulse_curation.engine.progress import task_progress
-from techpulse_curation.engine.stage import Stage, Task, Work
-from techpulse_curation.engine.workers import Item
+from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Task
+from techpulse_curation.core import Work
+from techpulse_curation.core.work import Item
 from techpulse_curation.errors import UserError
 from techpulse_curation.publish.dataset import DatasetFolder
-from techpulse_curation.store.ledger import Batch
+from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest, Origin, Shard, StoredFile, fingerprint
-from techpulse_curation.store.schema import SAMPLES
+from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.store.tombstones import require_finished_takedowns
 from techpulse_curation.text.benchmarks import benchmark_digest
 from techpulse_curation.text.synthetic.files import describe, with_data_file

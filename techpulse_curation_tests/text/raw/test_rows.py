@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.schema import RAW
+from techpulse_curation.text.schema import RAW
 from techpulse_curation_tests.text.raw.samples import PACKERS, drops, jsonl, noise, parquet, payloads
 
 TEXTS = ["größer", 'a "quoted" {brace} [and] \\ more', "line\u2028separator\x85 and \0"]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.engine.stage import Work
+from techpulse_curation.core import Work
 from techpulse_curation.store.manifest import StoredFile
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.text.extracted.drafts import Draft, PageReader

@@ -1,0 +1,136 @@
+"""A pipeline is a value: a list of stages, each a list of steps. The recipe, assets and commands derive from it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from techpulse_curation.core.section import Section, checks_section, combined
+from techpulse_curation.core.step import Step
+from techpulse_curation.store import Row
+from techpulse_curation.store.payloads import PAYLOAD
+from techpulse_curation.store.tombstones import Contents
+
+CHECKS = "checks"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Turns a partition's records into those that it keeps, and a ledger row for each that it saw."""
+
+    name: str
+    steps: Sequence[type[Step[Any]]]
+    _: KW_ONLY
+    usual_drop: float = 1
+    """The highest share of its records that it may drop without a warning, unless the recipe says otherwise."""
+    inputs: Sequence[str] = ()
+    """The assets that it reads. By default, the one before it."""
+    job: str | None = None
+    """Makes the stage optional: it runs if its first step is switched on, and has a Dagster job of this name."""
+    schema: pa.Schema = None
+    """This and `asset` are filled in by its pipeline."""
+    asset: str = ""
+    """Its one name in the UI, the store and the commands, such as `raw` or `images/raw`."""
+
+    @property
+    def upstream(self) -> str | None:
+        """The asset whose documents it is handed."""
+        return None if self.steps[0].is_source else self.inputs[0]
+
+    @property
+    def section(self) -> type[Section]:
+        return combined(*(step.settings_class() for step in self.steps))
+
+    @property
+    def key_prefix(self) -> str:
+        """What its recipe keys begin with."""
+        return f"{self.asset.replace('/', '.')}."
+
+    @property
+    def code_version(self) -> int:
+        return sum(step.revision for step in self.steps)
+
+    @property
+    def description(self) -> str:
+        return " ".join(str(step.__doc__).partition("\n")[0] for step in self.steps)
+
+    def has(self, trait: str) -> bool:
+        """Whether one of its steps has this attribute set, as in `has("finds_copies")`."""
+        return any(getattr(step, trait) for step in self.steps)
+
+    def threshold_keys(self, settings: Section) -> set[str]:
+        return {key for step in self.steps for key in step.threshold_keys(settings)}
+
+
+def _payload_hashes(documents: pa.Table) -> list[str | None]:
+    return [each and each["sha256"] for each in documents[PAYLOAD.name].to_pylist()]
+
+
+def _no_preview(document: Row) -> str:
+    return ""
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    stages: Sequence[Stage]
+    _: KW_ONLY
+    contents: Contents = _payload_hashes
+    """Each document's fingerprint: what its copies have in common. Tombstones hold hashes of it, so it never changes."""
+    preview: Callable[[Row], str] = _no_preview
+    """A document in words, for a report."""
+    named_plainly: bool = False
+    """Whether its assets and keys go without its name in front."""
+    job: str = ""
+    """Its Dagster job, if that is not to be called `curate_NAME`."""
+    partitions: Literal["crawls", "releases"] = "crawls"
+    presets: Mapping[str, Path] = field(default_factory=dict)
+    preload: str | None = None
+    """A module whose import loads all that a worker will need."""
+
+    def __post_init__(self) -> None:
+        linked: list[Stage] = []
+        for stage in self.stages:
+            schemas = [each.schema for each in (*linked, *stage.steps) if each.schema is not None]
+            inputs = stage.inputs or [each.asset for each in linked[-1:]]
+            linked.append(replace(stage, asset=self.folder + stage.name, inputs=inputs, schema=schemas[-1]))
+        object.__setattr__(self, "stages", linked)
+
+    def __getitem__(self, name: str) -> Stage:
+        """By its short name or by its asset's."""
+        return {each: stage for stage in self.stages for each in (stage.name, stage.asset)}[name]
+
+    def __iter__(self) -> Iterator[Stage]:
+        return iter(self.stages)
+
+    @property
+    def folder(self) -> str:
+        return "" if self.named_plainly else f"{self.name}/"
+
+    @property
+    def key_prefix(self) -> str:
+        return self.folder.replace("/", ".")
+
+    @property
+    def assets(self) -> list[str]:
+        """Those that every partition goes through, in order."""
+        return [stage.asset for stage in self.stages if not stage.job]
+
+    def until(self, name: str) -> list[str]:
+        return self.assets[: self.assets.index(self[name].asset) + 1]
+
+    def having(self, trait: str) -> list[str]:
+        return [stage.asset for stage in self.stages if stage.has(trait)]
+
+    def measuring(self, signal: str) -> str:
+        """The first asset that takes this signal, or an empty name if none does."""
+        return next((stage.asset for stage in self.stages for step in stage.steps if signal in step.signals), "")
+
+    @property
+    def sections(self) -> dict[str, type[Section]]:
+        """Its part of the recipe."""
+        sections = {stage.name: stage.section for stage in self.stages}
+        usual_drops = ((stage.name, stage.usual_drop) for stage in self.stages)
+        return sections | ({CHECKS: checks_section(*usual_drops)} if self.partitions == "crawls" else {})

@@ -1,0 +1,129 @@
+"""The step for the rules that a user writes, on any signal or column."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Self
+
+import pyarrow as pa
+from pydantic import BeforeValidator, Field, model_validator
+
+from techpulse_curation.core.batch import Batch
+from techpulse_curation.core.section import Section
+from techpulse_curation.core.step import Step
+from techpulse_curation.core.work import Task, Work
+from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.store import Manifest, Row, Rule
+from techpulse_curation.store.rows import carried_columns
+from techpulse_curation.store.rules import label_of
+
+_LONGEST_LABEL = 200
+_CONTENT = ("text", "html", "carried")
+
+
+def _labels(typed: Any) -> Any:
+    listed = typed if isinstance(typed, list | tuple) else [typed]
+    return None if typed is None else [None if each is None else label_of(each) for each in listed]
+
+
+class Condition(Section):
+    at_least: float | None = None
+    at_most: float | None = None
+    one_of: Annotated[tuple[str | None, ...] | None, BeforeValidator(_labels)] = None
+    top: Annotated[float, Field(gt=0, le=1)] | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.at_least is None and self.at_most is None and not (self.one_of or self.top):
+            raise ValueError("give at_least, at_most, one_of or top")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least is above at_most")
+        return self
+
+    @property
+    def needs_numbers(self) -> bool:
+        return (self.at_least, self.at_most, self.top) != (None, None, None)
+
+
+class RulesSettings(Section):
+    rules: dict[str, Condition] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """Rules on this asset's signals or on any column, as in `{licence: {one_of: [cc0]}}`. The conditions are
+    `at_least`, `at_most`, `one_of`, and `top` for a share of the crawl. A rule's name is its reason in the ledger."""
+
+
+class Rules(Step[RulesSettings]):
+    """Applies your own rules."""
+
+    def rules(self) -> Sequence[Rule]:
+        rules = []
+        for name, wanted in sorted(self.settings.rules.items()):
+            labels = wanted.one_of and tuple(each for each in wanted.one_of if each is not None)
+            required = None not in wanted.one_of if wanted.one_of else None
+            rules += [Rule(name, name, wanted.at_least, wanted.at_most, labels, required), Rule(name, name, top=wanted.top)]
+        return [rule for rule in rules if rule.requirement or rule.top]
+
+    @classmethod
+    def threshold_keys(cls, settings: Any) -> set[str]:
+        return {"rules"}
+
+    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
+        self.columns = self.check_names()
+        return super().plan(work, tasks) if self.columns else tasks
+
+    def apply(self, batch: Batch) -> Batch:
+        """Stores each column that a rule reads as a signal."""
+        own = [name for name in ("id", "carried", *self.columns) if name in batch.documents.column_names]
+        rows = batch.documents.select(list(dict.fromkeys(own))).to_pylist()
+        rows = [_flat(carried_columns(row.pop("carried", None))) | row for row in rows]
+        return batch.adding(signals={name: self._signal(name, rows) for name in self.columns})
+
+    def check_names(self, signals: Sequence[str] | None = None) -> list[str]:
+        """The names that are not among the asset's signals. Raises unless each is a column of the crawl."""
+        job = self.job
+        if not self.settings.rules:
+            return []
+        known = {*([name for step in job.steps for name in step.signals] if signals is None else signals)}
+        columns = sorted(self.settings.rules.keys() - known)
+        known |= {each.name for each in job.stage.schema if each.name not in _CONTENT and not each.type.num_fields}
+        first = self.store.current(job.pipeline.assets[0], job.crawl)
+        carried = self._carried_names(first) if first and "carried" in job.stage.schema.names else iter(())
+        while unknown := sorted(self.settings.rules.keys() - known):
+            if (more := next(carried, None)) is None:
+                if first is None or not first.filled_shards:  # An empty crawl has no columns to go by.
+                    break
+                raise UserError(f"{job.stage.key_prefix}rules names {unknown[0]}, {self._whereabouts(unknown[0], known)}")
+            known |= more
+        return columns
+
+    def _carried_names(self, first: Manifest) -> Iterator[set[str]]:
+        for table in self.store.documents(first, ["carried"]):
+            yield {name for each in table["carried"].unique().to_pylist() for name in _flat(carried_columns(each))}
+
+    def _whereabouts(self, name: str, known: set[str]) -> str:
+        pipeline = self.job.pipeline
+        if (asset := pipeline.measuring(name)) == self.job.asset:
+            return "which this recipe does not measure"
+        if asset:
+            return f"which is a signal of {asset}; put it under {pipeline[asset].key_prefix}rules"
+        return f"which is no signal, and no column of crawl {self.job.crawl}; {suggestion(name, sorted(known))}"
+
+    def _signal(self, name: str, rows: list[Row]) -> pa.Array:
+        """A table has only text in its cells, so the rule decides whether a column holds numbers."""
+        values = [value.strip() or None if isinstance(value := row.get(name), str) else value for row in rows]
+        if not self.settings.rules[name].needs_numbers:
+            return pa.array([None if each is None else label_of(each)[:_LONGEST_LABEL] for each in values], pa.string())
+        numbers = []
+        for row, value in zip(rows, values, strict=True):
+            try:
+                numbers.append(math.nan if value is None else float(value))
+            except (TypeError, ValueError, OverflowError):
+                raise UserError(
+                    f"the rule on {name} needs numbers such as 1234.5, and document {row['id']} has something else "
+                    "there; use one_of, or a signal of your own that reads the column"
+                ) from None
+        return pa.array(numbers, pa.float64(), from_pandas=True)
+
+
+def _flat(columns: Row) -> Row:
+    """With the fields of a nested column, as in `metadata.licence`."""
+    nested = ((name, value) for name, value in columns.items() if isinstance(value, dict))
+    return {f"{name}.{key}": each for name, value in nested for key, each in value.items()} | columns

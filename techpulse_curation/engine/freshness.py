@@ -1,0 +1,77 @@
+"""The one place that decides whether a stored version is what its job would make now."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from techpulse_curation.core import Job
+from techpulse_curation.errors import UserError
+from techpulse_curation.store import Manifest, Origin
+from techpulse_curation.store.manifest import REVISION
+
+
+@dataclass(frozen=True)
+class Staleness:
+    """All that differs between a version and what is wanted. It is false if nothing does."""
+
+    settings: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    code: bool = False
+    other: str | None = None
+
+    def __bool__(self) -> bool:
+        return self != Staleness()
+
+    def __str__(self) -> str:
+        changed = [*self.settings, *self.inputs, *(f"the model {name}" for name in self.models)]
+        more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
+        return f"{', '.join(changed[:3])}{more} changed" if changed else self.other or "its code changed"
+
+
+def why_stale(job: Job, stored: Manifest, *, deep: bool, wanted: Origin | None = None) -> Staleness:
+    """About this asset alone. It reads the store and the code, and if `deep`, local sources and models too.
+
+    Only the runner asks remote sources, and it passes what it has found as `wanted`.
+    """
+    origin, job = stored.origin, replace(job, device=stored.device)
+    reads_files = not job.stage.inputs
+    is_remote = reads_files and wanted is None and any("://" in each for each in job.locations)
+
+    def is_lost() -> bool:
+        return reads_files and wanted is None and (bool(job.lost_secrets) if is_remote else bool(lost(job, stored)))
+
+    try:
+        if deep and not (is_remote or is_lost()):
+            now = wanted or job.origin()
+        else:
+            partitions = (*job.stage.inputs, job.asset) if not reads_files else ()
+            files = {name: each for name, each in origin.inputs.items() if name.rpartition("/")[0] not in partitions}
+            now = job.origin(files, origin.models)
+    except UserError as error:
+        return Staleness(other=str(error))
+    settings = differing(job.stage.section.model_validate(origin.recipe).essential(), job.settings.essential())
+    found = Staleness(
+        settings=tuple(job.stage.key_prefix + key for key in settings),
+        inputs=tuple(name for name in differing(origin.inputs, now.inputs) if name != REVISION),
+        models=differing(origin.models, now.models),
+    )
+    # The store has the contents, so sources that are out of sight or far away are not read again for new code.
+    if (origin.code_version, origin.code) != (now.code_version, now.code) and not (is_remote or is_lost()):
+        found = replace(found, code=True)
+    if origin.lifts != now.lifts and not is_lost():
+        return replace(found, other="a takedown was lifted")
+    if origin.attempt != now.attempt:
+        return replace(found, other="some of its requests got no answer")
+    if deep and job.store.missing_files(stored):
+        return replace(found, other="some of its files are missing")
+    return found
+
+
+def lost(job: Job, stored: Manifest) -> str | None:
+    """Says why the stored version could not be read again in full, if that is so."""
+    return next(filter(None, (step.lost(stored) for step in job.steps)), None)
+
+
+def differing(before: dict[str, Any], after: dict[str, Any]) -> tuple[str, ...]:
+    absent = object()
+    return tuple(sorted(key for key in before | after if before.get(key, absent) != after.get(key, absent)))

@@ -1,1 +1,0 @@
-"""Drops documents that repeat one that stays."""

@@ -1,1 +1,0 @@
-"""Writes a crawl's surviving documents as a dataset."""

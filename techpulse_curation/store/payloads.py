@@ -1,0 +1,28 @@
+"""Large contents, such as pictures. Each is stored once, and the column `payload` of any asset refers to it."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+
+from techpulse_curation.store.manifest import StoredFile
+from techpulse_curation.store.schema import column
+
+FOLDER = "payloads"
+PAYLOAD = column("payload", pa.struct({"sha256": pa.string(), "size": pa.int64()}), "The hash and size of the content.")
+
+
+def references(contents: Sequence[bytes | None]) -> tuple[pa.Array, dict[str, bytes]]:
+    """The column for these contents, and each of them by its path."""
+    rows = [None if each is None else (hashlib.sha256(each).hexdigest(), len(each)) for each in contents]
+    by_path = {payload_path(row[0]): each for row, each in zip(rows, contents, strict=True) if row and each is not None}
+    return pa.array(rows, PAYLOAD.type), by_path
+
+
+def payload_path(sha256: str) -> str:
+    return f"{FOLDER}/{sha256[:2]}/{sha256}"
+
+
+def payload_files(tables: Iterable[pa.Table]) -> list[StoredFile]:
+    columns = (table[PAYLOAD.name].drop_null() for table in tables if PAYLOAD.name in table.column_names)
+    return [StoredFile(path=payload_path(each["sha256"]), **each) for column in columns for each in column.to_pylist()]
