@@ -13,7 +13,7 @@ from techpulse_curation.engine.stage import Stage
 from techpulse_curation.core import Task
 from techpulse_curation.core import Work
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.stages.deduped.recipe import DedupedRecipe
+from techpulse_curation.stages.deduped.recipe import DedupedSettings
 from techpulse_curation.stages.deduped.stage import DedupedStage
 from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Device, Manifest
@@ -51,7 +51,7 @@ def store_crawl(store: Storage, crawl: str, count: int, make_texts: MakeTexts, s
 
 def deduplicate(store: Storage, crawl: str, device: Device = "cpu", **recipe: Any) -> Manifest:
     """In this process, so that its CPU time and memory are the whole cost."""
-    return Runner(Workers(1), device).run(DedupedStage(store, crawl, DedupedRecipe(**recipe))).manifest
+    return Runner(Workers(1), device).run(DedupedStage(store, crawl, DedupedSettings(**recipe))).manifest
 
 
 def survivors_of(store: Storage, manifest: Manifest) -> dict[int, int]:

@@ -21,7 +21,7 @@ from techpulse_curation.text.classified import nemo
 from techpulse_curation.text.classified.builtin import BuiltinClassifier
 from techpulse_curation.text.classified.heads import load_heads
 from techpulse_curation.text.classified.predictions import Classifier
-from techpulse_curation.text.classified.recipe import ClassifiedRecipe
+from techpulse_curation.text.classified.settings import ClassifiedSettings
 
 _SHARD_DOCUMENTS = 1500
 _TURNS = 5
@@ -62,7 +62,7 @@ def print_classifiers(texts: list[str]) -> None:
         nemo.require_curator()
         if obstacle := gpu_obstacle():
             raise UserError(obstacle)
-        print_row("`nemo`, on the card", throughput(nemo.NemoClassifier.named_in(ClassifiedRecipe(), "cuda"), texts))
+        print_row("`nemo`, on the card", throughput(nemo.NemoClassifier.named_in(ClassifiedSettings(), "cuda"), texts))
     except UserError as error:
         print_row("`nemo`, on the card", f"not measured: {error}")
 

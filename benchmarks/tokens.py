@@ -23,10 +23,10 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.publish.batches import TokenBatches
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.releases.stage import BlendedStage
-from techpulse_curation.stages.exported.recipe import ExportedRecipe
+from techpulse_curation.releases.step import BlendedStage
+from techpulse_curation.stages.exported.recipe import ExportedSettings
 from techpulse_curation.stages.exported.stage import ExportedStage
 from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Manifest
@@ -65,7 +65,7 @@ class _Given(Stage[Section]):
 
 def measure_blend(title: str, store: Storage, runner: Runner, **keys: Any) -> Manifest:
     started = time.process_time()
-    manifest = runner.run(BlendedStage(store, "benchmark", BlendedRecipe(tokenizer=TOKENIZER, **keys))).manifest
+    manifest = runner.run(BlendedStage(store, "benchmark", BlendedSettings(tokenizer=TOKENIZER, **keys))).manifest
     blended = time.process_time()
     if faults := export_faults(store, manifest, runner.mapper("", 0)):
         raise SystemExit(faults[0])
@@ -94,7 +94,7 @@ def main() -> None:
         store, runner = Storage.at(folder), Runner(workers)
         for number, crawl in enumerate(_CRAWLS):
             runner.run(_Given(store, crawl, Section(), rows=rows[number :: len(_CRAWLS)]))
-            runner.run(ExportedStage(store, crawl, ExportedRecipe()))
+            runner.run(ExportedStage(store, crawl, ExportedSettings()))
         release = measure_blend("Every document", store, runner)
         measure_batches(store.files.location(dataset_folder(release.folder)))
         measure_blend("A budget in tokens", store, runner, max_tokens="30M", source_shares={_CRAWLS[0]: 0.3})

@@ -29,7 +29,7 @@ from techpulse_curation.text.extracted.page import reading
 from techpulse_curation.text.prose import prose_of
 from techpulse_curation.text.raw.formats.wikitext import prose
 from techpulse_curation.text.raw.reading import plan_tasks
-from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.redaction import redact
 
 
@@ -58,7 +58,7 @@ class _FileInMemory:
 def _read_file(name: str, content: str) -> None:
     source = Source(name, _FileInMemory(content.encode("latin-1", "replace")))
     with suppress(UserError):
-        for task in plan_tasks([source], RawRecipe(), "fuzz", lambda function, items: list(map(function, items))):
+        for task in plan_tasks([source], RawSettings(), "fuzz", lambda function, items: list(map(function, items))):
             for verdicts in task():
                 verdicts.documents.validate(full=True)
 

@@ -20,11 +20,12 @@ _OF_THE_ENGINE = {
 def meanings(stage: Stage, steps: Iterable[Step[Any] | type[Step[Any]]]) -> list[Meaning]:
     fields, found = stage.section.model_fields, []
     for step in steps:
-        bounds = {name: [key for key in (f"min_{name}", f"max_{name}") if key in fields] for name in step.signals}
+        signals, edits = step.terms() if isinstance(step, Step) else (step.signals, step.edits)
+        bounds = {name: [key for key in (f"min_{name}", f"max_{name}") if key in fields] for name in signals}
         terms = {
             "reason": step.reasons,
-            "signal": {name: Reason(text, *bounds[name] or {"rules"} & fields.keys()) for name, text in step.signals.items()},
-            "edit": {name: Reason(text, *filter(None, [step.switch])) for name, text in step.edits.items()},
+            "signal": {name: Reason(text, *bounds[name] or {"rules"} & fields.keys()) for name, text in signals.items()},
+            "edit": {name: Reason(text, *filter(None, [step.switch])) for name, text in edits.items()},
         }
         found += [
             Meaning(kind, name, term.sentence, tuple(stage.key_prefix + key for key in term.keys))

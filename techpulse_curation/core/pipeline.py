@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from techpulse_curation.core.section import Section, checks_section, combined
 from techpulse_curation.core.step import Step
-from techpulse_curation.store import Row
+from techpulse_curation.store import Row, Storage
 from techpulse_curation.store.payloads import PAYLOAD
 from techpulse_curation.store.tombstones import Contents
 
@@ -87,6 +87,8 @@ class Pipeline:
     """Its Dagster job, if that is not to be called `curate_NAME`."""
     partitions: Literal["crawls", "releases"] = "crawls"
     presets: Mapping[str, Path] = field(default_factory=dict)
+    respelled: Callable[[Storage, dict[str, Any]], dict[str, Any]] | None = None
+    """Checks newly stated settings against the store, and gives them as they are to be remembered."""
     preload: str | None = None
     """A module whose import loads all that a worker will need."""
 

@@ -56,6 +56,8 @@ class Step(Generic[SettingsT]):
     writes_dataset: ClassVar[bool] = False
     uses_gpu: ClassVar[bool] = False
     """Its pod asks for one by default."""
+    only_measures = False
+    """It takes signals and changes nothing, and so need not run again when only a rule changes."""
 
     def __init__(self, job: "Job") -> None:
         self.job, self.store = job, job.store
@@ -69,6 +71,10 @@ class Step(Generic[SettingsT]):
     @classmethod
     def made_for(cls, job: "Job") -> list[Self]:
         return [cls(job)] if cls.switch is None or getattr(job.settings, cls.switch) else []
+
+    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+        """Its signals and its edits, for a step whose recipe decides them."""
+        return self.signals, self.edits
 
     # What it does.
 
@@ -129,7 +135,8 @@ class Step(Generic[SettingsT]):
         """A source writes its files again. Each task gives a shard of `stored`, less what is being forgotten."""
         return tasks
 
-    def clear_cache(self, ids: Collection[str] | None) -> None:
+    @classmethod
+    def clear_cache(cls, job: "Job", ids: Collection[str] | None) -> None:
         """Deletes what it keeps outside its versions about these documents, or with None, about the whole crawl."""
 
     @classmethod
@@ -139,10 +146,12 @@ class Step(Generic[SettingsT]):
 
 
 class Measure(Step[SettingsT]):
-    """A step that only takes signals, and so need not run again when only a rule changes.
+    """A step that only takes signals.
 
     Each key `min_x` or `max_x` of one of its reasons is a rule on its signal `x`. A null turns that rule off.
     """
+
+    only_measures = True
 
     def rules(self) -> Sequence[Rule]:
         bounds = ((reason, key, getattr(self.settings, key)) for reason, key in self._bounds())

@@ -1,9 +1,9 @@
 """What the runner lends to the steps while a version is being made."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -36,6 +36,8 @@ class Work:
     groups: Sequence[Sequence[Shard]]
     """The upstream shards that hold documents, as the stage's first tasks read them."""
     map: Map
+    shared: dict[Any, Any] = field(default_factory=dict)
+    """What one step's pass over the crawl leaves for the next one's."""
 
     @property
     def shards(self) -> list[Shard]:

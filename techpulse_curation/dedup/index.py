@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.dedup.catalog import read_catalog
+from techpulse_curation.dedup.duplicates import Duplicates
 from techpulse_curation.dedup.parts import Layer, Nodes, Part
 from techpulse_curation.core import Work
 from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
@@ -66,6 +67,20 @@ class DuplicateIndex:
         ]
         return pa.concat_tables(tables) if tables else _DESCRIPTION.empty_table()
 
+    def findings(self, duplicates: Duplicates) -> pa.Table:
+        """For each document of the new crawl, the number of its reason and the ledger's evidence."""
+        stays = duplicates.stays
+        survivors = np.unique(duplicates.survivor[~stays])
+        named = self.describe(survivors).take(pa.array(np.searchsorted(survivors, duplicates.survivor), mask=stays))
+        elsewhere = pc.if_else(duplicates.survivor < self.first_new, named["crawl"], None)
+        columns = {
+            "reason": duplicates.reason,
+            "duplicate_of": named["id"],
+            "similarity": pa.array(duplicates.similarity, mask=stays),
+            "detail": pc.binary_join_element_wise("the survivor is in crawl", elsewhere, " "),
+        }
+        return pa.table(columns).combine_chunks()
+
     def by_priority(self, nodes: Nodes) -> Nodes:
         """Sorts by the claim to survive: the earliest crawl's, then the longest, then the lowest id."""
         crawl_starts = [next(parts).first_node for _, parts in groupby((*self.earlier, *self.new), attrgetter("crawl"))]
@@ -77,26 +92,27 @@ class DuplicateIndex:
 
 def build_index(work: Work, earlier: Sequence[Manifest], layers: Sequence[Layer]) -> DuplicateIndex:
     """Builds, in scratch, the new crawl's files and any that an earlier segment lacks or made with other settings."""
-    sources = [(manifest.origin.crawl, shard) for manifest in earlier for shard in manifest.filled_shards]
-    sources += [(work.origin.crawl, shard) for shard in work.shards]
+    sources: list[tuple[str, Sequence[Shard]]] = [(manifest.origin.crawl, [shard]) for manifest in earlier for shard in manifest.filled_shards]
+    sources += [(work.origin.crawl, group) for group in work.groups]
     sizes: dict[str, int] = {}
     for folder in (work.scratch, *(_segment_folder(manifest.folder) for manifest in earlier)):
         sizes |= work.store.files.sizes(folder)
 
     parts, jobs, first_node = [], [], 0
-    for crawl, shard in sources:
-        whole = [file.path for file in shard.attachments if sizes.get(file.path) == file.size]
-        draft = f"{work.scratch}/{shard.documents.sha256[:16]}"
+    for crawl, shards in sources:
+        rows = sum(shard.tally.documents_out for shard in shards)
+        whole = [file.path for shard in shards for file in shard.attachments if sizes.get(file.path) == file.size]
+        draft = f"{work.scratch}/{shards[0].documents.sha256[:16]}"
         paths = {
             layer.suffix: next((path for path in whole if path.endswith(layer.suffix)), f"{draft}.{layer.suffix}")
             for layer in layers
         }
-        parts.append(Part(work.store, crawl, first_node, shard.tally.documents_out, paths))
-        first_node += shard.tally.documents_out
+        parts.append(Part(work.store, crawl, first_node, rows, paths))
+        first_node += rows
         if missing := [(layer, path) for layer in layers if not sizes.get(path := paths[layer.suffix])]:
-            jobs.append((shard, missing))
+            jobs.append((shards, missing))
     work.map(partial(_build_files, work.store), jobs)
-    return DuplicateIndex(earlier=parts[: -len(work.shards)], new=parts[-len(work.shards) :])
+    return DuplicateIndex(earlier=parts[: -len(work.groups)], new=parts[-len(work.groups) :])
 
 
 def write_segment(part: Part, keep: Mask, layers: Sequence[Layer], folder: str) -> tuple[StoredFile, ...]:
@@ -113,8 +129,8 @@ def _segment_folder(version_folder: str) -> str:
     return f"{version_folder}/segment"
 
 
-def _build_files(store: Storage, job: tuple[Shard, Sequence[tuple[Layer, str]]]) -> None:
-    shard, missing = job
-    documents = store.read_table(shard.documents, ["id", "text", "language"])
+def _build_files(store: Storage, job: tuple[Sequence[Shard], Sequence[tuple[Layer, str]]]) -> None:
+    shards, missing = job
+    documents = pa.concat_tables(store.read_table(each.documents, ["id", "text", "language"]) for each in shards)
     for layer, path in missing:
         store.files.write(path, layer.build(documents))

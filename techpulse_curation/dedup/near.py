@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from typing import Any
+
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from techpulse_curation.engine.passes import Group, group_by
+from techpulse_curation.store import StoredFile
 
 from techpulse_curation.dedup.buckets import Buckets, bands, find_buckets
 from techpulse_curation.dedup.duplicates import Matches, as_matches
@@ -17,58 +24,46 @@ from techpulse_curation.store.rules import Mask
 from techpulse_curation.store.storage import Storage
 
 _NODES_PER_TASK = 10_000
-# Each task reads every band's buckets, so their number must not grow with the crawl.
-_MOST_TASKS = 32
 
 
-@dataclass(frozen=True)
-class _SpilledBand:
-    store: Storage
-    path: str
-    hashes: range
-
-    def fill(self, index: DuplicateIndex, undecided: Mask, device: Device) -> None:
-        self.store.files.write(self.path, find_buckets(index, self.hashes, undecided, device).tobytes())
-
-    def read(self) -> Buckets:
-        return np.frombuffer(self.store.files.read(self.path), dtype=np.int64).reshape(2, -1)
-
-
-def find_near_duplicates(
-    work: Work, index: DuplicateIndex, undecided: Mask, threshold: float, device: Device
-) -> Matches:
-    spilled = [_SpilledBand(work.store, f"{work.scratch}/buckets/{band.start:03}", band) for band in bands(threshold)]
-    work.map(partial(_SpilledBand.fill, index=index, undecided=undecided, device=device), spilled)
-    found = work.map(partial(_resolve, index, spilled, threshold), _independent_groups(index, spilled, device))
-    return np.concatenate([as_matches([]), *found])
-
-
-def _independent_groups(index: DuplicateIndex, spilled: Sequence[_SpilledBand], device: Device) -> list[Nodes]:
-    """Whole components, so that no bucket spans two groups. Each group is sorted by priority."""
+def find_near_duplicates(work: Work, index: DuplicateIndex, undecided: Mask, threshold: float, device: Device) -> Matches:
+    hashes = bands(threshold)
+    files = work.map(partial(_store_buckets, work.store, work.scratch, index, undecided, device), hashes)
     frames = frame_library(device)
-    edges = frames.DataFrame({"node": np.empty(0, np.int64), "leader": np.empty(0, np.int64)})
-    for band in spilled:
-        nodes, leaders = band.read()
-        follows = nodes != leaders
-        more = frames.DataFrame({"node": nodes[follows], "leader": leaders[follows]})
-        edges = frames.concat([edges, more], ignore_index=True)
+    edges = frames.concat([_edges(work.store.read_table(file), frames) for file in files], ignore_index=True)
     if not len(edges):
-        return []
+        return as_matches([])
+
+    # A task gets whole components, so that no bucket spans two tasks.
     nodes, labels = components(edges, device)
-    ranked = index.by_priority(nodes)
-    groups = labels[np.searchsorted(nodes, ranked)] % min(len(nodes) // _NODES_PER_TASK + 2, _MOST_TASKS)
-    return [ranked[groups == group] for group in np.unique(groups)]
+    ranks = np.argsort(index.by_priority(nodes))
+    places = work.store.put_table(f"{work.scratch}/places", pa.table({"node": nodes, "rank": ranks, "task": labels % (len(nodes) // _NODES_PER_TASK + 2)}))
+    groups = group_by(work, "components", [partial(_placed, work.store, places, *each) for each in enumerate(files)], "task")
+    return np.concatenate(work.map(partial(_resolve, index, len(hashes), threshold), list(groups.values())))
 
 
-def _resolve(index: DuplicateIndex, spilled: Sequence[_SpilledBand], threshold: float, nodes: Nodes) -> Matches:
-    # Only workers need Numba, which is slow to import.
-    from techpulse_curation.dedup.survivors import choose_survivors
+def _store_buckets(store: Storage, folder: str, index: DuplicateIndex, undecided: Mask, device: Device, band: range) -> StoredFile:
+    nodes, leaders = find_buckets(index, band, undecided, device)
+    return store.put_table(f"{folder}/buckets/{band.start:03}", pa.table({"node": nodes, "leader": leaders}))
 
-    places = np.full(index.size, -1, dtype=np.int32)
-    places[nodes] = np.arange(len(nodes))
-    buckets = np.full((len(nodes), len(spilled)), -1, dtype=np.int64)
-    for number, band in enumerate(spilled):
-        members, leaders = band.read()
-        rows = places[members]
-        buckets[rows[rows >= 0], number] = leaders[rows >= 0] * len(spilled) + number
-    return as_matches(choose_survivors(index, nodes, buckets, threshold))
+
+def _edges(buckets: pa.Table, frames: Any) -> Any:
+    nodes, leaders = (column.to_numpy() for column in buckets.columns)
+    return frames.DataFrame({"node": nodes[nodes != leaders], "leader": leaders[nodes != leaders]})
+
+
+def _placed(store: Storage, places: StoredFile, band: int, file: StoredFile) -> pa.Table:
+    buckets, known = store.read_table(file), store.read_table(places)
+    rows = known.take(pc.index_in(buckets["node"], known["node"])).append_column("leader", buckets["leader"])
+    return rows.append_column("band", [np.full(len(rows), band, np.int16)]).drop_null()
+
+
+def _resolve(index: DuplicateIndex, band_count: int, threshold: float, group: Group) -> Matches:
+    from techpulse_curation.dedup.survivors import choose_survivors  # Only workers need Numba, which is slow to import.
+
+    table = group.read()
+    nodes, ranks, leaders, numbers = (table[name].to_numpy() for name in ("node", "rank", "leader", "band"))
+    _, firsts, rows = np.unique(ranks, return_index=True, return_inverse=True)
+    buckets = np.full((len(firsts), band_count), -1, dtype=np.int64)
+    buckets[rows, numbers] = leaders * band_count + numbers
+    return as_matches(choose_survivors(index, nodes[firsts], buckets, threshold))

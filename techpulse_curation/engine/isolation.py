@@ -36,7 +36,14 @@ class StepFailure(Exception):
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(reason, detail)
-        self.reason, self.detail = reason, detail
+        self.reason, self.detail = self.fault = reason, detail
+
+
+class Failures(dict[int, tuple[str, str]]):
+    """Collects them by row, for `Batch.dropping`."""
+
+    def note(self, row: int, failure: StepFailure) -> None:
+        self[row] = failure.fault
 
 
 OnFailure = Callable[[int, StepFailure], None]

@@ -6,7 +6,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from techpulse_curation.core import Batch, Job, Measure, Task, Work
+from techpulse_curation.core import Batch, Job, Task, Work
 from techpulse_curation.core.batch import as_array
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.freshness import Staleness, why_stale
@@ -19,10 +19,10 @@ def plan(job: Job, work: Work) -> tuple[Sequence[Task], tuple[Rule, ...]]:
     tasks: Sequence[Task] = work.reading(work.groups)
     measured = _already_measured(job, work)
     for step in job.steps:
-        if not (measured and isinstance(step, Measure)):
+        if not (measured and step.only_measures):
             tasks = step.plan(work, tasks)
     if measured:
-        names = [name for step in job.steps if isinstance(step, Measure) for name in step.signals]
+        names = [name for step in job.steps if step.only_measures for name in step.terms()[0]]
         restore = partial(_with_stored_signals, job, names, measured.rules)
         tasks = [then(task, partial(restore, shard)) for task, shard in zip(tasks, measured.shards, strict=True)]
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from techpulse_curation.lineage.partitions import stored_manifests
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.releases.stage import BlendedStage
+from techpulse_curation.releases.step import BlendedStage
 from techpulse_curation.stages.crawl import Crawl, recall
 from techpulse_curation.stages.freshness import why_stale
 from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC, assets_until
 from techpulse_curation.store.manifest import Manifest
 from techpulse_curation.store.storage import Storage
-from techpulse_curation.text.synthetic.recipe import SyntheticRecipe
+from techpulse_curation.text.synthetic.settings import SyntheticSettings
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _synthetic_status(store: Storage, crawl: Crawl, first_behind: str | None) ->
     hint = ""
     if not stage.recipe.endpoint:
         # A recipe that asks for no samples says nothing against those that there are.
-        stage = replace(stage, recipe=SyntheticRecipe.model_validate(manifest.origin.recipe))
+        stage = replace(stage, recipe=SyntheticSettings.model_validate(manifest.origin.recipe))
         hint = ", and the crawl has no synthetic.endpoint"
     cause = f"{first_behind} is stale" if first_behind else why_stale(stage, manifest)
     return [PartitionStatus(SYNTHETIC, "stale" if cause else "fresh", manifest, cause and cause + hint)]
@@ -71,7 +71,7 @@ def release_status(
 ) -> PartitionStatus:
     """A release of stale crawls is stale too. `crawls` holds the statuses that are known, and gains the others."""
     (manifest,) = stored_manifests(store, [BLENDED], name)
-    stage = BlendedStage(store, name, BlendedRecipe.model_validate(manifest.origin.recipe))
+    stage = BlendedStage(store, name, BlendedSettings.model_validate(manifest.origin.recipe))
     cause = why_stale(stage, manifest) or _stale_source(store, manifest, {} if crawls is None else crawls)
     report = None if store.missing_files(manifest) else ReleaseReport.of(store, manifest)
     return PartitionStatus(BLENDED, "stale" if cause else "fresh", manifest, cause, report)

@@ -13,7 +13,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from techpulse_curation.errors import PassingFault, UserError
-from techpulse_curation.text.synthetic.recipe import API_KEY_VARIABLE, SyntheticRecipe
+from techpulse_curation.models.endpoint_settings import API_KEY_VARIABLE, EndpointSettings
 
 ATTEMPTS = 6
 FIRST_PAUSE = 0.5
@@ -50,7 +50,7 @@ class Rejected(Exception):
 class Endpoint:
     """One object serves all threads."""
 
-    def __init__(self, recipe: SyntheticRecipe) -> None:
+    def __init__(self, recipe: EndpointSettings) -> None:
         self._url = f"{recipe.endpoint}/chat/completions"
         self._timeout = (_CONNECT_SECONDS, recipe.timeout_seconds)
         self._interval = 60 / recipe.requests_per_minute if recipe.requests_per_minute else 0

@@ -16,9 +16,9 @@ from techpulse_curation.sources.locations import scheme
 from techpulse_curation.store.ledger import DROPPED
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.text.classified.train.examples import Row
-from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import EMPTY
-from techpulse_curation.text.raw.stage import RawStage
+from techpulse_curation.text.raw.step import RawStage
 
 MOST_FROM_A_CRAWL = 50_000
 """Linear heads gain nothing from more."""
@@ -31,7 +31,7 @@ def is_among(path: Path, inputs: Sequence[str]) -> bool:
     return any(isinstance(file, LocalFile) and file.path.samefile(path) for file in files)
 
 
-def rows_of_files(inputs: Sequence[str], recipe: RawRecipe) -> Iterator[Row]:
+def rows_of_files(inputs: Sequence[str], recipe: RawSettings) -> Iterator[Row]:
     """Read by `raw`, so that whatever can be curated can be trained on."""
     with tempfile.TemporaryDirectory() as folder, Workers(1) as workers:
         store = Storage.at(folder)

@@ -13,9 +13,9 @@ from techpulse_curation.orchestration.metadata import column_schema, materializa
 from techpulse_curation.orchestration.partitions import releases
 from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation.publish.tables import markdown_table
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.releases.stage import BlendedStage
+from techpulse_curation.releases.step import BlendedStage
 from techpulse_curation.stages.crawl import Crawl, Request
 from techpulse_curation.stages.release import release_stage
 from techpulse_curation.store.assets import BLENDED
@@ -37,7 +37,7 @@ def _unaccounted(subject: Subject) -> list[str]:
 
 
 def _not_as_asked(subject: Subject) -> list[str]:
-    recipe = BlendedRecipe.model_validate(subject.manifest.origin.recipe)
+    recipe = BlendedSettings.model_validate(subject.manifest.origin.recipe)
     return list(ReleaseReport.of(subject.store, subject.manifest).warnings(recipe))
 
 

@@ -10,8 +10,8 @@ from techpulse_curation.orchestration.partitions import crawls
 from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation.stages.materialize import materialize
 from techpulse_curation.store.assets import SYNTHETIC
-from techpulse_curation.text.synthetic.replies import UNANSWERED
-from techpulse_curation.text.synthetic.stage import SyntheticStage
+from techpulse_curation.store.ledger import UNANSWERED
+from techpulse_curation.text.synthetic.step import SyntheticStage
 
 
 def _unaccounted(subject: Subject) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from techpulse_curation.core.section import without_folders
 from techpulse_curation.publish.columns import Columns, ColumnType
 from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
 from techpulse_curation.store.manifest import Manifest, Tally
@@ -20,8 +21,7 @@ HOW_TO_LOAD = (
 )
 
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
-_CALL = re.compile(r"[\w.:]+ *\(.*\)", re.DOTALL)
-_QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
+
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,17 @@ class AssetSummary:
         return cls(manifest.origin.asset, manifest.tally, manifest.origin.recipe, manifest.origin.models)
 
 
-def render_card(crawl: str, steps: Sequence[AssetSummary], columns: Columns, data_files: Sequence[str]) -> str:
-    result = steps[-1].tally
+def render_card(crawl: str, assets: Sequence[AssetSummary], columns: Columns, data_files: Sequence[str]) -> str:
+    result = assets[-1].tally
     return f"""\
 {front_matter(f"TechPulse crawl {crawl}", columns, data_files, result.documents_out)}
 
-{result.documents_out:,} documents ({result.bytes_out:,} bytes of text), curated from {steps[0].tally.documents_in:,} \
+{result.documents_out:,} documents ({result.bytes_out:,} bytes of text), curated from {assets[0].tally.documents_in:,} \
 records. Each text remains its author's; `url` says where it was found.
 
 {HOW_TO_LOAD}
 
-{provenance(steps)}
+{provenance(assets)}
 """
 
 
@@ -76,21 +76,21 @@ def front_matter(
     return f"---\n{_yaml({key: value for key, value in metadata.items() if value})}\n---\n{SIGNATURE}\n\n# {title}"
 
 
-def provenance(steps: Sequence[AssetSummary]) -> str:
+def provenance(assets: Sequence[AssetSummary]) -> str:
     return f"""\
 ## Funnel
 
-{_funnel(steps)}
+{_funnel(assets)}
 
 A document that broke several rules counts under each reason.
-{_funnel_note(steps[-1].tally)}
+{_funnel_note(assets[-1].tally)}
 ## Recipe
 
-{yaml_block({step.asset: _without_folders(step.recipe) for step in steps})}
+{yaml_block({each.asset: without_folders(each.recipe) for each in assets})}
 
 ## Model revisions
 
-{yaml_block({step.asset: dict(step.models) for step in steps if step.models})}"""
+{yaml_block({each.asset: dict(each.models) for each in assets if each.models})}"""
 
 
 def provenance_in(card: str) -> dict[str, str]:
@@ -125,29 +125,18 @@ def _size_category(rows: int) -> str:
     return "n<1K" if digits < 4 else f"{_SIZES[digits - 4]}<n<{_SIZES[digits - 3]}"
 
 
-def _funnel(steps: Sequence[AssetSummary]) -> str:
+def _funnel(assets: Sequence[AssetSummary]) -> str:
     rows = ["| Asset | In | Kept | Dropped | Reasons |", "|---|--:|--:|--:|---|"]
-    for step in steps:
-        tally = step.tally
+    for each in assets:
+        tally = each.tally
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in tally.reasons.items())
         counts = " | ".join(f"{count:,}" for count in (tally.documents_in, tally.documents_out, tally.dropped))
-        rows.append(f"| {step.asset} | {counts} | {reasons} |")
+        rows.append(f"| {each.asset} | {counts} | {reasons} |")
     return "\n".join(rows)
 
 
 def _funnel_note(result: Tally) -> str:
     return "" if result.documents_out else "\nNo document survived, so there is no data file.\n"
-
-
-def _without_folders(value: Any) -> Any:
-    """A card is passed on, and should not show the layout of its maker's disk."""
-    if isinstance(value, Mapping):
-        return {key: _without_folders(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_without_folders(each) for each in value]
-    if isinstance(value, str) and _CALL.fullmatch(value):  # A Curator step, whose arguments may name files.
-        return _QUOTED.sub(lambda quoted: quoted[1] + _without_folders(quoted[2]) + quoted[1], value)
-    return PurePath(value).name if isinstance(value, str) and PurePath(value).is_absolute() else value
 
 
 def _yaml(value: Any) -> str:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.core import Work
+from techpulse_curation.core import Map
 from techpulse_curation.errors import UserError
 from techpulse_curation.publish.columns import Columns, ColumnType, common_kinds, narrowest, possible_kinds
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, Format, dataset_folder, encode
@@ -34,14 +34,14 @@ class DatasetFolder:
         return self.store.put(f"{dataset_folder(self.version_folder)}/{name}", content)
 
     def with_data_file(
-        self, verdicts: Batch, stem: str, columns: Columns, file_format: Format, *, parse_back: bool = True
+        self, batch: Batch, stem: str, columns: Columns, file_format: Format, *, parse_back: bool = True
     ) -> Batch:
         """Writes the documents that no reason drops, and notes where each one went."""
-        kept = kept_mask(verdicts)
+        kept = ~batch.dropped
         if not kept.any():
-            return verdicts
+            return batch
         name, unit = f"{stem}.{file_format}", "line" if file_format == "jsonl" else "row"
-        documents = verdicts.documents if kept.all() else verdicts.documents.filter(kept)
+        documents = batch.documents if kept.all() else batch.documents.filter(kept)
         places = {
             "file": [name if stays else None for stays in kept],
             "position": [f"{unit} {row}" if stays else None for row, stays in zip(kept.cumsum(), kept, strict=True)],
@@ -50,7 +50,7 @@ class DatasetFolder:
         if parse_back and (fault := next(content_faults(content, name, columns, documents["id"].to_pylist()), None)):
             raise RuntimeError(f"the dataset would not be valid: {fault}")
         file = self.put(name, content)
-        return replace(verdicts, evidence={**verdicts.evidence, **places}, attachments=(file, *verdicts.attachments))
+        return replace(batch, evidence={**batch.evidence, **places}, attachments=(file, *batch.attachments))
 
     def seal(self, card: str, shards: Sequence[Shard], others: Sequence[StoredFile] = ()) -> list[StoredFile]:
         """Writes the card and the checksums, and returns them with `others`."""
@@ -69,24 +69,17 @@ def data_files(shards: Iterable[Shard]) -> list[str]:
     return [file_name(shard.attachments[0]) for shard in shards if shard.attachments]
 
 
-def kept_mask(verdicts: Batch) -> Mask:
-    kept = np.ones(verdicts.documents.num_rows, dtype=bool)
-    for dropped in verdicts.reasons.values():
-        kept &= ~dropped
-    return kept
-
-
 def own_columns(schema: pa.Schema) -> dict[str, ColumnType]:
     kinds = {pa.string(): ColumnType.STRING, pa.float64(): ColumnType.FLOAT, pa.bool_(): ColumnType.BOOL}
     return {field.name: kinds.get(field.type, ColumnType.NESTED) for field in schema if field.name != "carried"}
 
 
 def input_columns(
-    work: Work, shards: Sequence[Shard], schema: pa.Schema, *, carry: bool = True
+    store: Storage, spread: Map, shards: Sequence[Shard], schema: pa.Schema, *, carry: bool = True
 ) -> dict[str, ColumnType]:
     """The types that depend on the documents: of our columns that may hold nothing but dates, and of the inputs' other
     columns, as they are named beside those of `schema`."""
-    by_shard = work.map(partial(_possible_kinds, work.store, schema.names, carry), shards)
+    by_shard = spread(partial(_possible_kinds, store, schema.names, carry), shards)
     kinds = common_kinds(item for shard in by_shard for item in shard.items())
     if len(carried := kinds.keys() - _MAY_BE_DATES) > MAX_CARRIED_COLUMNS:
         raise UserError(
@@ -96,22 +89,9 @@ def input_columns(
     return {name: narrowest(kinds[name]) for name in sorted(kinds)}
 
 
-def gathered(shards: Iterable[Shard], target_bytes: int) -> Iterator[list[Shard]]:
-    group: list[Shard] = []
-    size = 0
-    for shard in shards:
-        group.append(shard)
-        size += shard.tally.bytes_out
-        if size >= target_bytes:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
-
-
 def _possible_kinds(store: Storage, taken: list[str], carry: bool, shard: Shard) -> dict[str, set[ColumnType]]:
     table = store.read_table(shard.documents, [*_MAY_BE_DATES, "carried"])
-    own = ((name, value) for name in _MAY_BE_DATES for value in table[name].unique().to_pylist())
+    own = ((name, value) for name in _MAY_BE_DATES if name in taken for value in table[name].unique().to_pylist())
     objects = table["carried"].drop_null().to_pylist() if carry else []
     carried = (item for each in objects for item in carried_columns(each, taken).items())
     return common_kinds((name, possible_kinds(value)) for name, value in chain(own, carried))

@@ -12,7 +12,6 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.places import expanded, refuse_mistyped
 from techpulse_curation.publish.card import SIGNATURE, declared_files
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, DATA_FILE, dataset_folder
-from techpulse_curation.store.assets import ALL_ASSETS
 from techpulse_curation.store.manifest import Manifest, StoredFile
 from techpulse_curation.store.storage import Storage
 
@@ -21,7 +20,7 @@ _NO_PLACES = frozenset(
     """asyncwrapper blockcache cached data dir filecache generic git github http https libarchive memory reference
     simplecache tar zip""".split()  # noqa: SIM905
 )
-_RECORDS = ("copies", "crawls", "jobs", "removed", "replies", "tombstones")
+_RECORDS = ("copies", "crawls", "jobs", "payloads", "removed", "replies", "steps", "tombstones")
 
 
 class Destination(Protocol):
@@ -74,7 +73,9 @@ class Folder:
 
     keeps_history = False
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, assets: Collection[str] = ()) -> None:
+        """It must not lie among the versions of these assets."""
+        self._assets = assets
         refuse_mistyped(location, "the place for the dataset")
         scheme, is_uri, rest = location.partition("://")
         if "::" in location or (is_uri and (scheme.lower() in _NO_PLACES or not rest.strip("/"))):
@@ -139,5 +140,5 @@ class Folder:
         """Replacing the files of a stored version would destroy it."""
         local = isinstance(self._filesystem, LocalFileSystem)
         place = Path(self._root).resolve() if local else PurePosixPath(str(self))
-        if any(place.is_relative_to(store.files.location(folder)) for folder in (*ALL_ASSETS, *_RECORDS)):
+        if any(place.is_relative_to(store.files.location(folder)) for folder in (*self._assets, *_RECORDS)):
             raise UserError(f"{self} is inside the store; choose a folder outside it")

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Map
+from techpulse_curation.core import Check, Map
 from techpulse_curation.publish.card import declared_columns
 from techpulse_curation.publish.columns import Columns, holds
 from techpulse_curation.publish.formats import CARD, dataset_folder, decode
@@ -78,6 +78,14 @@ def export_faults(store: Storage, manifest: Manifest, spread: Map) -> list[str]:
         return faults
     check = DataFileCheck(store, declared_columns(store.files.read(f"{dataset_folder(manifest.folder)}/{CARD}")))
     return [fault for faults in spread(check, manifest.filled_shards) for fault in faults]
+
+
+EXPORT_VALID = Check(
+    "export_valid",
+    "Every file matches its checksum, and every row matches the card and the ledger.",
+    lambda subject: export_faults(subject.job.store, subject.manifest, subject.map),
+    blocking=True,
+)
 
 
 def _intact_content(store: Storage, file: StoredFile) -> bytes | None:

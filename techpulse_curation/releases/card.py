@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from techpulse_curation.publish.card import HOW_TO_LOAD, AssetSummary, front_matter, provenance, yaml_block
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.publish.tables import markdown_table
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
 from techpulse_curation.releases.tokenizer import Encoder
-from techpulse_curation.store.assets import SYNTHETIC
+from techpulse_curation.releases.settings import SYNTHETIC
 
 
 def release_card(
@@ -30,7 +30,7 @@ def release_card(
         _token_note(report, encoder) if encoder else "",
         "## Shares",
         markdown_table(report.shares),
-        "\n".join(f"- Note: {each}." for each in report.warnings(BlendedRecipe.model_validate(step.recipe))),
+        "\n".join(f"- Note: {each}." for each in report.warnings(BlendedSettings.model_validate(step.recipe))),
         "## Sources",
         markdown_table([each.model_dump(exclude={"provenance"}) for each in report.sources]),
         f"The commonest hosts:\n\n{yaml_block(contents.top_hosts)}" if contents.top_hosts else "",

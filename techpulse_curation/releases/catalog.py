@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from techpulse_curation.core import Work
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.tokenizer import StoredTokenizer
-from techpulse_curation.store.assets import SYNTHETIC
+from techpulse_curation.releases.settings import SYNTHETIC
 from techpulse_curation.store.hosts import host_of
 from techpulse_curation.store.manifest import Shard
 from techpulse_curation.store.schema import with_columns
@@ -22,7 +22,7 @@ from techpulse_curation.store.urls import url_key
 TRAIN, VALIDATION = "train", "validation"
 
 
-def survey(work: Work, shards: Sequence[Shard], recipe: BlendedRecipe, tokenizer: StoredTokenizer | None) -> pa.Table:
+def survey(work: Work, shards: Sequence[Shard], recipe: BlendedSettings, tokenizer: StoredTokenizer | None) -> pa.Table:
     """The rows are in the order of the shards. A sample's `held_out` is its document's, or null if that is gone."""
     counter = tokenizer if recipe.max_tokens else None
     catalog = pa.concat_tables(work.map(partial(_describe, work.store, recipe, counter), shards))
@@ -33,7 +33,7 @@ def survey(work: Work, shards: Sequence[Shard], recipe: BlendedRecipe, tokenizer
     return catalog.drop_columns("document")
 
 
-def _describe(store: Storage, recipe: BlendedRecipe, counter: StoredTokenizer | None, shard: Shard) -> pa.Table:
+def _describe(store: Storage, recipe: BlendedSettings, counter: StoredTokenizer | None, shard: Shard) -> pa.Table:
     documents = store.read_table(shard.documents)
     count, ids = documents.num_rows, documents["id"].to_pylist()
     if "model_written" in documents.column_names:

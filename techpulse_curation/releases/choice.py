@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.store.manifest import Frozen
 from techpulse_curation.store.rules import Mask
 
@@ -44,7 +44,7 @@ class Choice:
     supply: Supply
 
 
-def choose(catalog: pa.Table, recipe: BlendedRecipe) -> Choice:
+def choose(catalog: pa.Table, recipe: BlendedSettings) -> Choice:
     orphaned = np.asarray(catalog["held_out"].is_null())
     drawn = np.argsort(catalog["draw"].to_numpy(), kind="stable")
     rows = drawn[~orphaned[drawn]]
@@ -68,7 +68,7 @@ def choose(catalog: pa.Table, recipe: BlendedRecipe) -> Choice:
     return Choice(reasons, Supply(available=int(amounts.sum()), targets=targets, held_back=held_back))
 
 
-def _over_host_cap(catalog: pa.Table, rows: Integers, cap: int, recipe: BlendedRecipe) -> Mask:
+def _over_host_cap(catalog: pa.Table, rows: Integers, cap: int, recipe: BlendedSettings) -> Mask:
     """A host's places go by lot. Each round raises the odds of the shares that the last one left short."""
     hosts = catalog["host"].combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()[rows]
     amounts = catalog["amount"].to_numpy()[rows]
@@ -86,7 +86,7 @@ def _over_host_cap(catalog: pa.Table, rows: Integers, cap: int, recipe: BlendedR
 
 
 def _targets(
-    catalog: pa.Table, rows: Integers, amounts: Integers, recipe: BlendedRecipe
+    catalog: pa.Table, rows: Integers, amounts: Integers, recipe: BlendedSettings
 ) -> tuple[list[Target], Integers]:
     """Also, for each signal and row, the number of the target that the row counts towards."""
     targets: list[Target] = []

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from techpulse_curation.core import Work
 from techpulse_curation.publish.card import AssetSummary
-from techpulse_curation.publish.dataset import DatasetFolder, data_files, kept_mask
+from techpulse_curation.publish.dataset import DatasetFolder, data_files
 from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.releases.card import release_card
 from techpulse_curation.releases.report import REPORT, Contents, FileFormat, ReleaseReport
@@ -17,11 +17,11 @@ from techpulse_curation.core import Batch
 from techpulse_curation.store.manifest import Shard, StoredFile, Tally
 
 
-def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, verdicts: Batch) -> Batch:
-    if layout.tokenizer and kept_mask(verdicts).any():
-        verdicts = _with_token_files(folder, layout.tokenizer.load(folder.store), stem, verdicts)
+def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, batch: Batch) -> Batch:
+    if layout.tokenizer and not batch.dropped.all():
+        batch = _with_token_files(folder, layout.tokenizer.load(folder.store), stem, batch)
     # These rows passed as an export, and the asset's check parses them again.
-    return folder.with_data_file(verdicts, stem, layout.columns, layout.format, parse_back=False)
+    return folder.with_data_file(batch, stem, layout.columns, layout.format, parse_back=False)
 
 
 def describe(work: Work, report: ReleaseReport, shards: Sequence[Shard]) -> list[StoredFile]:
@@ -35,10 +35,10 @@ def describe(work: Work, report: ReleaseReport, shards: Sequence[Shard]) -> list
     ]
 
 
-def _with_token_files(folder: DatasetFolder, encoder: Encoder, stem: str, verdicts: Batch) -> Batch:
-    kept, ids, exact = kept_mask(verdicts), [], []
+def _with_token_files(folder: DatasetFolder, encoder: Encoder, stem: str, batch: Batch) -> Batch:
+    kept, ids, exact = ~batch.dropped, [], []
     for row in np.flatnonzero(kept):
-        text = verdicts.documents["text"][row].as_py()
+        text = batch.documents["text"][row].as_py()
         ids.append(encoder.encode(text))
         exact.append(encoder.is_exact(ids[-1][:-1], text))
     lengths = np.array([len(each) for each in ids])
@@ -48,4 +48,4 @@ def _with_token_files(folder: DatasetFolder, encoder: Encoder, stem: str, verdic
         folder.put(f"{stem}.bin", np.concatenate(ids, dtype=encoder.dtype).tobytes()),
         folder.put(f"{stem}.idx", MegatronIndex(encoder.dtype, lengths).dump()),
     )
-    return replace(verdicts, signals={**verdicts.signals, **signals}, attachments=files)
+    return replace(batch, signals={**batch.signals, **signals}, attachments=files)

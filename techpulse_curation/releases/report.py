@@ -10,7 +10,7 @@ from techpulse_curation.publish.columns import ColumnType
 from techpulse_curation.publish.formats import Format
 from techpulse_curation.releases.catalog import TRAIN, VALIDATION
 from techpulse_curation.releases.choice import OTHERS, Supply
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.sources import ReleaseSource
 from techpulse_curation.releases.tokenizer import StoredTokenizer
 from techpulse_curation.store.hosts import host_of
@@ -111,7 +111,7 @@ class ReleaseReport(Versioned):
             ]
         return rows
 
-    def warnings(self, recipe: BlendedRecipe) -> Iterator[str]:
+    def warnings(self, recipe: BlendedSettings) -> Iterator[str]:
         """Whatever is not as the recipe asked."""
         yield from self._unmet_shares(recipe.budget)
         if not self.size:

@@ -7,6 +7,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from techpulse_curation.engine.passes import Group, group_by
 from numpy.typing import NDArray
 
 from techpulse_curation.core import Work
@@ -21,43 +24,26 @@ _LEFT_OUT = -1
 _PAYLOADS = ("text", "title", "carried", "messages")
 
 
-@dataclass(frozen=True)
-class Pile:
-    """The documents of one data file, or some that are left out. They lie in pieces of scratch files."""
-
-    stem: str | None
-    pieces: list[tuple[str, int, int]]
-
-    def read(self, store: Storage) -> pa.Table:
-        contents = (store.files.read_ranges(path, [(start, stop)])[0] for path, start, stop in self.pieces)
-        options = pa.ipc.IpcReadOptions(use_threads=False)
-        table = pa.concat_tables(pa.ipc.open_stream(content, options=options).read_all() for content in contents)
-        return table.sort_by("order") if self.stem else table
-
-
 def deal(
     work: Work, groups: Sequence[Sequence[Shard]], catalog: pa.Table, reasons: Mapping[str, Mask], file_bytes: int
-) -> list[Pile]:
-    """The piles' rows have the columns of a sample, and `split`, `source`, `order` and `reason`."""
+) -> list[tuple[str | None, Group]]:
+    """Each data file's name with its documents, and then without a name, those that are left out.
+
+    The rows have the columns of a sample, and `split`, `source`, `order` and `reason`.
+    """
     reason = pa.array(list(reasons)).take(pa.array(np.argmax(list(reasons.values()), axis=0)))
     stems, files = _assign_files(catalog, ~np.any(list(reasons.values()), axis=0), file_bytes)
     split = pa.array([TRAIN, VALIDATION]).take(catalog["held_out"].cast(pa.int8()))
     places = with_columns(catalog.select(["source", "order"]), split=split, reason=reason, file=pa.array(files))
 
     edges = accumulate((sum(shard.tally.documents_out for shard in group) for group in groups), initial=0)
-    jobs = [
+    tables = [
         # A slice would be pickled with the whole catalog behind it.
-        (f"{work.scratch}/{number:05}.arrows", group, places.take(np.arange(start, stop)))
+        partial(_placed, work.store, group, places.take(np.arange(start, stop)), len(stems) + number)
         for number, (group, (start, stop)) in enumerate(zip(groups, pairwise(edges), strict=True))
     ]
-    piles, left_out = [Pile(stem, []) for stem in stems], []
-    for (path, _, _), ranges in zip(jobs, work.map(partial(_scatter, work.store), jobs), strict=True):
-        for file, (start, stop) in ranges.items():
-            if file == _LEFT_OUT:
-                left_out.append(Pile(None, [(path, start, stop)]))
-            else:
-                piles[file].pieces.append((path, start, stop))
-    return piles + left_out
+    dealt = group_by(work, "files", tables, "file").items()
+    return [(stems[number] if number < len(stems) else None, group) for number, group in dealt]
 
 
 def _assign_files(catalog: pa.Table, kept: Mask, file_bytes: int) -> tuple[list[str], NDArray[np.int64]]:
@@ -75,29 +61,14 @@ def _assign_files(catalog: pa.Table, kept: Mask, file_bytes: int) -> tuple[list[
     return stems, files
 
 
-def _scatter(store: Storage, job: tuple[str, Sequence[Shard], pa.Table]) -> dict[int, tuple[int, int]]:
-    """Writes one scratch file, and returns the bytes of it that belong to each data file."""
-    path, shards, places = job
+def _placed(store: Storage, shards: Sequence[Shard], places: pa.Table, number_if_left_out: int) -> pa.Table:
+    """Those that are left out go on without their texts, in a group for each task."""
     documents = pa.concat_tables(_widened(store.read_table(shard.documents)) for shard in shards)
-    documents = with_columns(documents, **{name: places[name] for name in places.column_names}).combine_chunks()
-    files = places["file"].to_numpy()
-    order = np.argsort(files, kind="stable")
-    numbers, starts = np.unique(files[order], return_index=True)
-    pieces, ranges, start = [], {}, 0
-    for number, rows in zip(numbers.tolist(), np.split(order, starts[1:]), strict=True):
-        piece = _widened(documents.drop_columns(_PAYLOADS).take(rows)) if number == _LEFT_OUT else documents.take(rows)
-        pieces.append(_serialized(piece))
-        ranges[number] = (start, start + len(pieces[-1]))
-        start += len(pieces[-1])
-    store.files.write(path, b"".join(pieces))
-    return ranges
-
-
-def _serialized(table: pa.Table) -> pa.Buffer:
-    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
+    left_out = pc.equal(places["file"], _LEFT_OUT)
+    staying = pa.array(np.arange(len(places)), mask=np.asarray(left_out))
+    columns = {name: documents[name].take(staying) for name in _PAYLOADS if staying.null_count}
+    columns |= {name: places[name] for name in places.column_names}
+    return with_columns(documents, **columns | {"file": pc.if_else(left_out, number_if_left_out, places["file"])})
 
 
 def _widened(documents: pa.Table) -> pa.Table:

@@ -1,12 +1,17 @@
 """The partitions that a release draws on."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.publish.card import provenance_in
 from techpulse_curation.publish.formats import CARD, dataset_folder
-from techpulse_curation.releases.recipe import BlendedRecipe
-from techpulse_curation.store.assets import SYNTHETIC
+from techpulse_curation.releases.settings import BlendedSettings
+from techpulse_curation.releases.settings import EXPORTED, SYNTHETIC
+from techpulse_curation.core.recipe import Settings
+from techpulse_curation.store.hosts import host_of
+from techpulse_curation.text.classified.labels import DOMAINS, GRADES, known_label
 from techpulse_curation.store.manifest import Frozen, Manifest, fingerprint
 from techpulse_curation.store.storage import Storage
 
@@ -24,32 +29,54 @@ class ReleaseSource(Frozen):
     def of(cls, store: Storage, manifest: Manifest) -> Self:
         card = store.files.read(f"{dataset_folder(manifest.folder)}/{CARD}").decode()
         return cls(
-            name=partition_name(manifest),
+            name=manifest.name,
             digest=manifest.digest,
             documents=manifest.tally.documents_out,
             provenance=provenance_in(card),
         )
 
 
-def partition_name(manifest: Manifest) -> str:
-    return f"{manifest.origin.asset}/{manifest.origin.crawl}"
-
-
-def find_sources(store: Storage, recipe: BlendedRecipe) -> list[Manifest]:
-    exported = store.partitions("exported")
+def find_sources(store: Storage, recipe: BlendedSettings) -> list[Manifest]:
+    exported = store.partitions(EXPORTED)
     if not exported:
         raise UserError(f"{store.files.location()} holds no export to blend; `techpulse run` makes one")
     for key in recipe.crawls:
         if key not in exported:
             raise UserError(f"blended.crawls names {key}, which has no export; {suggestion(key, exported)}")
-    assets = ["exported", SYNTHETIC] if recipe.mixes_in_samples else ["exported"]
+    assets = [EXPORTED, SYNTHETIC] if recipe.mixes_in_samples else [EXPORTED]
     found = [each for asset in assets for key in recipe.crawls or exported if (each := store.current(asset, key))]
     if found[-1].origin.asset != assets[-1] and recipe.synthetic:
         raise UserError("blended.synthetic is set, but no crawl has samples; set synthetic.endpoint to make some")
     return found
 
 
-def source_digests(sources: list[Manifest]) -> dict[str, str]:
-    # The card must stay true when a new recipe happens to keep the same documents.
-    cards = [file.sha256 for source in sources for file in source.attachments if file.path.endswith(f"/{CARD}")]
-    return {partition_name(source): source.digest for source in sources} | {"card": fingerprint(cards)}
+def respelled(store: Storage, settings: Settings) -> Settings:
+    """With each share under the name by which the sources know it."""
+    spellings: dict[str, Callable[[str], str]] = {
+        "blended.domain_shares": partial(known_label, labels=DOMAINS),
+        "blended.quality_shares": partial(known_label, labels=list(GRADES)),
+        "blended.source_shares": partial(_known_source, crawls=store.partitions(EXPORTED)),
+    }
+    return settings | {key: _respelled(key, settings[key], spelling) for key, spelling in spellings.items()}
+
+
+def _respelled(key: str, shares: dict[str, float], spelling: Callable[[str], str]) -> dict[str, float]:
+    respelled = {}
+    for name, share in shares.items():
+        try:
+            respelled[spelling(name)] = share
+        except ValueError as error:
+            raise UserError(f"{key} cannot name {name}; {error}") from None
+    if len(respelled) < len(shares):
+        raise UserError(f"{key} names one thing twice")
+    return respelled
+
+
+def _known_source(name: str, crawls: list[str]) -> str:
+    if name in crawls:
+        return name
+    if "." in name and "*" not in name and (host := host_of(name)):
+        return host
+    if name.lower() == SYNTHETIC:
+        return SYNTHETIC
+    raise ValueError(f"it is no host and no exported crawl; {suggestion(name, [*crawls, SYNTHETIC])}")

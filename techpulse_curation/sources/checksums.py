@@ -15,8 +15,8 @@ from techpulse_curation.store.storage import Storage
 SAMPLE_CHECKSUM_BYTES = 2**28
 
 
-def checksums(sources: Sequence[Source], store: Storage, crawl: str, *, sample: bool) -> dict[str, str]:
-    path = f"raw/{validate_key(crawl)}/checksums.json"
+def checksums(sources: Sequence[Source], store: Storage, folder: str, *, sample: bool) -> dict[str, str]:
+    path = f"{folder}/checksums.json"
     remembered = _load(store, path)
     found, to_remember, total = {}, {}, 0
     for source in sources:

@@ -14,7 +14,7 @@ from techpulse_curation.sources.locations import scheme, without_secrets
 def list_sources(inputs: Sequence[str], store: str) -> list[Source]:
     """In the order of their names, which does not depend on the order of the inputs. `store` is no input."""
     if not inputs or not all(inputs):
-        raise UserError("raw needs inputs: name a file, folder, glob, URI or public crawl")
+        raise UserError("a crawl needs inputs: name a file, folder, glob, URI or public crawl")
     by_file: dict[File, Source] = {}
     for location in sorted(inputs):
         for source in _sources(location, store):

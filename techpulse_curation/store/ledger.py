@@ -17,7 +17,8 @@ KEPT = "kept"
 DROPPED = "dropped"
 
 FORGOTTEN = "forgotten"
-SPLIT = "split"
+SPLIT, OVER_BUDGET = UNJUDGED = "split", "over_budget"
+"""These say nothing against a record."""
 UNANSWERED = "unanswered"
 """The reason for a record whose request failed through no fault of its own. Such a version is never up to date."""
 

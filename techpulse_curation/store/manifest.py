@@ -117,6 +117,10 @@ class Origin(Frozen):
     """How many earlier versions had to leave work undone."""
 
     @property
+    def is_revised(self) -> bool:
+        return REVISION in self.inputs
+
+    @property
     def version(self) -> str:
         # Without defaults, so that a field added by a later release stales nothing.
         return fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"recipe"}))

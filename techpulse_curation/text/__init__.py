@@ -1,1 +1,1 @@
-"""Text algorithms that several stages need."""
+"""The text pipeline. `pipeline.py` lists it, and each asset has a folder or a file."""

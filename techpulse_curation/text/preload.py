@@ -14,20 +14,22 @@ def load_everything() -> None:
     import pyarrow as pa
 
     from techpulse_curation.dedup.sketches import SketchLayer
-    from techpulse_curation.stages import crawl  # noqa: F401 (every task holds its stage)
-    from techpulse_curation.text.schema import TEXT
+    from techpulse_curation.core import Batch
+    from techpulse_curation.core.crawl import Crawl
+    from techpulse_curation.dedup.sketches import SketchLayer
+    from techpulse_curation.store import Storage
+    from techpulse_curation.text import pipeline
     from techpulse_curation.text.classified.features import describe
     from techpulse_curation.text.extracted.language import identify, language_model
     from techpulse_curation.text.extracted.templates.phrases import Phrases
-    from techpulse_curation.text.filtered.judging import judge
-    from techpulse_curation.text.filtered.recipe import FilteredRecipe
 
     text = "This sentence is long enough to have a language and a shingle."
     documents = pa.Table.from_pylist([{"id": "", "crawl": "", "text": text}], TEXT)
     identify(text, language_model(None))
     Phrases.of(documents["text"], np.zeros(1, np.uint64))
     SketchLayer("cpu").build(documents)
-    judge(FilteredRecipe(), None, documents)
+    for step in Crawl(pipeline.TEXT, "").job("filtered", Storage.at(".")).steps:
+        step.apply(Batch(documents))
     describe(documents["text"])
 
 

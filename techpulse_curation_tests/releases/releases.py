@@ -12,10 +12,10 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
 from techpulse_curation.stages.crawl import Request
-from techpulse_curation.stages.exported.recipe import ExportedRecipe
+from techpulse_curation.stages.exported.recipe import ExportedSettings
 from techpulse_curation.stages.exported.stage import ExportedStage
 from techpulse_curation.stages.release import release_stage
 from techpulse_curation_tests.support import Result, run_stage, seed
@@ -30,7 +30,7 @@ _LABELS = {"domain": COMPUTERS, "domain_score": 0.9, "quality": "High", "quality
 def export(store, rows, crawl="2026-01", shard_rows=100):
     rows = [_LABELS | ({"text": row} if isinstance(row, str) else row) for row in rows]
     seed(store, "classified", rows, crawl, shard_rows)
-    return run_stage(ExportedStage(store, crawl, ExportedRecipe(shard_bytes=1)))
+    return run_stage(ExportedStage(store, crawl, ExportedSettings(shard_bytes=1)))
 
 
 def pages(count, name="a"):
@@ -63,7 +63,7 @@ class Dataset(Result):
 
     @property
     def warnings(self):
-        return list(self.report.warnings(BlendedRecipe.model_validate(self.manifest.origin.recipe)))
+        return list(self.report.warnings(BlendedSettings.model_validate(self.manifest.origin.recipe)))
 
     def rows(self, split="*"):
         files = sorted(self.folder.glob(f"{split}-*.jsonl"))

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.status import release_status
-from techpulse_curation.releases import stage
+from techpulse_curation.releases import step as stage
 from techpulse_curation.releases.choice import choose
-from techpulse_curation.releases.recipe import BlendedRecipe
+from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.revision import without_documents
 from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.releases.releases import (
@@ -140,7 +140,7 @@ def test_any_choice_keeps_to_the_budget_and_gives_at_most_one_reason(rows, budge
     )
     shares = {"domain_shares": {"a": first / 100}, "quality_shares": {"x": second / 100}}
     reasons = np.sum(
-        list(choose(catalog, BlendedRecipe(max_tokens=budget, tokenizer="t", **shares)).reasons.values()), 0
+        list(choose(catalog, BlendedSettings(max_tokens=budget, tokenizer="t", **shares)).reasons.values()), 0
     )
     assert reasons.max() <= 1
     assert np.dot(amount, reasons == 0) <= budget

@@ -15,7 +15,7 @@ from techpulse_curation.store.lifts import count_lift, lifts
 from techpulse_curation.store.screen import TakedownScreen, filed_keys
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Tombstone, tombstones
-from techpulse_curation.text.raw.stage import RawStage
+from techpulse_curation.text.raw.step import RawStage
 
 
 @dataclass(frozen=True)

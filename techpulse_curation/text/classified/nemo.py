@@ -19,7 +19,7 @@ from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.store.manifest import Device
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES
 from techpulse_curation.text.classified.predictions import Predictions, Scores
-from techpulse_curation.text.classified.recipe import ClassifiedRecipe
+from techpulse_curation.text.classified.settings import ClassifiedSettings
 
 # Curator pads every document to the model's full length, in Python lists, before it sorts them.
 _DOCUMENTS_AT_ONCE = 4096
@@ -38,7 +38,7 @@ class NemoClassifier:
     device: Device
 
     @classmethod
-    def named_in(cls, recipe: ClassifiedRecipe, device: Device) -> Self:
+    def named_in(cls, recipe: ClassifiedSettings, device: Device) -> Self:
         checkpoints = Checkpoint.at(recipe.nemo_domain_model), Checkpoint.at(recipe.nemo_quality_model)
         return cls(*checkpoints, recipe.nemo_batch_size, device)
 

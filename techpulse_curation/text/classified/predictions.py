@@ -43,8 +43,8 @@ class Classifier(Protocol):
     def predict(self, documents: pa.Table) -> Predictions: ...
 
 
-def judge(classifier: Classifier, keep_domains: Sequence[str], documents: pa.Table) -> Batch:
-    predictions = classifier.predict(documents)
+def judge(classifier: Classifier, keep_domains: Sequence[str], batch: Batch) -> Batch:
+    predictions = classifier.predict(batch.documents)
     columns = {
         "domain": pa.array(predictions.domain),
         "domain_score": pa.array(predictions.domains.max(axis=1).round(DECIMALS)),
@@ -53,4 +53,4 @@ def judge(classifier: Classifier, keep_domains: Sequence[str], documents: pa.Tab
     }
     evidence = {name: values.round(DECIMALS) for name, values in predictions.evidence.items()}
     signals = {"topic_score": predictions.topic_score(keep_domains), **columns, **evidence}
-    return Batch(with_columns(documents, **columns), signals=signals)
+    return batch.adding(columns, signals=signals)

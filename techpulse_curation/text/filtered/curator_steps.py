@@ -1,69 +1,126 @@
-"""How a recipe names a NeMo Curator filter or modifier. Reading a name imports nothing and runs nothing."""
+"""The steps that run NeMo Curator's modifiers and filters."""
 
-import ast
-import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator
+import numpy as np
+import pyarrow as pa
 
-_CALL = re.compile(r"(?P<path>(?:\w+[.:])+\w+) *(?P<arguments>\(.*\))?", re.DOTALL)
-_SECRET = re.compile(r"(^|_)(hf_token|access_token|auth_token|secret|password|api_key)$|^token$")
-_FORM = "write an import path and any literal arguments by name, in quotes: 'package.Class(min_words=80, lang=\"en\")'"
-
-
-@dataclass(frozen=True)
-class CuratorCall:
-    name: str
-    """What the ledger calls it: `curator_word_count` for `WordCountFilter`."""
-    call: str
-    module: str
-    class_name: str
-    arguments: dict[str, Any]
-
-    @property
-    def verdict_signal(self) -> str:
-        return f"{self.name}_passed"
+from techpulse_curation.core import NO_EFFECT, Batch, Job, Reason, Section, Step
+from techpulse_curation.core.own.modules import SourceCode
+from techpulse_curation.engine.devices import choose_device
+from techpulse_curation.errors import MissingExtra
+from techpulse_curation.models.model_files import file_digest
+from techpulse_curation.models.pytorch import gpu_obstacle
+from techpulse_curation.store import Device, DeviceRequest, Rule
+from techpulse_curation.text.filtered.curator_calls import CuratorCall, StepCall, parse_steps
 
 
-def parse_steps(calls: Iterable[str]) -> list[CuratorCall]:
-    steps = []
-    uses: Counter[str] = Counter()
-    for call in calls:
-        module, class_name, arguments = _parse(call)
-        name = "curator_" + re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name.removesuffix("Filter")).lower()
-        uses[name] += 1
-        steps.append(
-            CuratorCall(name if uses[name] == 1 else f"{name}_{uses[name]}", call, module, class_name, arguments)
-        )
-    return steps
+class CuratorSettings(Section):
+    curator_modifiers: tuple[StepCall, ...] = ()
+    """NeMo Curator modifiers to apply first, each as an import path with any arguments: `package.Class(key=1)`."""
+    curator_filters: tuple[StepCall, ...] = ()
+    """NeMo Curator filters, written in the same way. Each adds its score and its verdict to the ledger."""
+    curator_gpu: Annotated[bool, NO_EFFECT] = False
+    """Says that one of those needs a GPU, so that the stage runs on one worker for each GPU."""
 
 
-def _parse(call: str) -> tuple[str, str, dict[str, Any]]:
-    parts = _CALL.fullmatch(call.strip())
-    if parts is None:
-        raise ValueError(_FORM)
-    module, _, class_name = parts["path"].replace(":", ".").rpartition(".")
-    return module, class_name, _literal_arguments(parts["arguments"] or "()")
+class _Curator(Step[CuratorSettings]):
+    """Each class that the recipe names becomes a step."""
+
+    base: ClassVar[str]
+    reasons = {"curator_error": Reason("A Curator step raised on it.", "curator_modifiers", "curator_filters")}
+
+    def __init__(self, job: Job, call: CuratorCall) -> None:
+        super().__init__(job)
+        self.call = call
+
+    @classmethod
+    def made_for(cls, job: Job) -> list[Any]:
+        return [cls(job, call) for call in parse_steps(getattr(job.settings, str(cls.switch)))]
+
+    @cached_property
+    def source(self) -> SourceCode | None:
+        """Of a class of the user's own."""
+        return None if self.call.module.startswith("nemo_curator.") else SourceCode.find(self.store, self.call.module)
+
+    def code(self) -> dict[str, str]:
+        return {self.call.name: self.source.digest} if self.source else {}
+
+    def models(self) -> dict[str, str]:
+        try:
+            curator = f"nemo-curator {version('nemo-curator')}"
+        except PackageNotFoundError:
+            raise MissingExtra(f"filtered.{self.switch} need NeMo Curator; install the `curator` extra") from None
+        digests = [file_digest(Path(each))[:20] for each in self.call.arguments.values() if _is_file(each)]
+        device = {"curator_device": self.job.device} if self.settings.curator_gpu else {}
+        return {self.call.name: " ".join([curator, *digests]), **device}
+
+    def pick_device(self, request: DeviceRequest) -> Device:
+        return choose_device(request, gpu_obstacle) if self.settings.curator_gpu else "cpu"
+
+    def rehearse(self) -> None:
+        super().rehearse()
+        if self.source:
+            self.source.keep(self.store)
+        if not self.settings.curator_gpu:  # Otherwise the workers may have a GPU that this machine lacks.
+            self._results([""])
+
+    def _results(self, texts: list[str]) -> tuple[dict[int, Any], dict[int, tuple[str, str]]]:
+        from techpulse_curation.text.filtered.curator import run
+
+        return run(self.call, self.base, self.source, texts)
 
 
-def _literal_arguments(bracketed: str) -> dict[str, Any]:
+class CuratorModifiers(_Curator):
+    """Can apply NeMo Curator's modifiers."""
+
+    switch, base = "curator_modifiers", "DocumentModifier"
+
+    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+        return {}, {self.call.name: f"The text was changed by {self.call.class_name}."}
+
+    def apply(self, batch: Batch) -> Batch:
+        texts = batch.documents["text"].to_pylist()
+        modified, faults = self._results(texts)
+        changed = np.array([modified.get(row, text) != text for row, text in enumerate(texts)])
+        column = pa.array([modified.get(row, text) for row, text in enumerate(texts)], pa.string())
+        return batch.adding({"text": column}, edits={self.call.name: changed}).dropping(faults)
+
+
+class CuratorFilters(_Curator):
+    """Can apply its filters."""
+
+    switch, base = "curator_filters", "DocumentFilter"
+    only_measures = True
+
+    def __init__(self, job: Job, call: CuratorCall) -> None:
+        super().__init__(job, call)
+        self.reasons = {**self.reasons, call.name: Reason(f"{call.class_name} refuses it.", "curator_filters")}
+
+    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+        name = self.call.class_name
+        return {self.call.name: f"The score of {name}.", self.call.verdict_signal: f"1 if {name} keeps it, or else 0."}, {}
+
+    def rules(self) -> Sequence[Rule]:
+        return [Rule(self.call.name, self.call.verdict_signal, at_least=1)]
+
+    def apply(self, batch: Batch) -> Batch:
+        judged, faults = self._results(batch.documents["text"].to_pylist())
+        (scores, passed), notes = np.full((2, len(batch)), np.nan), {}
+        for row, (score, passed[row]) in judged.items():  # noqa: B007
+            if isinstance(score, str):
+                notes[row] = f"{self.call.name} scored {score}"
+            else:
+                scores[row] = score
+        return batch.adding(signals={self.call.name: scores, self.call.verdict_signal: passed}).noting(notes).dropping(faults)
+
+
+def _is_file(argument: object) -> bool:
     try:
-        match ast.parse(f"step{bracketed}", mode="eval").body:
-            case ast.Call(func=ast.Name(), args=[], keywords=keywords) if all(each.arg for each in keywords):
-                return {str(each.arg): ast.literal_eval(each.value) for each in keywords}
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        pass
-    raise ValueError(_FORM)
-
-
-def _validated(call: str) -> str:
-    _, _, arguments = _parse(call)
-    if secret := next(filter(_SECRET.search, arguments), None):
-        raise ValueError(f"{secret} would be stored with the recipe; pass it in the environment, as HF_TOKEN for one")
-    return call.strip()
-
-
-StepCall = Annotated[str, AfterValidator(_validated)]
+        return isinstance(argument, str) and Path(argument).is_file()
+    except OSError:  # Too long for a file's name.
+        return False

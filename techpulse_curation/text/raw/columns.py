@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from techpulse_curation.text.raw.charsets import utf8_text
-from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
 
 MAX_NESTING = 100
@@ -40,7 +40,7 @@ class Roles:
 
 
 class Columns:
-    def __init__(self, recipe: RawRecipe) -> None:
+    def __init__(self, recipe: RawSettings) -> None:
         self._recipe = recipe
         self.roles = lru_cache(maxsize=256)(self._roles)
 

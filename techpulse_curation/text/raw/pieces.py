@@ -9,7 +9,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.sources.compression import SIGNATURE_BYTES, MostlyDamaged, Unpacker, codec_of, plain_blocks
 from techpulse_curation.sources.files import Source
 from techpulse_curation.text.raw.cursor import Cursor
-from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.settings import RawSettings
 
 if TYPE_CHECKING:
     from techpulse_curation.text.raw.formats.base import Format
@@ -30,7 +30,7 @@ class RecordRange:
 @dataclass(frozen=True)
 class Piece:
     source: Source
-    recipe: RawRecipe
+    recipe: RawSettings
     span: RecordRange = field(default_factory=RecordRange)
     format: "type[Format] | None" = None
     """Given once the file has been cut, since only its beginning shows the format."""

@@ -13,14 +13,14 @@ from techpulse_curation.core import Batch
 from techpulse_curation.text.raw.formats.base import Unsupported
 from techpulse_curation.text.raw.formats.detection import open_format
 from techpulse_curation.text.raw.pieces import Piece
-from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import MAX_SHARD_ROWS, WHOLE_FILE, Record, shards
 
 # Cutting a file costs a pass over it, which is wasted when there are other files enough for every worker.
 _ENOUGH_FILES = 64
 
 
-def plan_tasks(sources: Sequence[Source], recipe: RawRecipe, crawl: str, spread: Map) -> list[Task]:
+def plan_tasks(sources: Sequence[Source], recipe: RawSettings, crawl: str, spread: Map) -> list[Task]:
     pieces = [Piece(source, recipe) for source in sources]
     if recipe.limit:
         return [partial(_read, pieces, recipe, crawl)]
@@ -57,7 +57,7 @@ def _cut(piece: Piece) -> list[Piece]:
     return [replace(piece, span=span, format=type(reader)) for span in spans] if len(spans) > 1 else [piece]
 
 
-def _read(pieces: list[Piece], recipe: RawRecipe, crawl: str) -> Iterator[Batch]:
+def _read(pieces: list[Piece], recipe: RawSettings, crawl: str) -> Iterator[Batch]:
     return shards(islice(chain.from_iterable(map(_records, pieces)), recipe.limit), crawl, recipe.shard_bytes)
 
 

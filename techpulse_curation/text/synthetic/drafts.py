@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from techpulse_curation.models.endpoint import REASONING_TOKENS, Rejected
 from techpulse_curation.text.synthetic.kinds import KINDS, Judgement, Message, Shape, transcript
-from techpulse_curation.text.synthetic.recipe import SyntheticRecipe
+from techpulse_curation.text.synthetic.settings import SyntheticSettings
 from techpulse_curation.text.synthetic.replies import Replies
 from techpulse_curation.text.synthetic.templates import JUDGE, Template
 
@@ -39,7 +39,7 @@ class _Fault(Exception):
 
 @dataclass(frozen=True)
 class SampleWriter:
-    recipe: SyntheticRecipe
+    recipe: SyntheticSettings
     templates: Mapping[str, Template]
     replies: Replies
 

@@ -16,9 +16,6 @@ from techpulse_curation.store.storage import Storage
 if TYPE_CHECKING:
     from techpulse_curation.models.endpoint import Endpoint
 
-UNANSWERED = "unanswered"
-"""The reason for a sample whose request failed through no fault of its own."""
-
 _CHARACTERS_PER_TOKEN = 4
 
 

@@ -19,15 +19,15 @@ from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.synthetic.drafts import SampleDraft
 from techpulse_curation.text.synthetic.duplicates import Match, Survivors
 from techpulse_curation.text.synthetic.kinds import KINDS, transcript
-from techpulse_curation.text.synthetic.recipe import Safeguards, SyntheticRecipe
-from techpulse_curation.text.synthetic.replies import UNANSWERED
+from techpulse_curation.text.synthetic.settings import Safeguards, SyntheticSettings
+from techpulse_curation.store.ledger import UNANSWERED
 from techpulse_curation.text.synthetic.templates import Template
 
 
 class SampleJudge:
     """It remembers the samples that stay, so it must see a crawl's drafts in order."""
 
-    def __init__(self, recipe: SyntheticRecipe, safeguards: Safeguards, templates: Mapping[str, Template]) -> None:
+    def __init__(self, recipe: SyntheticSettings, safeguards: Safeguards, templates: Mapping[str, Template]) -> None:
         self._recipe, self._safeguards, self._templates = recipe, safeguards, templates
         self._survivors = Survivors()
         items = [item for location in safeguards.benchmarks for item in read_items(location)]

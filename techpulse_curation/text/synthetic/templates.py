@@ -7,7 +7,7 @@ from pathlib import Path
 
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.store.manifest import fingerprint
-from techpulse_curation.text.synthetic.recipe import SyntheticRecipe
+from techpulse_curation.text.synthetic.settings import SyntheticSettings
 
 JUDGE = "judge"
 
@@ -28,7 +28,7 @@ class Template:
         return _FIELD.sub(lambda field: fields.get(field[1], field[0]), self.text)
 
 
-def read_templates(recipe: SyntheticRecipe) -> dict[str, Template]:
+def read_templates(recipe: SyntheticSettings) -> dict[str, Template]:
     """Those that the recipe uses, by name."""
     files = _files_in(_BUILT_IN)
     if recipe.prompts:

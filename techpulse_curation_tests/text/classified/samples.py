@@ -4,8 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from techpulse_curation.text.classified.recipe import ClassifiedRecipe
-from techpulse_curation.text.classified.stage import ClassifiedStage
+from techpulse_curation.text.classified.settings import ClassifiedSettings
+from techpulse_curation.text.classified.step import ClassifiedStage
 from techpulse_curation_tests.support import run_stage, seed
 
 _ARTICLES = yaml.safe_load(Path(__file__).with_name("articles.yaml").read_bytes())
@@ -14,7 +14,7 @@ TECHNOLOGY, SPAM, BY_DOMAIN = _ARTICLES["technology"], _ARTICLES["spam"], _ARTIC
 
 def classify(store, rows, workers=1, shard_rows=1000, **recipe):
     seed(store, "filtered", rows, shard_rows=shard_rows)
-    return run_stage(ClassifiedStage(store, "2026-01", ClassifiedRecipe(**recipe)), workers)
+    return run_stage(ClassifiedStage(store, "2026-01", ClassifiedSettings(**recipe)), workers)
 
 
 def salad(text):

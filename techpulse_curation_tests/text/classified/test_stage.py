@@ -14,8 +14,8 @@ from techpulse_curation.text.classified.form import without_code
 from techpulse_curation.text.classified.heads import SHIPPED_HEADS, load_heads
 from techpulse_curation.text.classified.labels import DOMAINS
 from techpulse_curation.text.classified.predictions import judge
-from techpulse_curation.text.classified.recipe import ClassifiedRecipe
-from techpulse_curation.text.classified.stage import ClassifiedStage
+from techpulse_curation.text.classified.settings import ClassifiedSettings
+from techpulse_curation.text.classified.step import ClassifiedStage
 from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, SPAM, TECHNOLOGY, classify, salad
 
 CLASSIFIER = BuiltinClassifier(load_heads())
@@ -98,8 +98,8 @@ def test_any_text_gets_scores_that_do_not_depend_on_its_batch(texts):
 
 
 def test_domains_are_named_in_any_case_and_order():
-    typed = ClassifiedRecipe(keep_domains=["internet & telecom", "COMPUTERS-and-electronics", "Internet_and_Telecom"])
-    assert typed == ClassifiedRecipe()
+    typed = ClassifiedSettings(keep_domains=["internet & telecom", "COMPUTERS-and-electronics", "Internet_and_Telecom"])
+    assert typed == ClassifiedSettings()
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("sport", "Sports"), ("Finanse", "Finance"), ("computers", "Computers_")])
@@ -109,7 +109,7 @@ def test_an_unknown_domain_gets_the_nearest(typed, meant):
 
 
 def test_the_gpu_preset_selects_nvidias_models():
-    assert build_recipe(read_settings("gpu")).classified == ClassifiedRecipe(model="nemo")
+    assert build_recipe(read_settings("gpu")).classified == ClassifiedSettings(model="nemo")
 
 
 @pytest.mark.parametrize(
@@ -125,13 +125,13 @@ def test_unusable_heads_are_refused(store, tmp_path, change, message):
     file = tmp_path / "heads.json"
     file.write_text(json.dumps(change(json.loads(SHIPPED_HEADS.read_bytes()))))
     with pytest.raises(UserError, match=message):
-        ClassifiedStage(store, "2026-01", ClassifiedRecipe(heads=str(file))).models()
+        ClassifiedStage(store, "2026-01", ClassifiedSettings(heads=str(file))).models()
 
 
 def test_a_version_is_known_without_slow_imports():
     code = (
-        "import sys; from techpulse_curation.text.classified.stage import *;"
-        "assert ClassifiedStage(None, 'a', ClassifiedRecipe()).models();"
+        "import sys; from techpulse_curation.text.classified.step import *;"
+        "assert ClassifiedStage(None, 'a', ClassifiedSettings()).models();"
         "assert not {'scipy', 'sklearn', 'tokenizers', 'torch', 'numba'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

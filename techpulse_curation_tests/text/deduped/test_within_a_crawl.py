@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from techpulse_curation.dedup.sketches import SketchLayer
-from techpulse_curation.stages.deduped.recipe import DedupedRecipe
+from techpulse_curation.stages.deduped.recipe import DedupedSettings
 from techpulse_curation.store.storage import Storage
 from techpulse_curation_tests.text.deduped.reference import passage, prose, similarity
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept
@@ -112,7 +112,7 @@ def test_pairs_at_any_threshold_are_found(store, threshold):
 @pytest.mark.parametrize("threshold", [0, -1, 1.1])
 def test_an_impossible_threshold_is_refused(threshold):
     with pytest.raises(ValidationError):
-        DedupedRecipe(threshold=threshold)
+        DedupedSettings(threshold=threshold)
 
 
 def test_shards_and_workers_do_not_change_the_ledger(tmp_path):

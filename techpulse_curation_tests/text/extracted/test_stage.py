@@ -5,7 +5,8 @@ from pydantic import ValidationError
 
 from techpulse_curation.engine import isolation
 from techpulse_curation.errors import UserError
-from techpulse_curation.text.extracted import drafts, judging
+from techpulse_curation.text.extracted import drafts
+from techpulse_curation.text.extracted import steps as judging
 from techpulse_curation.text.extracted.page import reading
 from techpulse_curation.text.extracted.recipe import ExtractedRecipe
 from techpulse_curation_tests.text.extracted import faults

@@ -11,7 +11,7 @@ from benchmarks.curator_reference import stock_heuristics
 from benchmarks.data import read_rows
 from benchmarks.filters import wikitext_agreement
 from techpulse_curation.errors import UserError
-from techpulse_curation.text.filtered.curator_steps import parse_steps
+from techpulse_curation.text.filtered.curator_calls import parse_steps
 from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.filtered.stage import FilteredStage
 from techpulse_curation.text.signals import measure

@@ -10,10 +10,10 @@ from techpulse_curation.models.endpoint import ATTEMPTS, REASONING_TOKENS
 from techpulse_curation.stages.crawl import Crawl
 from techpulse_curation.stages.freshness import why_stale
 from techpulse_curation.store.tombstones import Tombstone
-from techpulse_curation.text.synthetic.recipe import SyntheticRecipe
+from techpulse_curation.text.synthetic.settings import SyntheticSettings
 from techpulse_curation.text.synthetic.replies import forget_replies
 from techpulse_curation.text.synthetic.revision import without_documents
-from techpulse_curation.text.synthetic.stage import SyntheticStage
+from techpulse_curation.text.synthetic.step import SyntheticStage
 from techpulse_curation_tests.releases.releases import Dataset, blend, export
 from techpulse_curation_tests.support import run_stage
 from techpulse_curation_tests.text.synthetic.model import completion
@@ -243,7 +243,7 @@ def test_a_request_without_an_answer_is_asked_again_and_no_other(store, model, o
     model.scripts = {"Chip1": list(outage), "Chip2": [(400, {"error": "the prompt is too long"})] * 9}
     first = synthesize(store, model)
     assert ["unanswered" in row["reasons"] for row in first.ledger] == [False, True, False]
-    stage = SyntheticStage(store, "2026-01", SyntheticRecipe(**first.manifest.origin.recipe))
+    stage = SyntheticStage(store, "2026-01", SyntheticSettings(**first.manifest.origin.recipe))
     assert why_stale(stage, first.manifest) == "some of its requests got no answer"
 
     second = synthesize(store, model)

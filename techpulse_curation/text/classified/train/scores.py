@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from techpulse_curation.text.classified.labels import GRADES, TECHNOLOGY
 from techpulse_curation.text.classified.predictions import Predictions
-from techpulse_curation.text.classified.recipe import ClassifiedRecipe
+from techpulse_curation.text.classified.settings import ClassifiedSettings
 
 
 def held_out_scores(labels: Mapping[str, NDArray[np.str_]], predictions: Predictions) -> dict[str, dict[str, Any]]:
@@ -25,7 +25,7 @@ def held_out_scores(labels: Mapping[str, NDArray[np.str_]], predictions: Predict
 
 def on_topic(predictions: Predictions) -> NDArray[np.bool_]:
     """By the default recipe."""
-    return predictions.topic_score(TECHNOLOGY) >= ClassifiedRecipe().min_topic_score
+    return predictions.topic_score(TECHNOLOGY) >= ClassifiedSettings().min_topic_score
 
 
 def _scores(head: str, truth: NDArray[np.str_], known: NDArray[np.bool_], predictions: Predictions) -> dict[str, float]:

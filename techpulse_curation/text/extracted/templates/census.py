@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from techpulse_curation.core import Work
 from techpulse_curation.store.manifest import StoredFile
 from techpulse_curation.store.storage import Storage
-from techpulse_curation.text.extracted.drafts import Draft, PageReader
-from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation.core import Batch, Task
+from techpulse_curation.engine.passes import Group, group_by, spill
+from techpulse_curation.store import with_columns
+from techpulse_curation.store.hosts import host_of
 from techpulse_curation.text.extracted.templates.sampling import Listing, choose_sample, list_pages
 
 TASK_BYTES = 32 * 2**20
@@ -20,27 +22,37 @@ TASK_BYTES = 32 * 2**20
 _FEWEST_TASKS = 8
 
 
-def write_and_list(recipe: ExtractedRecipe, read_page: PageReader, draft: Draft) -> Listing:
-    return list_pages(draft.write(recipe, read_page))
-
-
-def find_templates(work: Work, drafts: Sequence[Draft], listings: Sequence[Listing]) -> StoredFile | None:
-    """One table for all hosts, sorted by fingerprint, or None if no host has a template."""
+def find_templates(work: Work, tasks: Sequence[Task]) -> tuple[Sequence[Task], StoredFile | None]:
+    """The tasks to go on with, and one table for all hosts, sorted by fingerprint. None if no host has a template."""
+    tasks, listings = spill(work, "texts", tasks, _list)
     sample = choose_sample(listings)
     if not len(sample):
-        return None
+        return tasks, None
 
     # Some tasks read neighbouring shards and deal the texts into buckets of whole hosts. Others then take a bucket.
     pages = pa.table({name: sample[name].copy() for name in ("host", "checksum", "shard", "row")})
     pages = pages.append_column("bucket", [_groups(sample["host"], sample["size"])])
     readers = _groups(sample["shard"], sample["size"])
     batches = [pages.filter(readers == reader) for reader in np.unique(readers)]
-    jobs = [(batch, {shard: drafts[shard] for shard in batch["shard"].unique().to_pylist()}) for batch in batches]
-    dealt = work.map(partial(_deal, work.store, f"{work.scratch}/samples"), jobs)
-    buckets = [[files[bucket] for files in dealt if bucket in files] for bucket in sorted(set().union(*dealt))]
+    tables = [partial(_texts, each, {shard: tasks[shard] for shard in each["shard"].unique().to_pylist()}) for each in batches]
+    buckets = group_by(work, "samples", tables, "bucket")
+    templates = pa.concat_tables(work.map(_learn, list(buckets.values()))).sort_by("fingerprint")
+    return tasks, work.store.put_table(f"{work.scratch}/templates", templates) if templates.num_rows else None
 
-    templates = pa.concat_tables(work.map(partial(_learn, work.store), buckets)).sort_by("fingerprint")
-    return work.store.put_table(f"{work.scratch}/templates", templates) if templates.num_rows else None
+
+def without_templates(store: Storage, templates: StoredFile, batch: Batch) -> Batch:
+    from techpulse_curation.text.extracted.templates.removal import load_templates, remove_templates
+
+    texts, removed = remove_templates(_with_hosts(batch), load_templates(store, templates))
+    return batch.adding({"text": texts}, edits={"template": removed})
+
+
+def _with_hosts(batch: Batch) -> pa.Table:
+    return with_columns(batch.documents, host=pa.array(map(host_of, batch.documents["url"].to_pylist()), pa.string()))
+
+
+def _list(batch: Batch) -> Listing:
+    return list_pages(_with_hosts(batch))
 
 
 def _groups(keys: NDArray[np.integer], sizes: NDArray[np.integer]) -> NDArray[np.int64]:
@@ -50,24 +62,18 @@ def _groups(keys: NDArray[np.integer], sizes: NDArray[np.integer]) -> NDArray[np
     return (np.bincount(key_numbers, sizes).cumsum() // group_bytes).astype(np.int64)[key_numbers]
 
 
-def _deal(store: Storage, folder: str, job: tuple[pa.Table, dict[int, Draft]]) -> dict[int, StoredFile]:
-    pages, drafts = job
+def _texts(pages: pa.Table, tasks: dict[int, Task]) -> pa.Table:
     parts = []
-    for shard, draft in drafts.items():
-        part = pages.filter(np.asarray(pages["shard"]) == shard)
-        parts.append(part.append_column("text", draft.read()["text"].take(part["row"])))
-    texts = pa.concat_tables(parts)
-    buckets = np.asarray(texts["bucket"])
-    return {
-        bucket: store.put_table(f"{folder}/{bucket:05}", texts.filter(buckets == bucket))
-        for bucket in np.unique(buckets).tolist()
-    }
+    for shard, task in tasks.items():
+        (batch,), part = task(), pages.filter(np.asarray(pages["shard"]) == shard)
+        parts.append(part.append_column("text", batch.documents["text"].take(part["row"])))
+    return pa.concat_tables(parts)
 
 
-def _learn(store: Storage, files: list[StoredFile]) -> pa.Table:
+def _learn(bucket: Group) -> pa.Table:
     from techpulse_curation.text.extracted.templates.learning import learn_template
 
-    pages = pa.concat_tables(map(store.read_table, files)).sort_by([("host", "ascending"), ("checksum", "ascending")])
+    pages = bucket.read().sort_by([("host", "ascending"), ("checksum", "ascending")])
     hosts, firsts = np.unique(np.asarray(pages["host"]), return_index=True)
     bounds = pairwise([*firsts, pages.num_rows])
     return pa.concat_tables(

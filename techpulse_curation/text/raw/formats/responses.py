@@ -9,7 +9,7 @@ from isal import igzip_lib
 from techpulse_curation.sources.compression import BLOCK_BYTES, ERRORS, GZIP, ZSTD
 from techpulse_curation.text.raw.charsets import decode_page
 from techpulse_curation.text.raw.formats.media import HTML, TEXT, media_kind
-from techpulse_curation.text.raw.recipe import RawRecipe
+from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import TOO_LARGE, UNREADABLE, Dropped, Record
 
 _FAULTS: tuple[type[Exception], ...] = (*ERRORS, brotli.error)
@@ -33,7 +33,7 @@ def split_headers(message: bytes) -> tuple[str, dict[str, str], bytes]:
     return first, headers, body
 
 
-def fill_from_response(record: Record, message: bytes, recipe: RawRecipe) -> None:
+def fill_from_response(record: Record, message: bytes, recipe: RawSettings) -> None:
     status, headers, body = _final_response(message)
     if 300 <= status < 400:
         raise Dropped("redirect", f"HTTP {status}")
@@ -89,7 +89,7 @@ def _dechunked(body: bytes) -> bytes:
     return b"".join(chunks)
 
 
-def _decoded(body: bytes, coding: str, recipe: RawRecipe) -> bytes:
+def _decoded(body: bytes, coding: str, recipe: RawSettings) -> bytes:
     limit = min(recipe.max_record_bytes, max(BLOCK_BYTES, len(body) * recipe.max_expansion))
     try:
         content, complete = _unpacked(body, coding, limit + 1)

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from techpulse_curation.core.section import Section, Share
 
 
-class RawRecipe(Section):
+class RawSettings(Section):
     limit: int | None = Field(default=None, ge=1)
     """Read only the first so many records of the whole input, in the order of file names."""
 

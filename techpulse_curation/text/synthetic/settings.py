@@ -9,31 +9,17 @@ from techpulse_curation.core.section import Count, Location, Section
 from techpulse_curation.errors import UserError
 from techpulse_curation.store.manifest import Frozen
 from techpulse_curation.store.rules import Rule
+from techpulse_curation.models.endpoint_settings import EndpointSettings
+from techpulse_curation.text.filtered.steps import BenchmarkSettings
 from techpulse_curation.text.redaction_kinds import Kind
 
-API_KEY_VARIABLE = "OPENAI_API_KEY"
 
 KindName = Literal["instruction", "summary", "dialogue", "entities"]
 _KINDS: tuple[KindName, ...] = get_args(KindName)
 
 
-def _base_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("give a base URL, as in http://localhost:8000/v1")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError(f"a recipe is stored, so its URL may hold no password or query; set {API_KEY_VARIABLE}")
-    return url.rstrip("/").removesuffix("/chat/completions")
-
-
 def _in_fixed_order(kinds: tuple[KindName, ...]) -> tuple[KindName, ...]:
     return tuple(kind for kind in _KINDS if kind in kinds)
-
-
-def _harmless(options: dict[str, Any]) -> dict[str, Any]:
-    if ours := options.keys() & {"model", "messages", "stream", "n", "api_key"}:
-        raise ValueError(f"{min(ours)} cannot be set here")
-    return options
 
 
 def check_request_options(options: dict[str, Any]) -> None:
@@ -47,18 +33,13 @@ def check_request_options(options: dict[str, Any]) -> None:
             raise UserError(f"{name} in synthetic.request_options must be a number, as in 0.7, not {value!r}")
 
 
-class Safeguards(Frozen):
+class Safeguards(BenchmarkSettings):
     """The keys of the crawl's `filtered` section that also hold for its samples."""
 
     redact_except: tuple[Kind, ...] = ()
-    benchmarks: tuple[str, ...] = ()
-    benchmark_ngram: int = 13
-    max_benchmark_matches: int | None = 0
 
 
-class SyntheticRecipe(Section):
-    endpoint: Annotated[str, AfterValidator(_base_url)] | None = None
-    """The base URL of an OpenAI-compatible server. Without one, no samples are made. Its key is in OPENAI_API_KEY."""
+class SyntheticSettings(EndpointSettings):
     model: str | None = None
     """The model that writes the samples, as the server names it."""
     kinds: Annotated[tuple[KindName, ...], AfterValidator(_in_fixed_order), Field(min_length=1)] = _KINDS
@@ -67,15 +48,6 @@ class SyntheticRecipe(Section):
     """A folder of templates, such as `summary.txt` or `judge.txt`, that replace the built-in ones."""
     max_document_characters: Count = 6000
     """How much of a document the model is shown."""
-    request_options: Annotated[dict[str, JsonValue], AfterValidator(_harmless)] = {}  # noqa: RUF012
-    """Fields for the body of each request to the model or the judge, as in `{max_tokens: 2000}`. Null removes one."""
-
-    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
-    """The most requests that are under way at once."""
-    requests_per_minute: PositiveFloat | None = None
-    """The highest rate of requests, retries included."""
-    timeout_seconds: PositiveInt = 300
-    """How long to wait for one reply."""
     max_requests: Count | None = None
     """A crawl's budget, in requests. Cached replies count, so raising it goes on from where it stopped."""
     max_tokens: Count | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
-from techpulse_curation.core.section import Location, Section, Share
+from techpulse_curation.core.section import NO_EFFECT, Location, Section, Share
 from techpulse_curation.store.rules import Rule
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, TECHNOLOGY, known_label
 
@@ -18,7 +18,7 @@ Domain = Annotated[str, AfterValidator(lambda name: known_label(name, DOMAINS))]
 Grade = Annotated[Literal["Low", "Medium", "High"], BeforeValidator(lambda name: known_label(str(name), list(GRADES)))]
 
 
-class ClassifiedRecipe(Section):
+class ClassifiedSettings(Section):
     model: Literal["builtin", "nemo"] = "builtin"
     """`builtin` runs on any CPU. `nemo` runs NVIDIA's domain and quality classifiers, and needs the `curator` extra."""
     keep_domains: Annotated[tuple[Domain, ...], AfterValidator(_domains)] = TECHNOLOGY
@@ -33,7 +33,7 @@ class ClassifiedRecipe(Section):
     """The hub id or folder of the checkpoint for Curator's `DomainClassifier`."""
     nemo_quality_model: Location = "nvidia/quality-classifier-deberta"
     """The same for its `QualityClassifier`."""
-    nemo_batch_size: PositiveInt = 64
+    nemo_batch_size: Annotated[PositiveInt, NO_EFFECT] = 64
     """Documents in one pass through an NVIDIA model. Lower it if the GPU runs out of memory."""
 
     @model_validator(mode="after")
@@ -41,14 +41,3 @@ class ClassifiedRecipe(Section):
         if self.heads and self.model != "builtin":
             raise ValueError("heads are for the built-in model, so set either `heads` or `model`")
         return self
-
-    def threshold_keys(self) -> set[str]:
-        # The topic score is a sum over the kept domains, so it is other domains that need the model, and not none.
-        return {"min_topic_score", "min_quality"} | (set() if self.keep_domains else {"keep_domains"})
-
-    def rules(self) -> tuple[Rule, ...]:
-        good_enough = tuple(grade for grade, value in GRADES.items() if value >= GRADES[self.min_quality])
-        return (
-            Rule("off_topic", signal="topic_score", at_least=self.min_topic_score if self.keep_domains else None),
-            Rule("low_quality", signal="quality", one_of=good_enough),
-        )

@@ -5,7 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
 from techpulse_curation.core.section import Count, Location, Section, Share
-from techpulse_curation.store.assets import SYNTHETIC
+from techpulse_curation.text.pipeline import TEXT
+
+
+EXPORTED, SYNTHETIC = TEXT.having("writes_dataset")
 
 
 def _percentage(value: Any) -> Any:
@@ -23,7 +26,7 @@ Fraction = Annotated[Share, BeforeValidator(_percentage)]
 Shares = Annotated[dict[Name, Fraction], AfterValidator(_at_most_whole)]
 
 
-class BlendedRecipe(Section):
+class BlendedSettings(Section):
     """A release has this section to itself. A crawl's assets do not depend on it."""
 
     crawls: Annotated[tuple[Name, ...], AfterValidator(lambda keys: tuple(sorted(set(keys))))] = ()

@@ -1,0 +1,1 @@
+"""Steps that users write: `@tp.signal` and `@tp.edit`."""

@@ -1,0 +1,40 @@
+"""The first step of any pipeline that begins with files."""
+
+from functools import cached_property
+
+from techpulse_curation.core import Step
+from techpulse_curation.core.step import SettingsT
+from techpulse_curation.errors import UserError
+from techpulse_curation.sources.checksums import checksums
+from techpulse_curation.sources.files import Source
+from techpulse_curation.sources.listing import list_sources
+from techpulse_curation.sources.locations import MissingInput
+from techpulse_curation.store import Manifest
+from techpulse_curation.store.manifest import REVISION
+
+
+class ReadFiles(Step[SettingsT]):
+    """Lists the crawl's inputs and knows their checksums. A medium adds `plan`, which reads them."""
+
+    is_source = screens_takedowns = True
+
+    @cached_property
+    def listed(self) -> list[Source]:
+        """Once, so that the version and the tasks are about the same files. Tasks must not hold a list this long."""
+        if self.job.lost_secrets:
+            raise MissingInput(f"{self.job.lost_secrets[0]} needs its password or token, which is never stored")
+        return list_sources(self.job.locations, self.store.files.location())
+
+    def files(self) -> dict[str, str]:
+        folder = f"{self.job.asset}/{self.job.crawl}"
+        return checksums(self.listed, self.store, folder, sample=bool(getattr(self.settings, "limit", None)))
+
+    def size(self) -> int:
+        return sum(source.file.size for source in self.listed)
+
+    def lost(self, stored: Manifest) -> str | None:
+        try:
+            lost = stored.origin.inputs.keys() - {source.name for source in self.listed} - {REVISION}
+        except UserError as error:
+            return str(error)
+        return f"{min(lost)} is gone" if lost else None

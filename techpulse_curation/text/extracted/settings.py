@@ -1,0 +1,50 @@
+"""The keys of `extracted`."""
+
+from typing import Any
+
+from pydantic import field_validator
+
+from techpulse_curation.core import Location, Section, Share
+from techpulse_curation.store.hosts import parse_host
+from techpulse_curation.text.extracted.language_codes import parse_language
+
+
+class OptOutSettings(Section):
+    opt_out: bool = True
+    """Drops pages that refuse AI training with `noai` or a TDM reservation, in a meta tag or an HTTP header."""
+    blocked_hosts: tuple[str, ...] = ()
+    """Hosts whose pages are dropped, with their subdomains."""
+
+    @field_validator("blocked_hosts", mode="before")
+    @classmethod
+    def _read_hosts(cls, typed: Any) -> Any:
+        return sorted({parse_host(str(host)) for host in _listed(typed, "[example.com, example.org]")})
+
+
+class TemplateSettings(Section):
+    remove_templates: bool = True
+    """Removes lines and runs of words that recur across many different pages of one host."""
+
+
+class LanguageSettings(Section):
+    languages: tuple[str, ...] = ("en",)
+    """The languages to keep, as ISO 639 codes such as `en`; `[]` keeps all. A text too short to tell is kept."""
+    language_model: Location | None = None
+    """A fastText language model, as a file (`lid.176.bin`) or a hub id (`cis-lmu/glotlid`). The default is CLD2."""
+    min_language_score: Share = 0.5
+    """The lowest score for the language. It does not apply when `languages` is empty."""
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _read_languages(cls, typed: Any) -> Any:
+        # YAML reads Norwegian's code, `no`, as false.
+        codes = ("no" if code is False else str(code) for code in _listed(typed, "[en, de], or [] for all"))
+        return sorted({parse_language(code) for code in codes})
+
+
+def _listed(typed: Any, example: str) -> list[Any]:
+    if isinstance(typed, str) and typed.strip():
+        return typed.replace(",", " ").split()
+    if isinstance(typed, list | tuple):
+        return list(typed)
+    raise ValueError(f"give a list, such as {example}")

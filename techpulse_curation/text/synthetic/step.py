@@ -1,0 +1,145 @@
+"""The step of `synthetic`. Its ledger has a row for each exported document and kind of sample."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+
+from techpulse_curation.core import Batch, Check, Job, Reason, Step, Subject, Task, Work
+from techpulse_curation.core.work import Item, then
+from techpulse_curation.engine.progress import task_progress
+from techpulse_curation.engine.lookup import find_rows
+from techpulse_curation.publish.dataset import DatasetFolder
+from techpulse_curation.publish.validation import EXPORT_VALID
+from techpulse_curation.store import Manifest, Rule, Shard, StoredFile, fingerprint
+from techpulse_curation.store.ledger import OVER_BUDGET, UNANSWERED
+from techpulse_curation.store.tombstones import require_finished_takedowns
+from techpulse_curation.text.filtered.steps import REDACTIONS
+from techpulse_curation.text.schema import SAMPLES
+from techpulse_curation.text.synthetic.files import describe, with_data_file
+from techpulse_curation.text.synthetic.replies import Replies, forget_replies, replied_documents, replies_folder
+from techpulse_curation.text.synthetic.settings import Safeguards, SyntheticSettings, check_request_options
+from techpulse_curation.text.synthetic.templates import read_templates
+
+_ROWS_IN_A_SHARD = 10_000
+
+
+def _unaccounted(subject: Subject) -> list[str]:
+    job, rows = subject.job, subject.manifest.tally.documents_in
+    due = len(job.settings.kinds) * job.current(job.stage.inputs[0]).tally.documents_out
+    return [f"{due} samples were due, but the ledger has {rows} rows"] * (rows != due)
+
+
+def _counting(reason: str, message: str, subject: Subject) -> list[str]:
+    count = subject.manifest.tally.reasons.get(reason, 0)
+    return [message.format(f"{count:,}")] * bool(count)
+
+
+_out_of_budget = partial(_counting, OVER_BUDGET, "the budget stopped synthetic {} samples before the end; raise it to go on")
+_unanswered = partial(_counting, UNANSWERED, "{} requests of synthetic got no answer; `techpulse refresh` asks again")
+
+
+class WriteSamples(Step[SyntheticSettings]):
+    """Has a model write fine-tuning samples, if the crawl's recipe names an endpoint."""
+
+    revision = 3
+    switch = "endpoint"
+    schema = SAMPLES
+    is_source = makes_parts = writes_dataset = True
+    checks = (
+        Check("all_accounted_for", "Each document has a row for each kind of sample.", _unaccounted, blocking=True),
+        Check("within_budget", "The budget reached every document.", _out_of_budget),
+        Check("all_answered", "The endpoint answered every request.", _unanswered),
+        EXPORT_VALID,
+    )
+    signals = {
+        "kind": "The kind of sample.",
+        "tokens": "The tokens that its requests and replies took.",
+        "score": "What the judge or the reward model gave it.",
+    }
+    reasons = {
+        OVER_BUDGET: Reason("The budget was spent before it was asked for.", "max_requests", "max_tokens"),
+        "request_failed": Reason("The server rejected the request."),
+        "refused": Reason("The model or its filter declined."),
+        UNANSWERED: Reason("The fault was the server's, and the next run asks again."),
+        "cut_off": Reason("The reply reached its limit of tokens.", "request_options"),
+        "malformed_reply": Reason("The reply is not the JSON that was asked for.", "prompts"),
+        "ungrounded": Reason("None of its entities is in the article."),
+        "low_score": Reason("The judge or the reward model scored it too low.", "min_score"),
+        "not_scored": Reason("The judge or the reward model gave no score.", "judge_model", "reward_model"),
+        "contaminated": Reason("It quotes an item of the crawl's `filtered.benchmarks`."),
+        "exact_duplicate": Reason("An earlier sample of the crawl has the same words."),
+        "near_duplicate": Reason("Its word 5-grams have a Jaccard index of 0.8 with an earlier sample's."),
+    }
+    edits = REDACTIONS
+
+    @property
+    def safeguards(self) -> Safeguards:
+        return Safeguards.model_validate(self.job.recipe["filtered"], from_attributes=True)
+
+    def sources(self) -> Sequence[Manifest]:
+        return [self.job.current(self.job.stage.inputs[0])]
+
+    def inputs(self) -> dict[str, str]:
+        (export,) = self.sources()
+        return {export.origin.asset: export.digest, "filtered's safeguards": fingerprint(self.safeguards.essential())}
+
+    def files(self) -> dict[str, str]:
+        return self.safeguards.benchmark_digests()
+
+    def models(self) -> dict[str, str]:
+        return {f"prompt for {name}": template.version for name, template in read_templates(self.settings).items()}
+
+    def rules(self) -> Sequence[Rule]:
+        return self.settings.rules()
+
+    def rehearse(self) -> None:
+        super().rehearse()
+        check_request_options(self.settings.request_options)
+
+    def plan(self, work: Work, tasks: Sequence[Task]) -> list[Task]:
+        """One task, since only one process can keep to one rate and one budget. The cached replies resume it."""
+        self.rehearse()
+        require_finished_takedowns(self.store)
+        return [partial(self._write, DatasetFolder(self.store, work.folder), *self.sources())]
+
+    def revise(self, work: Work, stored: Manifest, tasks: Sequence[Task]) -> Sequence[Task]:
+        folder = DatasetFolder(self.store, work.folder)
+        return [then(task, partial(with_data_file, folder, number)) for number, task in enumerate(tasks)]
+
+    def finish(self, work: Work, shards: Sequence[Shard]) -> list[StoredFile]:
+        return describe(work, shards)
+
+    @classmethod
+    def clear_cache(cls, job: Job, ids: Collection[str] | None) -> None:
+        if ids is None:
+            job.store.files.remove(replies_folder(job.crawl))
+        elif replied := replied_documents(job.store, job.crawl):
+            # Nothing tells any more what a reply was about once its document has left the export.
+            export = job.store.current(job.stage.inputs[0], job.crawl)
+            still_exported = {row["id"] for row in find_rows(job.store, export, "id", replied)} if export else set()
+            forget_replies(job.store, job.crawl, (replied - still_exported) | replied.intersection(ids))
+
+    def _write(self, folder: DatasetFolder, export: Manifest) -> Iterator[Batch]:
+        from techpulse_curation.models.endpoint import Endpoint
+        from techpulse_curation.text.synthetic.budget import written_within_budget
+        from techpulse_curation.text.synthetic.drafts import SampleDraft, SampleWriter
+        from techpulse_curation.text.synthetic.screening import SampleJudge
+
+        settings, templates = self.settings, read_templates(self.settings)
+        judge = SampleJudge(settings, self.safeguards, templates)
+        writer = SampleWriter(settings, templates, Replies(self.store, self.job.crawl, Endpoint(settings)))
+        documents = (row for table in self.store.documents(export) for row in table.to_pylist())
+        blank = (SampleDraft(document, kind) for document in documents for kind in settings.kinds)
+        with closing(written_within_budget(blank, writer)) as written:
+            drafts = _counted(written, export.tally.documents_out * len(settings.kinds))
+            for number, batch in enumerate(iter(lambda: list(islice(drafts, _ROWS_IN_A_SHARD)), [])):
+                yield with_data_file(folder, number, judge.verdicts(batch))
+
+
+def _counted(items: Iterator[Item], total: int) -> Iterator[Item]:
+    report = task_progress.get()
+    report(0, total)
+    for done, item in enumerate(items, 1):
+        report(done, total)
+        yield item
