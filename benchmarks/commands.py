@@ -14,8 +14,8 @@ import psutil
 
 import techpulse_curation
 from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest
+from techpulse_curation.store import Storage
 
 CRAWL = "bench"
 _SECONDS_BETWEEN_LOOKS = 0.25

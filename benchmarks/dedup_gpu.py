@@ -16,8 +16,9 @@ from benchmarks.dedup_scale import ordinary
 from techpulse_curation.dedup.gpu import gpu_obstacle
 from techpulse_curation.dedup.minhash import cpu
 from techpulse_curation.store.buffers import utf8_buffers
-from techpulse_curation.store.manifest import Device, Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest
+from techpulse_curation.store import Device
+from techpulse_curation.store import Storage
 
 Result = TypeVar("Result")
 

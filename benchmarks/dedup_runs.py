@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.core import Task
@@ -16,10 +16,11 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.stages.deduped.recipe import DedupedSettings
 from techpulse_curation.stages.deduped.stage import DedupedStage
 from techpulse_curation.core import Batch
-from techpulse_curation.store.manifest import Device, Manifest
+from techpulse_curation.store import Manifest
+from techpulse_curation.store import Device
 from techpulse_curation.store.schema import document_id
 from techpulse_curation.text.schema import TEXT
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 MakeTexts = Callable[[range], pa.Array | Sequence[str]]
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from benchmarks.dedup_runs import deduplicate, store_crawl
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.models.tokens import vocabulary
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 WORDS = 300
 

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.core import Task
@@ -28,7 +28,7 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.store import schema
 from techpulse_curation.store.assets import ASSETS
 from techpulse_curation.core import Batch
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 CRAWL = "2026-01"
 DOCUMENTS, SHARDS = 500_000, 1600

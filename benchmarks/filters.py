@@ -16,9 +16,10 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.pipelines.settings import build_recipe, read_settings
 from techpulse_curation.stages.crawl import Crawl
 from techpulse_curation.store.assets import assets_until
-from techpulse_curation.store.ledger import KEPT, build_ledger
+from techpulse_curation.store.ledger import build_ledger
+from techpulse_curation.store import KEPT
 from techpulse_curation.text.schema import TEXT
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.filtered.judging import judge
 from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.signals import measure

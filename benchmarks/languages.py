@@ -4,7 +4,7 @@ import tempfile
 from typing import Any
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.extracted.language_codes import standard_code
 from techpulse_curation.text.extracted.recipe import ExtractedRecipe
 from techpulse_curation.text.extracted.stage import ExtractedStage

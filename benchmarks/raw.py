@@ -10,7 +10,7 @@ from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.step import RawStage
 

@@ -7,7 +7,7 @@ from typing import Any
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.store.hosts import host_of
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.extracted.recipe import ExtractedRecipe
 from techpulse_curation.text.extracted.stage import ExtractedStage
 from techpulse_curation_tests.support import run_stage, seed

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.core import Task
@@ -29,10 +29,10 @@ from techpulse_curation.releases.step import BlendedStage
 from techpulse_curation.stages.exported.recipe import ExportedSettings
 from techpulse_curation.stages.exported.stage import ExportedStage
 from techpulse_curation.core import Batch
-from techpulse_curation.store.manifest import Manifest
+from techpulse_curation.store import Manifest
 from techpulse_curation.store.schema import document_id
 from techpulse_curation.text.schema import CLASSIFIED
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 TOKENIZER = "openai-community/gpt2"
 TOKENS_TARGET = 5e6

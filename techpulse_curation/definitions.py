@@ -1,5 +1,5 @@
 """What workspace.yaml loads."""
 
-from techpulse_curation.orchestration.graph import build_definitions
+from techpulse_curation.orchestration.graph import standalone_definitions
 
-defs = build_definitions()
+defs = standalone_definitions()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.s3 import s3_bucket, s3_client  # noqa: F401 (fixtures)
 from techpulse_curation_tests.shell import Shell
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from techpulse_curation.cli.main import main
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 
 @dataclass

@@ -5,15 +5,16 @@ from functools import partial
 
 import pyarrow as pa
 
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.store import schema
-from techpulse_curation.store.ledger import ledger_rows
+from techpulse_curation.store import ledger_rows
 from techpulse_curation.core import Batch
-from techpulse_curation.store.manifest import Manifest, fingerprint
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import fingerprint
+from techpulse_curation.store import Manifest
+from techpulse_curation.store import Storage
 
 SCHEMAS = {"raw": schema.RAW, "classified": schema.CLASSIFIED}
 

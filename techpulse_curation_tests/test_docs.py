@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from techpulse_curation.cli.main import app
-from techpulse_curation.cli.recipe_reference import with_reference
+from techpulse_curation.cli.reference import with_reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -20,7 +20,7 @@ from benchmarks.peers import jobs
 from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.pipelines.settings import build_recipe, read_settings
-from techpulse_curation.store.schema import with_columns
+from techpulse_curation.store import with_columns
 from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.text.signals import measure
 

@@ -1,46 +1,29 @@
-"""Commands that only read. None of them imports Dagster."""
+"""Commands that only read the store. None of them imports Dagster."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from techpulse_curation.cli.options import CrawlFilter, JsonFlag, PartitionFilter, StoreOption, any_asset
-from techpulse_curation.cli.terminal import note, show, show_json, warn
+from techpulse_curation.cli.options import (
+    Assignments,
+    CrawlFilter,
+    JsonFlag,
+    PartitionFilter,
+    PipelineOption,
+    RecipeOption,
+    StoreOption,
+)
+from techpulse_curation.cli.terminal import assigned, open_store, show, show_result
+from techpulse_curation.errors import UserError
 from techpulse_curation.places import DEFAULT_STORE
-from techpulse_curation.store.assets import ALL_ASSETS
 
 
 def status(as_json: JsonFlag = False, crawl: CrawlFilter = None, location: StoreOption = DEFAULT_STORE) -> None:
     """Show the funnel of each crawl and release, and what is stale."""
-    from techpulse_curation.cli.funnel import funnel_lines
-    from techpulse_curation.lineage.status import crawl_status, release_status
-    from techpulse_curation.stages.crawl import recall
-    from techpulse_curation.stages.release import release_names
-    from techpulse_curation.store.crawls import crawl_keys
-    from techpulse_curation.store.storage import Storage
-    from techpulse_curation.store.tombstones import unfinished
-
-    store = Storage.at(location)
-    crawls = {key: crawl_status(store, recall(store, key)) for key in crawl_keys(store, crawl)}
-    releases = {} if crawl else {name: release_status(store, name, crawls) for name in release_names(store)}
-    for tombstone in unfinished(store)[:1]:
-        warn(tombstone.unfinished_warning)
-    if as_json:
-        # No crawl's key has a slash.
-        everything = crawls | {f"releases/{name}": [each] for name, each in releases.items()}
-        show_json({key: {each.asset: each.as_json() for each in statuses} for key, statuses in everything.items()})
-        return
-    for key, statuses in crawls.items():
-        show(*funnel_lines(key, statuses), "")
-    for name, release in releases.items():
-        show(*funnel_lines(name, [release], "Release"), "")
-    if not crawls:
-        note(f"{store.files.location()} holds no crawl yet. Try `techpulse demo`.")
-    elif any(each.state != "fresh" for statuses in crawls.values() for each in statuses):
-        note("`techpulse refresh` brings the crawls up to date.")
-    for name in (name for name, release in releases.items() if release.state != "fresh"):
-        note(f"`techpulse blend {name}` blends that release again.")
+    result = open_store(location).status(crawl)
+    show_result(result, result.as_json() if as_json else None)
 
 
 def explain(
@@ -49,50 +32,78 @@ def explain(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Say why a document is in or out."""
-    from techpulse_curation.cli.story import story_lines
-    from techpulse_curation.lineage.explain import explain
-    from techpulse_curation.store.storage import Storage
+    result = open_store(location).explain(id_or_url)
+    show_result(result, result.rows if as_json else None)
 
-    explanation = explain(Storage.at(location), id_or_url)
-    if as_json:
-        show_json(explanation.rows)
-    else:
-        show(*story_lines(explanation.rows))
-    if explanation.left_out:
-        note(f"{explanation.left_out:,} more documents match. `techpulse ledger --asset raw` gives their ids.")
+
+def whatif(
+    crawl: Annotated[str, typer.Option(metavar="KEY", help="The crawl to try the change on.")],
+    assignments: Assignments = None,
+    recipe: RecipeOption = None,
+    as_json: JsonFlag = False,
+    location: StoreOption = DEFAULT_STORE,
+) -> None:
+    """Say what other thresholds or rules would drop or keep, without running anything."""
+    result = open_store(location).whatif(crawl, assigned(assignments), recipe=recipe)
+    show_result(result, result.as_json() if as_json else None)
+
+
+def diff(
+    before: Annotated[str, typer.Argument(metavar="KEY[@VERSION]", help="Alone, a crawl's last two versions.")],
+    after: Annotated[str | None, typer.Argument(metavar="[KEY[@VERSION]]", help="What to compare it with.")] = None,
+    versions: Annotated[bool, typer.Option("--versions", help="List the crawl's versions instead.")] = False,
+    pipeline: PipelineOption = "text",
+    as_json: JsonFlag = False,
+    location: StoreOption = DEFAULT_STORE,
+) -> None:
+    """Compare two versions of a crawl, or two crawls."""
+    if versions and after:
+        raise UserError("--versions takes one crawl")
+    store = open_store(location)
+    result = (
+        store.versions(before.partition("@")[0], pipeline=pipeline)
+        if versions
+        else store.diff(before, after, pipeline=pipeline)
+    )
+    show_result(result, result.as_json() if as_json else None)
+
+
+def report(
+    crawl: CrawlFilter = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write the page. Default: reports/ in the store.")
+    ] = None,
+    pipeline: PipelineOption = "text",
+    location: StoreOption = DEFAULT_STORE,
+) -> None:
+    """Write one HTML page on a crawl, or on all, and print its location."""
+    show(open_store(location).report(crawl, out=out, pipeline=pipeline))
 
 
 def cat(
-    asset: Annotated[str, typer.Argument(callback=any_asset, help=f"One of {', '.join(ALL_ASSETS)}.")],
+    asset: Annotated[str, typer.Argument(help="An asset, as `techpulse status` names it.")],
     crawl: PartitionFilter = None,
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Print an asset's documents as JSON Lines."""
-    from techpulse_curation.lineage.partitions import stored_manifests
     from techpulse_curation.store.rows import document_rows, json_lines
-    from techpulse_curation.store.storage import Storage
-    from techpulse_curation.store.tombstones import unfinished
 
-    store = Storage.at(location)
-    for tombstone in unfinished(store)[:1]:
-        warn(tombstone.unfinished_warning)
-    for manifest in stored_manifests(store, [asset], crawl):
-        for documents in store.documents(manifest):
+    store = open_store(location)
+    for manifest in store._manifests(asset, crawl):
+        for documents in store._storage.documents(manifest):
             sys.stdout.buffer.write(json_lines(document_rows(documents)))
 
 
 def ledger(
-    asset: Annotated[str | None, typer.Option(callback=any_asset, help="Only this asset.")] = None,
+    asset: Annotated[str | None, typer.Option(help="Only this asset.")] = None,
     crawl: PartitionFilter = None,
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Print ledger rows as JSON Lines: one for each document that an asset saw."""
-    from techpulse_curation.lineage.partitions import stored_manifests
-    from techpulse_curation.store.ledger import ledger_rows
+    from techpulse_curation.store import ledger_rows
     from techpulse_curation.store.rows import json_lines
-    from techpulse_curation.store.storage import Storage
 
-    store = Storage.at(location)
-    for manifest in stored_manifests(store, [asset] if asset else ALL_ASSETS, crawl):
-        for rows in store.ledgers(manifest):
+    store = open_store(location)
+    for manifest in store._manifests(asset, crawl):
+        for rows in store._storage.ledgers(manifest):
             sys.stdout.buffer.write(json_lines(ledger_rows(rows)))

@@ -7,9 +7,8 @@ import sys
 
 import typer
 
-from techpulse_curation.cli import compare, forget, inspect, preflight, releases, removal, run, train, ui
-from techpulse_curation.cli.terminal import printable
-from techpulse_curation.errors import UserError
+from techpulse_curation.cli import forget, inspect, preflight, releases, removal, run, train, ui
+from techpulse_curation.errors import UserError, printable
 
 app = typer.Typer(
     help="Turn web crawls into clean training text, and see why each document is in or out.",
@@ -24,9 +23,9 @@ app.command()(releases.blend)
 app.command()(releases.publish)
 app.command()(inspect.status)
 app.command()(inspect.explain)
-app.command()(compare.whatif)
-app.command()(compare.diff)
-app.command()(compare.report)
+app.command()(inspect.whatif)
+app.command()(inspect.diff)
+app.command()(inspect.report)
 app.command()(inspect.cat)
 app.command()(inspect.ledger)
 app.command()(forget.forget)

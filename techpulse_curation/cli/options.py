@@ -4,23 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.places import STORE_VARIABLE
-from techpulse_curation.store.assets import ALL_ASSETS, ASSETS
-
-
-def known_asset(name: str | None) -> str | None:
-    """One of the six that every crawl goes through."""
-    if (known := any_asset(name)) not in (None, *ASSETS):
-        raise UserError(f"{known} cannot be named here; choose from {', '.join(ASSETS)}")
-    return known
-
-
-def any_asset(name: str | None) -> str | None:
-    if name is not None and name.lower() not in ALL_ASSETS:
-        raise UserError(f"there is no asset {name}; {suggestion(name, ALL_ASSETS)}")
-    return name and name.lower()
-
 
 StoreOption = Annotated[
     str, typer.Option("--store", metavar="PATH_OR_S3_URI", envvar=STORE_VARIABLE, help="Where results are kept.")
@@ -29,6 +13,7 @@ CrawlFilter = Annotated[str | None, typer.Option("--crawl", metavar="KEY", help=
 PartitionFilter = Annotated[
     str | None, typer.Option("--crawl", "--release", metavar="KEY", help="Only this crawl, or this release.")
 ]
+PipelineOption = Annotated[str, typer.Option("--pipeline", metavar="NAME", help="The pipeline to ask about.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[
     str | None, typer.Option("--recipe", metavar="FILE_OR_PRESET", help="A YAML file, or the name of a preset.")

@@ -14,7 +14,7 @@ def preflight(
 ) -> None:
     """Check a deployment's bucket, database, cluster and GPUs."""
     from techpulse_curation.orchestration.kubernetes.preflight import checks
-    from techpulse_curation.store.storage import Storage
+    from techpulse_curation.store import Storage
 
     failed = []
     for name, check in checks(Storage.at(location), timeout):

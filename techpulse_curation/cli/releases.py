@@ -12,9 +12,8 @@ from techpulse_curation.cli.options import (
     StoreOption,
     WorkersOption,
 )
-from techpulse_curation.errors import UserError
+from techpulse_curation.cli.terminal import assigned, open_store, show_result
 from techpulse_curation.places import DEFAULT_STORE
-from techpulse_curation.store.assets import BLENDED, SYNTHETIC
 
 
 def blend(
@@ -27,12 +26,8 @@ def blend(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Mix exported crawls into a shuffled, split and tokenized release."""
-    from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.stages.crawl import Request
-    from techpulse_curation.store.storage import Storage
-
-    request = Request.stated(recipe, assignments)
-    Pipeline(Storage.at(location), workers, "cpu", scheduler).blend(name, request, out)
+    store, settings = open_store(location), assigned(assignments)
+    show_result(store.blend(name, recipe=recipe, settings=settings, out=out, workers=workers, scheduler=scheduler))
 
 
 def publish(
@@ -45,13 +40,5 @@ def publish(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Validate a release or a crawl's export, and copy it out."""
-    from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.store.storage import Storage
-
-    if release and not (crawl or synthetic):
-        asset, key = BLENDED, release
-    elif crawl and not release:
-        asset, key = SYNTHETIC if synthetic else "exported", crawl
-    else:
-        raise UserError("say what to publish: either --release NAME, or --crawl KEY with or without --synthetic")
-    Pipeline(Storage.at(location), workers, "cpu", None).publish(asset, key, out, public)
+    store = open_store(location)
+    show_result(store.publish(out, release=release, crawl=crawl, synthetic=synthetic, public=public, workers=workers))

@@ -13,9 +13,8 @@ from techpulse_curation.cli.options import (
     SchedulerOption,
     StoreOption,
     WorkersOption,
-    known_asset,
 )
-from techpulse_curation.cli.terminal import show
+from techpulse_curation.cli.terminal import assigned, open_store, show, show_result
 from techpulse_curation.places import DEFAULT_STORE
 
 
@@ -24,9 +23,8 @@ def run(
     crawl: Annotated[str, typer.Option(metavar="KEY", help="The crawl's name, such as 2026-01.")],
     recipe: RecipeOption = None,
     assignments: Assignments = None,
-    until: Annotated[
-        str, typer.Option(metavar="ASSET", callback=known_asset, help="Stop after this asset.")
-    ] = "exported",
+    until: Annotated[str | None, typer.Option(metavar="ASSET", help="Stop after this asset.")] = None,
+    pipeline: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Default: text.")] = None,
     workers: WorkersOption = None,
     device: DeviceOption = "auto",
     scheduler: SchedulerOption = None,
@@ -35,14 +33,11 @@ def run(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Take a crawl from its files to its export."""
-    from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.pipelines.settings import parse_assignments, read_settings
-    from techpulse_curation.stages.crawl import Request
-    from techpulse_curation.store.storage import Storage
-
-    changes = parse_assignments(assignments or ()) | ({"raw.limit": limit} if limit else {})
-    request = Request(tuple(inputs), read_settings(recipe) if recipe else {}, changes, until)
-    Pipeline(Storage.at(location), workers, device, scheduler).run(crawl, request, out)
+    result = open_store(location).run(
+        inputs, crawl, recipe=recipe, settings=assigned(assignments), until=until, limit=limit, out=out,
+        pipeline=pipeline or "text", workers=workers, device=device, scheduler=scheduler,
+    )  # fmt: skip
+    show_result(result)
 
 
 def refresh(
@@ -54,20 +49,15 @@ def refresh(
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Recompute what is stale, in crawl order, or roll out a recipe to every crawl."""
-    from techpulse_curation.cli.pipeline import Pipeline
-    from techpulse_curation.stages.crawl import Request
-    from techpulse_curation.store.storage import Storage
-
-    request = Request.stated(recipe, assignments)
-    Pipeline(Storage.at(location), workers, device, scheduler).refresh(request)
+    store, settings = open_store(location), assigned(assignments)
+    show_result(store.refresh(recipe=recipe, settings=settings, workers=workers, device=device, scheduler=scheduler))
 
 
 def demo(out: OutOption = None, location: StoreOption = DEFAULT_STORE) -> None:
     """Curate a small built-in crawl."""
     from techpulse_curation.cli.demo_crawl import EXAMPLE_URL, write_demo_crawl
-    from techpulse_curation.store.storage import Storage
 
-    store = Storage.at(location)
-    run([str(write_demo_crawl(store.files.local_folder / "demo"))], "demo", out=out, location=location)
+    store = open_store(location)
+    show_result(store.run(write_demo_crawl(store._storage.files.local_folder / "demo"), "demo", out=out))
     option = "" if location == DEFAULT_STORE else f" --store {shlex.quote(location)}"
     show("", "Next:", f"  techpulse explain {EXAMPLE_URL}{option}", f"  techpulse ui{option}")

@@ -14,7 +14,7 @@ def ui(
 ) -> int:
     """Serve the Dagster UI for this store."""
     from techpulse_curation.orchestration.local.webserver import serve
-    from techpulse_curation.store.storage import Storage
+    from techpulse_curation.store import Storage
 
     note(f"Starting the UI at http://{host}:{port} (Ctrl-C stops it)")
     return serve(Storage.at(location), host, port)

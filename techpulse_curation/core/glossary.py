@@ -24,7 +24,9 @@ def meanings(stage: Stage, steps: Iterable[Step[Any] | type[Step[Any]]]) -> list
         bounds = {name: [key for key in (f"min_{name}", f"max_{name}") if key in fields] for name in signals}
         terms = {
             "reason": step.reasons,
-            "signal": {name: Reason(text, *bounds[name] or {"rules"} & fields.keys()) for name, text in signals.items()},
+            "signal": {
+                name: Reason(text, *bounds[name] or {"rules"} & fields.keys()) for name, text in signals.items()
+            },
             "edit": {name: Reason(text, *filter(None, [step.switch])) for name, text in edits.items()},
         }
         found += [

@@ -58,7 +58,10 @@ class Rules(Step[RulesSettings]):
         for name, wanted in sorted(self.settings.rules.items()):
             labels = wanted.one_of and tuple(each for each in wanted.one_of if each is not None)
             required = None not in wanted.one_of if wanted.one_of else None
-            rules += [Rule(name, name, wanted.at_least, wanted.at_most, labels, required), Rule(name, name, top=wanted.top)]
+            rules += [
+                Rule(name, name, wanted.at_least, wanted.at_most, labels, required),
+                Rule(name, name, top=wanted.top),
+            ]
         return [rule for rule in rules if rule.requirement or rule.top]
 
     @classmethod
@@ -90,7 +93,9 @@ class Rules(Step[RulesSettings]):
             if (more := next(carried, None)) is None:
                 if first is None or not first.filled_shards:  # An empty crawl has no columns to go by.
                     break
-                raise UserError(f"{job.stage.key_prefix}rules names {unknown[0]}, {self._whereabouts(unknown[0], known)}")
+                raise UserError(
+                    f"{job.stage.key_prefix}rules names {unknown[0]}, {self._whereabouts(unknown[0], known)}"
+                )
             known |= more
         return columns
 

@@ -7,7 +7,16 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationInfo, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    create_model,
+)
 
 from techpulse_curation.places import expanded
 
@@ -22,7 +31,12 @@ class Section(BaseModel):
     """A field's docstring is its documentation in the Launchpad and in docs/recipe.md."""
 
     model_config = ConfigDict(
-        defer_build=True, frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, validate_default=True
+        defer_build=True,
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        validate_default=True,
     )
 
     def essential(self) -> dict[str, Any]:
@@ -31,7 +45,8 @@ class Section(BaseModel):
         return {
             key: value if isinstance(value, dict) else without_folders(value)
             for key, value in self.model_dump(mode="json").items()
-            if NO_EFFECT not in fields[key].metadata and (fields[key].default or getattr(self, key) != fields[key].default)
+            if NO_EFFECT not in fields[key].metadata
+            and (fields[key].default or getattr(self, key) != fields[key].default)
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,7 +73,9 @@ def checks_section(*usual_drops: tuple[str, float]) -> type[Section]:
         "How far an asset's drop ratio, or the mix of domains, may move from that of the five crawls before this one "
         "without a warning. 0.15 is 15 percentage points; 1 turns the check off."
     )
-    fields: dict[str, Any] = {f"{name}_drop_ratio": (_Bounds, Field((0, most), description=ratio.format(name))) for name, most in usual_drops}
+    fields: dict[str, Any] = {
+        f"{name}_drop_ratio": (_Bounds, Field((0, most), description=ratio.format(name))) for name, most in usual_drops
+    }
     section = create_model("Checks", __base__=Section, **fields, max_drift=(Share, Field(0.15, description=drift)))
     section.__made_by__ = checks_section, usual_drops  # type: ignore[attr-defined]
     return section

@@ -65,7 +65,9 @@ class Step(Generic[SettingsT]):
 
     @classmethod
     def settings_class(cls) -> type[Section]:
-        declared = (each for base in cls.__mro__ for alias in vars(base).get("__orig_bases__", ()) for each in get_args(alias))
+        declared = (
+            each for base in cls.__mro__ for alias in vars(base).get("__orig_bases__", ()) for each in get_args(alias)
+        )
         return next((each for each in declared if isinstance(each, type)), Section)
 
     @classmethod

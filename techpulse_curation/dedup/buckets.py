@@ -10,8 +10,7 @@ from techpulse_curation.dedup.minhash.scheme import HASHES, MULTIPLIER, SHINGLE_
 from techpulse_curation.dedup.parts import Part
 from techpulse_curation.dedup.sketches import read_band
 from techpulse_curation.dedup.tables import Frame, frame_library, rows_that_matter
-from techpulse_curation.store.manifest import Device
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Device, Mask
 
 WINDOW = 64
 """A document is compared with at most this many others in each bucket, however crowded that is."""

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from techpulse_curation.dedup.parts import Part
+from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import utf8_buffers
-from techpulse_curation.store.rules import Mask
 from techpulse_curation.store.storage import from_parquet, to_parquet
 
 DIGEST = ["digest_high", "digest_low"]

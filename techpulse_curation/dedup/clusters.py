@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from techpulse_curation.core import Work
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.dedup.vectors import VectorLayer, Vectors, on_grid, parse_vectors, read_vectors
-from techpulse_curation.core import Work
 from techpulse_curation.models.embeddings import DIMENSIONS
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device
 
 _DOCUMENTS_PER_CENTRE = 2048
 _SAMPLES_PER_CENTRE = 64

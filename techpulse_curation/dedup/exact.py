@@ -10,7 +10,7 @@ from techpulse_curation.dedup.duplicates import MATCH, Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Part
 from techpulse_curation.dedup.tables import Frame, frame_library, rows_that_matter
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device
 
 
 def find_exact_duplicates(index: DuplicateIndex, device: Device) -> Matches:

@@ -11,13 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from techpulse_curation.core import Work
 from techpulse_curation.dedup.catalog import read_catalog
 from techpulse_curation.dedup.duplicates import Duplicates
 from techpulse_curation.dedup.parts import Layer, Nodes, Part
-from techpulse_curation.core import Work
-from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
-from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest, Mask, Shard, Storage, StoredFile
 
 # How many documents of earlier crawls a join holds at once.
 _JOIN_ROWS = 2_000_000
@@ -92,7 +90,9 @@ class DuplicateIndex:
 
 def build_index(work: Work, earlier: Sequence[Manifest], layers: Sequence[Layer]) -> DuplicateIndex:
     """Builds, in scratch, the new crawl's files and any that an earlier segment lacks or made with other settings."""
-    sources: list[tuple[str, Sequence[Shard]]] = [(manifest.origin.crawl, [shard]) for manifest in earlier for shard in manifest.filled_shards]
+    sources: list[tuple[str, Sequence[Shard]]] = [
+        (manifest.origin.crawl, [shard]) for manifest in earlier for shard in manifest.filled_shards
+    ]
     sources += [(work.origin.crawl, group) for group in work.groups]
     sizes: dict[str, int] = {}
     for folder in (work.scratch, *(_segment_folder(manifest.folder) for manifest in earlier)):

@@ -1,32 +1,26 @@
 """Near duplicates: buckets band by band, then components, and then a verified choice within each component."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.engine.passes import Group, group_by
-from techpulse_curation.store import StoredFile
-
-from techpulse_curation.dedup.buckets import Buckets, bands, find_buckets
+from techpulse_curation.core import Work
+from techpulse_curation.dedup.buckets import bands, find_buckets
 from techpulse_curation.dedup.duplicates import Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
-from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.dedup.tables import components, frame_library
-from techpulse_curation.core import Work
-from techpulse_curation.store.manifest import Device
-from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.engine.passes import Group, group_by
+from techpulse_curation.store import Device, Mask, Storage, StoredFile
 
 _NODES_PER_TASK = 10_000
 
 
-def find_near_duplicates(work: Work, index: DuplicateIndex, undecided: Mask, threshold: float, device: Device) -> Matches:
+def find_near_duplicates(
+    work: Work, index: DuplicateIndex, undecided: Mask, threshold: float, device: Device
+) -> Matches:
     hashes = bands(threshold)
     files = work.map(partial(_store_buckets, work.store, work.scratch, index, undecided, device), hashes)
     frames = frame_library(device)
@@ -37,12 +31,19 @@ def find_near_duplicates(work: Work, index: DuplicateIndex, undecided: Mask, thr
     # A task gets whole components, so that no bucket spans two tasks.
     nodes, labels = components(edges, device)
     ranks = np.argsort(index.by_priority(nodes))
-    places = work.store.put_table(f"{work.scratch}/places", pa.table({"node": nodes, "rank": ranks, "task": labels % (len(nodes) // _NODES_PER_TASK + 2)}))
-    groups = group_by(work, "components", [partial(_placed, work.store, places, *each) for each in enumerate(files)], "task")
+    places = work.store.put_table(
+        f"{work.scratch}/places",
+        pa.table({"node": nodes, "rank": ranks, "task": labels % (len(nodes) // _NODES_PER_TASK + 2)}),
+    )
+    groups = group_by(
+        work, "components", [partial(_placed, work.store, places, *each) for each in enumerate(files)], "task"
+    )
     return np.concatenate(work.map(partial(_resolve, index, len(hashes), threshold), list(groups.values())))
 
 
-def _store_buckets(store: Storage, folder: str, index: DuplicateIndex, undecided: Mask, device: Device, band: range) -> StoredFile:
+def _store_buckets(
+    store: Storage, folder: str, index: DuplicateIndex, undecided: Mask, device: Device, band: range
+) -> StoredFile:
     nodes, leaders = find_buckets(index, band, undecided, device)
     return store.put_table(f"{folder}/buckets/{band.start:03}", pa.table({"node": nodes, "leader": leaders}))
 

@@ -9,8 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Mask, Storage
 
 Nodes = NDArray[np.int64]
 """Documents, by their number in the index: those of the earlier crawls in order, and then the new crawl's."""

@@ -8,13 +8,13 @@ from operator import itemgetter
 
 import numpy as np
 
+from techpulse_curation.core import Work
 from techpulse_curation.dedup.clusters import find_cells
 from techpulse_curation.dedup.duplicates import NEAR, REASONS, Duplicates, Match, Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.dedup.vectors import cosines, on_grid, read_vectors
-from techpulse_curation.core import Work
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device
 
 _MOST_RIVALS = 8
 _BLOCK_ROWS = 512

@@ -19,9 +19,8 @@ from numpy.typing import NDArray
 
 from techpulse_curation.dedup.minhash.scheme import HASHES, SETTINGS, Sketches
 from techpulse_curation.dedup.parts import Part
+from techpulse_curation.store import Device, Mask, fingerprint
 from techpulse_curation.store.buffers import utf8_buffers
-from techpulse_curation.store.manifest import Device, fingerprint
-from techpulse_curation.store.rules import Mask
 
 _SIGNATURE_BYTES = 2 * HASHES
 

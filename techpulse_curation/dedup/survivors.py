@@ -16,7 +16,7 @@ from techpulse_curation.dedup.minhash.cpu import jaccard, mark_alike, shingle_se
 from techpulse_curation.dedup.minhash.scheme import HASHES
 from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.dedup.sketches import read_signatures, read_words
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Mask
 
 # A full bucket keeps this many of its first survivors, and otherwise its latest, which are its shortest.
 _FIRST_SURVIVORS = 16

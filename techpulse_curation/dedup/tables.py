@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device
 
 Frame = Any
 """A DataFrame of either library."""

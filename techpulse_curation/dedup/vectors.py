@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.models.embeddings import DIMENSIONS, embed, revision
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Mask
 
 Vectors = NDArray[np.float32]
 

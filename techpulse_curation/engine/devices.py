@@ -1,11 +1,9 @@
 """The choice between CPU and GPU."""
 
 from collections.abc import Callable
-from typing import Literal
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.manifest import Device, DeviceRequest
-
+from techpulse_curation.store import Device, DeviceRequest
 
 
 def choose_device(request: DeviceRequest, gpu_obstacle: Callable[[], str | None]) -> Device:

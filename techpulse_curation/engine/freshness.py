@@ -16,6 +16,8 @@ class Staleness:
     settings: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
+    """The user's own, whose source has been edited."""
     code: bool = False
     other: str | None = None
 
@@ -23,7 +25,12 @@ class Staleness:
         return self != Staleness()
 
     def __str__(self) -> str:
-        changed = [*self.settings, *self.inputs, *(f"the model {name}" for name in self.models)]
+        changed = [
+            *self.settings,
+            *self.inputs,
+            *(f"the step {name}" for name in self.steps),
+            *(f"the model {name}" for name in self.models),
+        ]
         more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
         return f"{', '.join(changed[:3])}{more} changed" if changed else self.other or "its code changed"
 
@@ -50,10 +57,14 @@ def why_stale(job: Job, stored: Manifest, *, deep: bool, wanted: Origin | None =
     except UserError as error:
         return Staleness(other=str(error))
     settings = differing(job.stage.section.model_validate(origin.recipe).essential(), job.settings.essential())
+    libraries = {name for step in job.steps for name in step.libraries}
     found = Staleness(
         settings=tuple(job.stage.key_prefix + key for key in settings),
         inputs=tuple(name for name in differing(origin.inputs, now.inputs) if name != REVISION),
         models=differing(origin.models, now.models),
+        steps=tuple(
+            name for name in differing(origin.code, now.code) if name in (origin.code.keys() & now.code) - libraries
+        ),
     )
     # The store has the contents, so sources that are out of sight or far away are not read again for new code.
     if (origin.code_version, origin.code) != (now.code_version, now.code) and not (is_remote or is_lost()):

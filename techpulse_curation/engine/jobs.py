@@ -11,8 +11,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.manifest import Origin, Versioned
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Origin, Storage, Versioned
 
 _FOLDER = "jobs"
 _SECONDS_BETWEEN_HEARTBEATS = 60

@@ -5,7 +5,7 @@ import logging
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from typing import Any
@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import psutil
 
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device
 
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",

@@ -45,7 +45,9 @@ def group_by(work: Work, name: str, tables: Sequence[Callable[[], pa.Table]], ke
     return {number: Group(work.store, pieces[number]) for number in sorted(pieces)}
 
 
-def spill(work: Work, name: str, tasks: Sequence[Task], summary: Callable[[Batch], Value]) -> tuple[list[Task], list[Value]]:
+def spill(
+    work: Work, name: str, tasks: Sequence[Task], summary: Callable[[Batch], Value]
+) -> tuple[list[Task], list[Value]]:
     """Runs tasks of one batch each now. Returns tasks that only read those batches back, and a summary of each.
 
     What an interrupted run has spilled is not computed again.

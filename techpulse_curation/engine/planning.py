@@ -39,7 +39,9 @@ def _already_measured(job: Job, work: Work) -> Manifest | None:
     rows = [sum(shard.tally.documents_out for shard in group) for group in work.groups]
     if stored is None or not stage.upstream or rows != [shard.tally.documents_in for shard in stored.shards]:
         return None
-    thresholds = stage.threshold_keys(job.settings) & stage.threshold_keys(stage.section.model_validate(stored.origin.recipe))
+    thresholds = stage.threshold_keys(job.settings) & stage.threshold_keys(
+        stage.section.model_validate(stored.origin.recipe)
+    )
     changes = why_stale(job, stored, deep=True, wanted=work.origin)
     only_rules = changes == Staleness(tuple(key for key in changes.settings if key.rpartition(".")[2] in thresholds))
     return stored if changes and only_rules else None

@@ -54,7 +54,8 @@ def _without(store: Storage, shard: Shard, ids: Collection[str], blanked: list[s
     yield Batch(
         with_columns(aligned, **{name: ledger[name] for name in addresses}),
         signals={name: _blank(signals[name], gone) for name in signals.column_names},
-        reasons={name: mask & ~gone for name, mask in reasons.items()} | {FORGOTTEN: gone | reasons.get(FORGOTTEN, False)},
+        reasons={name: mask & ~gone for name, mask in reasons.items()}
+        | {FORGOTTEN: gone | reasons.get(FORGOTTEN, False)},
         edits={kind: np.array([each.get(kind, 0) for each in edits]) * ~gone for kind in set().union(*edits)},
         evidence={name: _blank(ledger[name], gone & (name in blanked)) for name in EVIDENCE.names},
     )

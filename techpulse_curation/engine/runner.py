@@ -101,7 +101,9 @@ class Runner:
             device=job.device,
             shards=tuple(shards),
             attachments=tuple(file for step in job.steps for file in step.finish(work, shards)),
-            pinned_versions=revision.stored.pinned_versions if revision else {each.name: each.version for each in sources},
+            pinned_versions=revision.stored.pinned_versions
+            if revision
+            else {each.name: each.version for each in sources},
             index=write_index(work, shards, pages=screens),
             indexes_pages=screens,
             seconds=time.perf_counter() - started,

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
@@ -13,14 +12,12 @@ import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError
 
 from techpulse_curation.core import Batch, Job, Map, Task
-from techpulse_curation.store import FORGOTTEN, Rule, StoredFile
+from techpulse_curation.store import FORGOTTEN, KEPT, Rule, Shard, StoredFile, Tally
 from techpulse_curation.store.ledger import SPLIT
 from techpulse_curation.store.payloads import FOLDER, PAYLOAD, payload_files
-from techpulse_curation.store.tombstones import Contents
-from techpulse_curation.store.ledger import KEPT
-from techpulse_curation.store.manifest import Shard, Tally
 from techpulse_curation.store.schema import conform, content_bytes, rows_digest
 from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.store.tombstones import Contents
 
 _RECEIPT = TypeAdapter(list[Shard])
 

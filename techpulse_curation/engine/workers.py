@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
-from techpulse_curation.core.work import Item, Map, Value
-from techpulse_curation.store import DeviceRequest
+from techpulse_curation.core import Map
+from techpulse_curation.core.work import Item, Value
 from techpulse_curation.engine.local_cluster import local_cluster, start_fork_server
 from techpulse_curation.errors import PassingFault, UserError
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device, DeviceRequest
 
 if TYPE_CHECKING:
     from distributed import Client, Future

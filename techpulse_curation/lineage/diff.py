@@ -1,24 +1,23 @@
 """What differs between two versions of a crawl, or between two crawls."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from techpulse_curation.core import Pipeline
+from techpulse_curation.engine.freshness import differing
 from techpulse_curation.engine.lookup import find_rows
-from techpulse_curation.store.manifest import REVISION
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.explain import failed_rules
+from techpulse_curation.lineage.difference import Difference, History
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.mix import domain_mix
 from techpulse_curation.lineage.snapshots import Snapshot, crawl_versions, current_snapshot
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.crawls import crawl_keys
-from techpulse_curation.store.manifest import Manifest, Origin
-from techpulse_curation.store.rows import Row
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.lineage.verdicts import failed_rules
+from techpulse_curation.pipelines import crawl_keys, stages
+from techpulse_curation.store import Manifest, Origin, Row, Storage
+from techpulse_curation.store.manifest import REVISION
 from techpulse_curation.store.urls import url_key
 
 HOSTS = 10
@@ -27,34 +26,14 @@ SAMPLES = 5
 _SHORTEST_HASH = 6
 
 
-@dataclass(frozen=True)
-class Difference:
-    """Every figure is a mapping with `before` and `after`, where a side that lacks the asset has None."""
-
-    before: str
-    after: str
-    recipe: Row
-    other_causes: list[str]
-    """What else went into the versions and differs: sources, earlier crawls, models, code."""
-    funnel: Row
-    reasons: Row
-    """By asset and reason."""
-    domains: Row
-    """The documents that `classified` saw, and those that it kept."""
-    hosts: Row
-    """Those whose number of kept documents moved most."""
-    verdicts: Row
-    """Of the documents on both sides, those that one side keeps and the other drops."""
-
-
-def diff(store: Storage, first: str, second: str | None = None) -> Difference:
+def diff(store: Storage, pipeline: Pipeline, first: str, second: str | None = None) -> Difference:
     """Each side is `KEY` or `KEY@VERSION`. Alone, `KEY` is its last two versions, and `KEY@VERSION` meets `KEY`."""
     if second is None:
-        first, second = _both_sides(store, first)
-    before, after = _snapshot(store, first), _snapshot(store, second)
+        first, second = _both_sides(store, pipeline, first)
+    before, after = _snapshot(store, pipeline, first), _snapshot(store, pipeline, second)
     pairs = _pairs(before, after)
     shared = [old.origin.asset for old, _ in pairs]
-    assets = before.manifests | after.manifests
+    assets, classifier = before.manifests | after.manifests, pipeline.measuring("domain")
     with open_ledgers(store) as ledgers:
         same_ids = pairs[0][0].digest == pairs[0][1].digest and before.crawl == after.crawl
         _load_fates(ledgers, "before", before.until(shared[-1]), same_ids)
@@ -65,16 +44,15 @@ def diff(store: Storage, first: str, second: str | None = None) -> Difference:
             **_causes(before, after),
             funnel={asset: _sides(_flow(before, asset), _flow(after, asset)) for asset in assets},
             reasons={old.origin.asset: _shifts(old.tally.reasons, new.tally.reasons) for old, new in pairs},
-            domains=_domains(ledgers, before, after) if "classified" in shared else {},
+            domains=_domains(store, classifier, before, after) if classifier in shared else {},
             hosts=_hosts(ledgers),
             verdicts={"as_of": shared[-1], **_verdicts(ledgers, before, after)},
         )
 
 
-def version_list(store: Storage, key: str) -> list[Row]:
-    """Oldest first, each with what changed since the one before it."""
-    versions = list(crawl_versions(store, crawl_keys(store, key)[0]).items())
-    return [
+def history(store: Storage, pipeline: Pipeline, key: str) -> History:
+    versions = list(crawl_versions(store, pipeline, crawl_keys(store, key)[0]).items())
+    rows = [
         {
             "name": f"{key}@{number}",
             "as_of": snapshot.last.origin.asset,
@@ -84,24 +62,25 @@ def version_list(store: Storage, key: str) -> list[Row]:
         }
         for (_, previous), (number, snapshot) in pairwise([*versions[:1], *versions])
     ]
+    return History(rows)
 
 
-def _both_sides(store: Storage, name: str) -> tuple[str, str]:
+def _both_sides(store: Storage, pipeline: Pipeline, name: str) -> tuple[str, str]:
     key, at, _ = name.partition("@")
     if at:
         return name, key
-    numbers = list(crawl_versions(store, crawl_keys(store, key)[0]))
+    numbers = list(crawl_versions(store, pipeline, crawl_keys(store, key)[0]))
     if len(numbers) < 2:
         raise UserError(f"the store holds one version of crawl {key}; name a second crawl to compare it with")
     return f"{key}@{numbers[-2]}", f"{key}@{numbers[-1]}"
 
 
-def _snapshot(store: Storage, name: str) -> Snapshot:
+def _snapshot(store: Storage, pipeline: Pipeline, name: str) -> Snapshot:
     key, at, wanted = name.partition("@")
     crawl_keys(store, key)
     if not at:
-        return current_snapshot(store, key)
-    for number, snapshot in reversed(crawl_versions(store, key).items()):
+        return current_snapshot(store, pipeline, key)
+    for number, snapshot in reversed(crawl_versions(store, pipeline, key).items()):
         by_hash = len(wanted) >= _SHORTEST_HASH and any(each.startswith(wanted.lower()) for each in snapshot.versions)
         if by_hash or wanted == str(number):
             return snapshot
@@ -117,29 +96,27 @@ def _pairs(before: Snapshot, after: Snapshot) -> list[tuple[Manifest, Manifest]]
 
 
 def _causes(before: Snapshot, after: Snapshot) -> Row:
-    origins = [(old.origin, new.origin) for old, new in _pairs(before, after)]
-    recipe = {
-        f"{new.asset}.{key}": _sides(old.recipe.get(key), new.recipe.get(key))
-        for old, new in origins
-        for key in _differing(old.recipe, new.recipe)
-    }
+    origins, recipe = [(old.origin, new.origin) for old, new in _pairs(before, after)], {}
+    for old, new in origins:
+        stage = stages()[new.asset]
+        # Over today's defaults, since an older version lacks the keys that have been added.
+        first, second = (stage.section.model_validate(each.recipe).model_dump(mode="json") for each in (old, new))
+        recipe |= {
+            stage.key_prefix + key: _sides(first[key], second[key]) for key in first if first[key] != second[key]
+        }
     return {"recipe": recipe, "other_causes": [cause for pair in origins for cause in _other_causes(*pair)]}
 
 
-def _differing(before: Row, after: Row) -> list[str]:
-    return [key for key in before | after if before.get(key) != after.get(key)]
-
-
 def _other_causes(old: Origin, new: Origin) -> list[str]:
-    causes = [f"the model {name}" for name in _differing(old.models, new.models)]
-    if old.code_version != new.code_version:
+    causes = [f"the model {name}" for name in differing(old.models, new.models)]
+    if (old.code_version, old.code) != (new.code_version, new.code):
         causes.append(f"the code of {new.asset}")
     if old.crawl != new.crawl:  # Their inputs differ as a matter of course.
         return causes
-    inputs = _differing(old.inputs, new.inputs)
-    if new.asset == "raw":
+    inputs = list(differing(old.inputs, new.inputs))
+    if not stages()[new.asset].inputs:
         inputs = sorted({"the forgotten documents" if name == REVISION else "the source files" for name in inputs})
-    return causes + [name for name in inputs if name not in (*ASSETS, "card")]
+    return causes + [name for name in inputs if name not in (*stages(), "card")]
 
 
 def _flow(snapshot: Snapshot, asset: str) -> Row | None:
@@ -153,8 +130,8 @@ def _shifts(before: dict[str, int], after: dict[str, int]) -> Row:
     return {name: _sides(before.get(name, 0), after.get(name, 0)) for name in names}
 
 
-def _domains(ledgers: Ledgers, *snapshots: Snapshot) -> Row:
-    before, after = (domain_mix(ledgers.store, each.manifests["classified"]) for each in snapshots)
+def _domains(store: Storage, asset: str, *snapshots: Snapshot) -> Row:
+    before, after = (domain_mix(store, each.manifests[asset]) for each in snapshots)
     return {"seen": _shifts(before.seen, after.seen), "kept": _shifts(before.kept, after.kept)}
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from math import sqrt
 
 from techpulse_curation.lineage.mix import domain_mix
-from techpulse_curation.store.manifest import Manifest, Tally
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.pipelines import pipeline_of
+from techpulse_curation.store import Manifest, Storage, Tally
 
 EARLIER_CRAWLS = 5
 
@@ -21,7 +21,7 @@ def drift(store: Storage, manifest: Manifest, limit: float) -> list[str]:
     if not earlier:
         return []
     found = [_drop_ratio_drift(manifest.tally, Tally.total(each.tally for each in earlier), limit)]
-    if asset == "classified":
+    if asset == pipeline_of(asset).measuring("domain"):
         usual = sum((domain_mix(store, each).seen for each in earlier), Counter[str]())
         found.append(_mix_drift(domain_mix(store, manifest).seen, usual, limit))
     return [f"{asset} of crawl {crawl} drifts from earlier crawls: {each}" for each in found if each]

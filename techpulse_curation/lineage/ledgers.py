@@ -12,10 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from techpulse_curation.errors import UserError, first_line
+from techpulse_curation.store import Manifest, Row, Storage
 from techpulse_curation.store.ledger import LEDGER
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.rows import Row
-from techpulse_curation.store.storage import Storage
 
 _SHARDS_IN_A_BATCH = 64
 _ROWS_IN_A_BATCH = 2**16
@@ -61,12 +59,14 @@ class Ledgers:
         # Another crawl or shard may have other signals, or whole numbers where this one has fractions.
         types |= {name: "DOUBLE" for name, kind in types.items() if name.startswith("signals.") and kind != "VARCHAR"}
         if table not in self._columns:
-            self.run(f"CREATE TABLE {table} ({', '.join(f'{quoted(name)} {kind}' for name, kind in types.items())})")
+            self.run(
+                f"CREATE TABLE {quoted(table)} ({', '.join(f'{quoted(name)} {kind}' for name, kind in types.items())})"
+            )
         known = self._columns.setdefault(table, types)
         for name in [name for name in types if name not in known]:
-            self.run(f"ALTER TABLE {table} ADD COLUMN {quoted(name)} {types[name]}")
+            self.run(f"ALTER TABLE {quoted(table)} ADD COLUMN {quoted(name)} {types[name]}")
             known[name] = types[name]
-        self.run(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
+        self.run(f"INSERT INTO {quoted(table)} BY NAME SELECT * FROM batch")
         self._connection.unregister("batch")
 
     def signals(self, table: str) -> dict[str, bool]:
@@ -81,6 +81,13 @@ class Ledgers:
         result = self._connection.execute(sql, parameters)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def table(self, sql: str, *parameters: Any) -> pa.Table:
+        return pa.table(self._connection.execute(sql, parameters).arrow())
+
+    def lend(self, table: str, rows: Any) -> None:
+        """Anything that gives an Arrow stream. Each query that names it reads it afresh."""
+        self._connection.register(table, rows)
 
     def count(self, sql: str) -> int:
         return int(self.rows(f"SELECT count(*) AS n FROM ({sql})")[0]["n"])

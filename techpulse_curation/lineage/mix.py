@@ -3,9 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from techpulse_curation.store.ledger import KEPT
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import KEPT, Manifest, Storage
 
 
 @dataclass(frozen=True)

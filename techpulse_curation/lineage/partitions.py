@@ -1,31 +1,21 @@
 """Finds the partitions that a question is about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.stages.release import release_names
-from techpulse_curation.store.assets import BLENDED
-from techpulse_curation.store.crawls import crawl_keys
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.pipelines import RELEASES, crawl_keys, release_names
+from techpulse_curation.store import Manifest, Storage
 
 
-def stored_manifests(store: Storage, assets: Sequence[str], key: str | None = None) -> Iterator[Manifest]:
+def stored_manifests(store: Storage, assets: Sequence[str], key: str | None = None) -> list[Manifest]:
     """Current versions, stale or not, by crawl and asset, and then releases. Finding none is an error."""
-    found = False
-    for asset, each_key in _partitions(store, assets, key):
-        if manifest := store.current(asset, each_key):
-            found = True
-            yield manifest
-    if not found:
-        where = f"for crawl {key}" if key else f"in {store.files.location()}"
-        raise UserError(f"{assets[0]} has not been materialized {where}")
-
-
-def _partitions(store: Storage, assets: Sequence[str], key: str | None) -> list[tuple[str, str]]:
-    by_crawl = [asset for asset in assets if asset != BLENDED]
-    if not by_crawl:
-        return [(BLENDED, name) for name in release_names(store, key)]
-    releases = [(BLENDED, name) for name in release_names(store) if key in (None, name)] if BLENDED in assets else []
-    crawls = [] if key and releases and key not in crawl_keys(store) else crawl_keys(store, key)
-    return [(asset, crawl) for crawl in crawls for asset in by_crawl] + releases
+    by_crawl = [asset for asset in assets if asset not in RELEASES.assets]
+    names = [name for name in release_names(store, None if by_crawl else key) if key in (None, name)]
+    releases = [(asset, name) for asset in assets if asset in RELEASES.assets for name in names]
+    crawls = [] if key and releases and key not in crawl_keys(store) else crawl_keys(store, key if by_crawl else None)
+    partitions = [(asset, crawl) for crawl in crawls for asset in by_crawl] + releases
+    if found := list(filter(None, (store.current(*each) for each in partitions))):
+        return found
+    raise UserError(
+        f"{assets[0]} has not been materialized {f'for crawl {key}' if key else f'in {store.files.location()}'}"
+    )

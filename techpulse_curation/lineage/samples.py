@@ -5,9 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.store.ledger import KEPT
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import KEPT, Manifest, Storage
 
 _COLUMNS = ["id", "url", "outcome", "reasons"]
 _KEPT_SHOWN = 5

@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest, Storage
 
 
 @dataclass(frozen=True)
 class Snapshot:
     crawl: str
     manifests: dict[str, Manifest]
-    """From `raw` on. They end before an asset that is missing or made from other documents, so the counts add up."""
+    """From the first on. They end before an asset that is missing or made from other documents, so the counts add up."""
 
     @property
     def last(self) -> Manifest:
@@ -24,20 +23,19 @@ class Snapshot:
         return [manifest.version for manifest in self.manifests.values()]
 
     def until(self, asset: str) -> "Snapshot":
-        names = ASSETS[: ASSETS.index(asset) + 1]
-        return Snapshot(self.crawl, {name: each for name, each in self.manifests.items() if name in names})
+        return Snapshot(self.crawl, dict(list(self.manifests.items())[: list(self.manifests).index(asset) + 1]))
 
 
-def current_snapshot(store: Storage, crawl: str) -> Snapshot:
-    snapshot = _chained(crawl, {asset: store.current(asset, crawl) for asset in ASSETS})
+def current_snapshot(store: Storage, pipeline: Pipeline, crawl: str) -> Snapshot:
+    snapshot = _chained(pipeline, crawl, {asset: store.current(asset, crawl) for asset in pipeline.assets})
     if not snapshot.manifests:
-        raise UserError(f"raw has not been materialized for crawl {crawl}")
+        raise UserError(f"{pipeline.assets[0]} has not been materialized for crawl {crawl}")
     return snapshot
 
 
-def crawl_versions(store: Storage, crawl: str) -> dict[int, Snapshot]:
+def crawl_versions(store: Storage, pipeline: Pipeline, crawl: str) -> dict[int, Snapshot]:
     """The states that runs left the crawl in, numbered from 1, without those that have been pruned since."""
-    states = [*_earlier_states(store, crawl), current_snapshot(store, crawl)]
+    states = [*_earlier_states(store, pipeline, crawl), current_snapshot(store, pipeline, crawl)]
     return {
         number: snapshot
         for number, snapshot in enumerate(states, 1)
@@ -45,29 +43,29 @@ def crawl_versions(store: Storage, crawl: str) -> dict[int, Snapshot]:
     }
 
 
-def _earlier_states(store: Storage, crawl: str) -> Iterator[Snapshot]:
+def _earlier_states(store: Storage, pipeline: Pipeline, crawl: str) -> Iterator[Snapshot]:
     """A run commits in asset order, so a commit that does not go further than the one before it starts another."""
     commits = [
         store.read_manifest(f"{asset}/{crawl}/commits/{name}")
-        for asset in ASSETS
+        for asset in pipeline.assets
         for name in store.files.names(f"{asset}/{crawl}/commits")
         if name.removesuffix(".json").isdecimal()
     ]
     state: dict[str, Manifest] = {}
     reached = -1
     for manifest in sorted(commits, key=lambda each: each.sequence):
-        position = ASSETS.index(manifest.origin.asset)
+        position = pipeline.assets.index(manifest.origin.asset)
         if position <= reached:
-            yield _chained(crawl, state)
+            yield _chained(pipeline, crawl, state)
         state[manifest.origin.asset], reached = manifest, position
 
 
-def _chained(crawl: str, manifests: Mapping[str, Manifest | None]) -> Snapshot:
+def _chained(pipeline: Pipeline, crawl: str, manifests: Mapping[str, Manifest | None]) -> Snapshot:
     chain: dict[str, Manifest] = {}
     before = None
-    for asset in ASSETS:
+    for asset in pipeline.assets:
         manifest = manifests.get(asset)
-        if manifest is None or (before and manifest.origin.inputs.get(before.origin.asset) != before.digest):
+        if manifest is None or (before and not manifest.follows(before)):
             break
         chain[asset] = before = manifest
     return Snapshot(crawl, chain)

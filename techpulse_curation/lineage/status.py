@@ -1,18 +1,19 @@
 """The funnel of each crawl and release, and what is stale."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from techpulse_curation.lineage.partitions import stored_manifests
-from techpulse_curation.releases.settings import BlendedSettings
+from techpulse_curation.core import Pipeline, Stage
+from techpulse_curation.core.crawl import Crawl, keys_of
+from techpulse_curation.engine.freshness import why_stale
+from techpulse_curation.lineage.results import Result
+from techpulse_curation.pipelines import RELEASES, crawl_keys, crawl_pipelines, pipeline_of, release_names
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.releases.step import BlendedStage
-from techpulse_curation.stages.crawl import Crawl, recall
-from techpulse_curation.stages.freshness import why_stale
-from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC, assets_until
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
-from techpulse_curation.text.synthetic.settings import SyntheticSettings
+from techpulse_curation.store import Manifest, Storage, Tally
+from techpulse_curation.store.tombstones import unfinished
+
+_REASONS_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,10 @@ class PartitionStatus:
     manifest: Manifest | None = None
     cause: str | None = None
     report: ReleaseReport | None = None
-    """Of a release."""
+
+    @property
+    def tally(self) -> Tally:
+        return self.manifest.tally if self.manifest else Tally()
 
     def as_json(self) -> dict[str, Any]:
         summary: dict[str, Any] = {"asset": self.asset, "state": self.state, "cause": self.cause}
@@ -35,58 +39,102 @@ class PartitionStatus:
         return summary
 
 
-def crawl_status(store: Storage, crawl: Crawl) -> list[PartitionStatus]:
-    """One entry for each asset that is stored or was asked for."""
-    statuses = []
-    first_behind = None
-    for asset in ASSETS:
-        manifest = store.current(asset, crawl.key)
-        if manifest is None:
-            if asset in assets_until(crawl.until):
-                statuses.append(PartitionStatus(asset, "missing"))
-            continue
-        cause = f"{first_behind} is stale" if first_behind else why_stale(crawl.stage(asset, store), manifest)
-        statuses.append(PartitionStatus(asset, "stale" if cause else "fresh", manifest, cause))
-        if cause and not first_behind:
-            first_behind = asset
-    return [*statuses, *_synthetic_status(store, crawl, first_behind)]
+Funnel = dict[str, PartitionStatus]
+"""By asset."""
 
 
-def _synthetic_status(store: Storage, crawl: Crawl, first_behind: str | None) -> list[PartitionStatus]:
-    manifest = store.current(SYNTHETIC, crawl.key)
-    if manifest is None:
-        return [PartitionStatus(SYNTHETIC, "missing")] if SYNTHETIC in crawl.wanted_assets else []
-    stage = crawl.stage(SYNTHETIC, store)
-    hint = ""
-    if not stage.recipe.endpoint:
-        # A recipe that asks for no samples says nothing against those that there are.
-        stage = replace(stage, recipe=SyntheticSettings.model_validate(manifest.origin.recipe))
-        hint = ", and the crawl has no synthetic.endpoint"
-    cause = f"{first_behind} is stale" if first_behind else why_stale(stage, manifest)
-    return [PartitionStatus(SYNTHETIC, "stale" if cause else "fresh", manifest, cause and cause + hint)]
+class Statuses:
+    """Asks `why_stale` of each version once, and passes staleness on to what was made from it."""
+
+    def __init__(self, store: Storage, *, deep: bool = True) -> None:
+        self.store, self._deep = store.cached(), deep
+        self._known: dict[tuple[str, str], Funnel] = {}
+
+    def cause(self, manifest: Manifest) -> str | None:
+        return self.of(pipeline_of(manifest.origin.asset), manifest.origin.crawl)[manifest.origin.asset].cause
+
+    def of(self, pipeline: Pipeline, key: str) -> Funnel:
+        if (pipeline.name, key) not in self._known:
+            self._known[pipeline.name, key] = self.under(Crawl.load(self.store, pipeline, key))
+        return self._known[pipeline.name, key]
+
+    def under(self, crawl: Crawl) -> Funnel:
+        """An entry for each asset that is stored or was asked for."""
+        funnel: Funnel = {}
+        wanted = crawl.wanted_assets(self.store)
+        for stage in crawl.pipeline:
+            if manifest := self.store.current(stage.asset, crawl.key):
+                behind = next((f"{asset} is stale" for asset, each in funnel.items() if each.cause), None)
+                funnel[stage.asset] = self._stored(crawl, stage, manifest, behind)
+            elif stage.asset in wanted:
+                funnel[stage.asset] = PartitionStatus(stage.asset, "missing")
+        return funnel
+
+    def _stored(self, crawl: Crawl, stage: Stage, manifest: Manifest, cause: str | None) -> PartitionStatus:
+        job, hint, report = crawl.job(stage.asset, self.store), "", None
+        if not job.steps:  # A recipe that switches a stage off says nothing against what that has made.
+            job = crawl.as_made(manifest).job(stage.asset, self.store)
+            hint = f", and the crawl has no {stage.key_prefix}{stage.steps[0].switch}"
+        if not cause and (staleness := why_stale(job, manifest, deep=self._deep)):
+            cause = str(staleness)
+        if crawl.pipeline is RELEASES:
+            cause = cause or self._stale_source(manifest)
+            report = (
+                ReleaseReport.of(self.store, manifest)
+                if self._deep and not self.store.missing_files(manifest)
+                else None
+            )
+        return PartitionStatus(stage.asset, "stale" if cause else "fresh", manifest, cause and cause + hint, report)
+
+    def _stale_source(self, release: Manifest) -> str | None:
+        sources = (self.store.current(*name.rsplit("/", 1)) for name in release.pinned_versions)
+        return next((f"{source.name} is stale" for source in sources if source and self.cause(source)), None)
 
 
-def release_status(
-    store: Storage, name: str, crawls: dict[str, list[PartitionStatus]] | None = None
-) -> PartitionStatus:
-    """A release of stale crawls is stale too. `crawls` holds the statuses that are known, and gains the others."""
-    (manifest,) = stored_manifests(store, [BLENDED], name)
-    stage = BlendedStage(store, name, BlendedSettings.model_validate(manifest.origin.recipe))
-    cause = why_stale(stage, manifest) or _stale_source(store, manifest, {} if crawls is None else crawls)
-    report = None if store.missing_files(manifest) else ReleaseReport.of(store, manifest)
-    return PartitionStatus(BLENDED, "stale" if cause else "fresh", manifest, cause, report)
+@dataclass(frozen=True)
+class Status(Result):
+    crawls: dict[str, Funnel]
+    releases: dict[str, PartitionStatus]
+
+    def as_json(self) -> dict[str, Any]:
+        # No crawl's key has a slash.
+        funnels = self.crawls | {f"releases/{name}": {each.asset: each} for name, each in self.releases.items()}
+        return {key: {asset: each.as_json() for asset, each in funnel.items()} for key, funnel in funnels.items()}
+
+    def lines(self) -> Iterator[str]:
+        for key, funnel in self.crawls.items():
+            yield from (*funnel_lines(f"Crawl {key}", funnel.values()), "")
+        for name, release in self.releases.items():
+            yield from (*funnel_lines(f"Release {name}", [release]), "")
 
 
-def _stale_source(store: Storage, release: Manifest, crawls: dict[str, list[PartitionStatus]]) -> str | None:
-    for source in release.pinned_versions:
-        asset, _, key = source.partition("/")
-        if key not in crawls:
-            crawls[key] = crawl_status(store, recall(store, key))
-        if any(each.asset == asset and each.cause for each in crawls[key]):
-            return f"{source} is stale"
-    return None
+def status(store: Storage, only: str | None = None) -> Status:
+    statuses = Statuses(store)
+    crawls: dict[str, Funnel] = {key: {} for key in crawl_keys(store, only)}
+    for pipeline in crawl_pipelines():
+        for key in crawls.keys() & keys_of(store, pipeline):
+            crawls[key] |= statuses.of(pipeline, key)
+    releases = {
+        name: each for name in ([] if only else release_names(store)) for each in statuses.of(RELEASES, name).values()
+    }
+    advice = [] if crawls else [f"{store.files.location()} holds no crawl yet. Try `techpulse demo`."]
+    if any(each.state != "fresh" for funnel in crawls.values() for each in funnel.values()):
+        advice.append("`techpulse refresh` brings the crawls up to date.")
+    advice += [f"`techpulse blend {name}` blends that release again." for name, each in releases.items() if each.cause]
+    return Status(crawls, releases, advice=advice, warnings=[each.unfinished_warning for each in unfinished(store)[:1]])
 
 
-def assets_to_refresh(store: Storage, crawl: Crawl) -> list[str]:
-    behind = [status.asset for status in crawl_status(store, crawl) if status.state != "fresh"]
-    return [asset for asset in behind if asset != SYNTHETIC or crawl.recipe.synthetic.endpoint]
+def funnel_lines(title: str, statuses: Iterable[PartitionStatus]) -> Iterator[str]:
+    rows = [("asset", "in", "kept", "dropped", "reasons")]
+    for each in statuses:
+        tally, remark = each.tally, f"stale: {each.cause}" if each.cause else _reasons(each.tally.reasons)
+        counts = (f"{tally.documents_in:,}", f"{tally.documents_out:,}", f"{tally.drop_ratio:.1%}", remark)
+        rows.append((each.asset, *(counts if each.manifest else ("-", "-", "-", "not materialized"))))
+    width = max(11, *(len(row[0]) for row in rows))
+    yield from (title, *(f"  {row[0]:<{width}}{row[1]:>10}{row[2]:>10}{row[3]:>9}  {row[4]}".rstrip() for row in rows))
+
+
+def _reasons(counts: Mapping[str, int]) -> str:
+    reasons = [f"{reason} {count:,}" for reason, count in counts.items()]
+    others = len(reasons) - _REASONS_SHOWN
+    return ", ".join(reasons[:_REASONS_SHOWN]) + (f" and {others} more" if others > 0 else "")

@@ -6,7 +6,7 @@ from typing import Self
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.models.model_files import file_digest, hub_errors_explained, hub_file
-from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store import fingerprint
 
 
 @dataclass(frozen=True)

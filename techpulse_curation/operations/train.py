@@ -1,67 +1,59 @@
-"""The two sources of labelled rows for `techpulse train`: a user's files, and a crawl that NVIDIA's models labelled."""
+"""Fits the built-in classifier to labelled documents."""
 
-import os
-import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
-
-from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.workers import Workers
+from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError
-from techpulse_curation.sources.listing import list_sources
-from techpulse_curation.sources.local import LocalFile
-from techpulse_curation.sources.locations import scheme
-from techpulse_curation.store.ledger import DROPPED
-from techpulse_curation.store.storage import Storage
-from techpulse_curation.text.classified.train.examples import Row
-from techpulse_curation.text.raw.settings import RawSettings
-from techpulse_curation.text.raw.records import EMPTY
-from techpulse_curation.text.raw.step import RawStage
-
-MOST_FROM_A_CRAWL = 50_000
-"""Linear heads gain nothing from more."""
+from techpulse_curation.lineage.results import Result
+from techpulse_curation.pipelines import DEFAULT
+from techpulse_curation.places import expanded
+from techpulse_curation.store import Row, Storage
+from techpulse_curation.store.files import LocalFiles
+from techpulse_curation.text.classified.labels import TECHNOLOGY
+from techpulse_curation.text.classified.train.examples import read_examples
+from techpulse_curation.text.classified.train.labelled import is_among, rows_of_crawl, rows_of_files
+from techpulse_curation.text.classified.train.scores import held_out_scores
+from techpulse_curation.text.classified.train.trainer import Trainer
 
 
-def is_among(path: Path, inputs: Sequence[str]) -> bool:
-    """Whether one of the inputs is this file, or a folder or glob that holds it, under any name."""
-    local = [each for each in inputs if scheme(each) in ("", "file")]
-    files = (source.file for source in list_sources(local, store=os.devnull)) if local and path.exists() else ()
-    return any(isinstance(file, LocalFile) and file.path.samefile(path) for file in files)
+@dataclass(frozen=True)
+class Training(Result):
+    heads: Path
+    scores: dict[str, Row]
+    """Held out, for each head."""
+
+    def lines(self) -> Iterator[str]:
+        for head, scores in self.scores.items():
+            counts = scores["examples"]
+            figures = ", ".join(f"{name} {value:.3f}" for name, value in scores.items() if name != "examples")
+            yield f"{head}: {sum(counts.values()):,} examples of {len(counts)} labels; held out: {figures}"
 
 
-def rows_of_files(inputs: Sequence[str], recipe: RawSettings) -> Iterator[Row]:
-    """Read by `raw`, so that whatever can be curated can be trained on."""
-    with tempfile.TemporaryDirectory() as folder, Workers(1) as workers:
-        store = Storage.at(folder)
-        manifest = Runner(workers).run(RawStage(store, "labelled", recipe, inputs=tuple(inputs))).manifest
-        for shard in manifest.shards:
-            documents = {row["id"]: row for row in store.read_table(shard.documents).to_pylist()}
-            for entry in store.read_table(shard.ledger).to_pylist():
-                place = f"{entry['file']}, {entry['position']}"
-                if entry["reasons"] == [EMPTY]:  # To be counted with the rows that have no label.
-                    yield Row(place, "", None, {})
-                    continue
-                if entry["outcome"] == DROPPED:
-                    raise UserError(f"{place}: {entry['detail'] or entry['reasons'][0]}")
-                document = documents[entry["id"]]
-                if document["text"] is None and document["html"]:
-                    raise UserError(f"{place} holds HTML; train on the text that `techpulse cat filtered` prints")
-                yield Row(place, document["text"] or "", document["url"], orjson.loads(document["carried"] or "{}"))
+def train(
+    store: Storage, inputs: Sequence[str], crawl: str | None, out: Path, renames: dict[str, str], reading: Settings
+) -> Training:
+    if bool(inputs) == bool(crawl):
+        raise UserError("train takes either labelled files or --crawl KEY")
+    if ":/" in out.as_posix() and not out.drive:
+        raise UserError("--out takes a local file")
+    if is_among(out := expanded(out), inputs):
+        raise UserError(f"the heads would replace {out}, which is among the inputs; give another --out")
+    examples, skipped = read_examples(rows_of_crawl(store, crawl) if crawl else rows_of_files(inputs, reading), renames)
+    trainer = Trainer(examples)
+    scores = held_out_scores(trainer.labels, trainer.held_out())
+    LocalFiles(out.parent).write(out.name, trainer.fit().dump())
+    advice = [f"Rows left out for having no label or no text: {skipped:,}"] * bool(skipped)
+    advice.append(f"Wrote {out}. Use it with --set {DEFAULT[DEFAULT.measuring('domain')].key_prefix}heads={out}")
+    return Training(out, scores, warnings=list(_doubts(scores)), advice=advice)
 
 
-def rows_of_crawl(store: Storage, crawl: str) -> Iterator[Row]:
-    """Dropped documents too: their labels are in the ledger, and their text is in `filtered`."""
-    classified, filtered = store.current("classified", crawl), store.current("filtered", crawl)
-    if classified is None or classified.origin.recipe["model"] != "nemo":
-        raise UserError(f"NVIDIA's models have not labelled crawl {crawl}; run it with `--recipe gpu` first")
-    if filtered is None or filtered.digest != classified.origin.inputs["filtered"]:
-        raise UserError(f"classified of crawl {crawl} is stale; run `techpulse refresh` first")
-
-    step = -(-classified.tally.documents_in // MOST_FROM_A_CRAWL)
-    ledgers = store.ledgers(classified, ["signals"])
-    for documents, ledger in zip(store.documents(filtered, ["id", "url", "text"]), ledgers, strict=True):
-        for document, entry in zip(documents[::step].to_pylist(), ledger[::step].to_pylist(), strict=True):
-            labels = {head: entry["signals"][head] for head in ("domain", "quality")}
-            yield Row(document["id"], document["text"], document["url"], labels)
+def _doubts(scores: dict[str, Row]) -> Iterator[str]:
+    if "quality" in scores and "Low" not in scores["quality"]["examples"]:
+        yield "no example is of Low quality, so these heads will grade only spam and word salad as Low"
+    if "domain" in scores and len(others := sorted(scores["domain"]["examples"].keys() - set(TECHNOLOGY))) < 3:
+        yield (
+            f"these heads know only {' and '.join(others)} outside technology, and will take many other topics for it; "
+            "the held-out scores cannot show that, so add examples of the topics that your crawls have"
+        )

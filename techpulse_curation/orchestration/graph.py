@@ -1,34 +1,60 @@
-"""The definitions that the UI and the command line share."""
+"""The assets, jobs, resources and sensors of every pipeline."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import dagster as dg
 
+from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.orchestration import resources
-from techpulse_curation.orchestration.assets import crawl_assets
+from techpulse_curation.orchestration.assets import asset_of
 from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
 from techpulse_curation.orchestration.kubernetes.pods import executor, runs_in_pods
-from techpulse_curation.orchestration.releases import blended, release
-from techpulse_curation.orchestration.sensors.catch_up import catch_up
+from techpulse_curation.orchestration.names import STORE, AssetKeys, job_for
+from techpulse_curation.orchestration.sensors.catch_up import catch_up_sensor
 from techpulse_curation.orchestration.sensors.drop_sensor import drop_sensor
-from techpulse_curation.orchestration.sensors.runs import CURATE
-from techpulse_curation.orchestration.synthetic import synthetic
-
-BLEND = "blend"
-SYNTHESIZE = "synthesize"
+from techpulse_curation.pipelines import PIPELINES, crawl_pipelines
 
 
-def build_definitions(**lent: Any) -> dg.Definitions:
+def build_definitions(
+    *, key_prefix: str | Sequence[str] = (), store: str | PathLike[str] | None = None
+) -> dg.Definitions:
+    """For `dg.Definitions.merge`, beside a team's own. Without a `store`, it is the one that TECHPULSE_STORE names."""
+    prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ()
+    return definitions(AssetKeys(tuple(filter(None, prefix))), {STORE: resources.store_at(store)})
+
+
+def standalone_definitions() -> dg.Definitions:
+    """These also choose the executor for runs that are started from the asset graph, which a team would do itself."""
+    return replace(build_definitions(), executor=executor())
+
+
+def definitions(
+    keys: AssetKeys, lent: dict[str, Any], hear: Callable[[Materialization], None] = lambda _: None
+) -> dg.Definitions:
     """`lent` objects take the place of the resources of the same name."""
+    assets = {stage.asset: asset_of(each, stage, keys, hear) for each in PIPELINES.values() for stage in each}
+    jobs = [
+        dg.define_asset_job(
+            job_for(last),
+            [assets[asset] for asset in dict.fromkeys([*pipeline.assets, last])],
+            description=f"Materializes one partition of {pipeline.name}, as far as {last}.",
+            executor_def=executor(),
+        )
+        for pipeline in PIPELINES.values()
+        for last in (pipeline.assets[-1], *(stage.asset for stage in pipeline if stage.job))
+    ]
+    sensors = [drop_sensor(keys), *(catch_up_sensor(each, keys) for each in crawl_pipelines())]
     return dg.Definitions(
-        assets=[*crawl_assets, synthetic, blended],
-        jobs=[
-            dg.define_asset_job(CURATE, crawl_assets, description="Takes one crawl from its files to its export."),
-            dg.define_asset_job(SYNTHESIZE, [*crawl_assets, synthetic], description="The same, and then its samples."),
-            dg.define_asset_job(BLEND, [blended], description="Mixes exported crawls into one release."),
-        ],
-        resources={"store": resources.store, "crawl": resources.crawl, "runner": resources.runner, "release": release}
+        assets=list(assets.values()),
+        jobs=jobs,
+        resources={
+            "crawl": resources.request("crawls"),
+            "release": resources.request("releases"),
+            "runner": resources.runner,
+        }
         | lent,
-        sensors=[drop_sensor, catch_up, *([pod_sensor] if runs_in_pods() else [])],
-        executor=executor(),
+        sensors=sensors + [pod_sensor] * runs_in_pods(),
     )

@@ -7,37 +7,31 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import dagster as dg
 from pydantic_core import to_jsonable_python
 
-from techpulse_curation.core.section import Section
-from techpulse_curation.pipelines.settings import PRESETS, flatten, read_settings
-from techpulse_curation.stages.crawl import Request
-from techpulse_curation.stages.recipe import SECTIONS
-from techpulse_curation.store.assets import BLENDED
+from techpulse_curation.core import Section
+from techpulse_curation.pipelines import PIPELINES
+from techpulse_curation.pipelines.request import Request
+from techpulse_curation.pipelines.settings import flatten, presets, read_settings
 
 
-def request_schema() -> dict[str, dg.Field]:
-    """No field has a default here, because a key that is left out must stay as the crawl remembers it."""
-    return {
-        "inputs": _optional([str], "Files, folders, globs or URIs. A crawl needs them once, and then remembers them."),
-        "recipe": _optional(str, f"A YAML file or a preset ({', '.join(PRESETS)}) to replace the remembered recipe."),
-        **{name: _changes_to(name) for name in SECTIONS if name != BLENDED},
-    }
-
-
-def release_request_schema() -> dict[str, dg.Field]:
-    recipe = _optional(str, f"A YAML file, whose `{BLENDED}` section replaces the remembered one.")
-    return {"recipe": recipe, BLENDED: _changes_to(BLENDED)}
+def request_schema(partitions: str) -> dict[str, dg.Field]:
+    """No field has a default here, because a key that is left out must stay as the partition remembers it."""
+    inputs = _optional([str], "Files, folders, globs or URIs. A crawl needs them once, and then remembers them.")
+    fields = {"inputs": inputs} if partitions == "crawls" else {}
+    fields["recipe"] = _optional(
+        str, f"A YAML file or a preset ({', '.join(presets())}) to replace the remembered recipe."
+    )
+    for pipeline in (each for each in PIPELINES.values() if each.partitions == partitions):
+        own = {name: _optional(_shape(section), f"Changes to `{name}`.") for name, section in pipeline.sections.items()}
+        fields |= own if pipeline.named_plainly else {pipeline.name: _optional(dg.Shape(own), "Changes to its recipe.")}
+    return fields
 
 
 def request_from(config: dict[str, Any]) -> Request:
     return Request(
         inputs=tuple(config.get("inputs", ())),
         recipe=read_settings(config["recipe"]) if "recipe" in config else None,
-        changes=flatten({name: config[name] for name in SECTIONS if name in config}),
+        changes=flatten({name: section for name, section in config.items() if name not in ("inputs", "recipe")}),
     )
-
-
-def _changes_to(section: str) -> dg.Field:
-    return _optional(_shape(SECTIONS[section]), f"Changes to `{section}`.")
 
 
 def _optional(config_type: Any, description: str) -> dg.Field:

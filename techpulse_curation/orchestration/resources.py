@@ -7,16 +7,15 @@ from typing import get_args
 
 import dagster as dg
 
-from techpulse_curation.store import DeviceRequest
 from techpulse_curation.engine.progress import as_log_lines
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import PassingFault, UserError, one_line
 from techpulse_curation.orchestration.kubernetes.pods import SCHEDULER_VARIABLE
 from techpulse_curation.orchestration.launchpad import request_from, request_schema
+from techpulse_curation.pipelines.request import Request
 from techpulse_curation.places import DEFAULT_STORE, STORE_VARIABLE
-from techpulse_curation.stages.crawl import Request
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import DeviceRequest, Storage
 
 
 @contextmanager
@@ -30,16 +29,22 @@ def user_errors_as_failures() -> Iterator[None]:
         raise dg.Failure(one_line(error)) from None
 
 
-@dg.resource(description="Where documents, ledgers and manifests are kept: TECHPULSE_STORE.")
-def store() -> Storage:
-    with user_errors_as_failures():
-        return Storage.at(os.environ.get(STORE_VARIABLE) or DEFAULT_STORE)
+def store_at(location: str | os.PathLike[str] | None) -> dg.ResourceDefinition:
+    @dg.resource(description="Where documents, ledgers and manifests are kept.")
+    def store() -> Storage:
+        with user_errors_as_failures():
+            return Storage.at(os.fspath(location or os.environ.get(STORE_VARIABLE) or DEFAULT_STORE))
+
+    return store
 
 
-@dg.resource(request_schema(), description="The crawl's inputs and recipe. What is left out stays as it was.")
-def crawl(context: dg.InitResourceContext) -> Request:
-    with user_errors_as_failures():
-        return request_from(context.resource_config)
+def request(partitions: str) -> dg.ResourceDefinition:
+    @dg.resource(request_schema(partitions), description="What this run asks for. What is left out stays as it was.")
+    def request(context: dg.InitResourceContext) -> Request:
+        with user_errors_as_failures():
+            return request_from(context.resource_config)
+
+    return request
 
 
 @dg.resource(

@@ -1,1 +1,62 @@
-"""x"""
+"""Every pipeline that there is. To add one, list it in `PIPELINES`: its assets, keys and commands follow."""
+
+from techpulse_curation.core import Pipeline, Stage
+from techpulse_curation.core.crawl import keys_of
+from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.releases.pipeline import RELEASES
+from techpulse_curation.store import Storage
+from techpulse_curation.text.pipeline import TEXT
+
+DEFAULT = TEXT
+PIPELINES = {pipeline.name: pipeline for pipeline in (TEXT, RELEASES)}
+
+
+def crawl_pipelines() -> list[Pipeline]:
+    return [pipeline for pipeline in PIPELINES.values() if pipeline.partitions == "crawls"]
+
+
+def pipeline_named(typed: str) -> Pipeline:
+    names = [pipeline.name for pipeline in crawl_pipelines()]
+    if typed.lower() not in names:
+        raise UserError(f"there is no pipeline {typed}; {suggestion(typed, names)}")
+    return PIPELINES[typed.lower()]
+
+
+def stages() -> dict[str, Stage]:
+    """By asset, with those of releases last."""
+    return {stage.asset: stage for pipeline in (*crawl_pipelines(), RELEASES) for stage in pipeline}
+
+
+def pipeline_of(asset: str) -> Pipeline:
+    return next(pipeline for pipeline in PIPELINES.values() for stage in pipeline if stage.asset == asset)
+
+
+def asset_named(typed: str) -> str:
+    if typed.lower() not in stages():
+        raise UserError(f"there is no asset {typed}; {suggestion(typed, stages())}")
+    return typed.lower()
+
+
+def assets_having(trait: str) -> list[str]:
+    return [asset for asset, stage in stages().items() if stage.has(trait)]
+
+
+def first_assets() -> list[str]:
+    """Those that read a crawl's files."""
+    return [pipeline.assets[0] for pipeline in crawl_pipelines()]
+
+
+def crawl_keys(store: Storage, only: str | None = None) -> list[str]:
+    """The store's crawls in order, or just `only`, which must be one of them."""
+    keys = sorted({key for pipeline in crawl_pipelines() for key in keys_of(store, pipeline)})
+    return _narrowed(keys, only, "crawl", f"{store.files.location()} holds none")
+
+
+def release_names(store: Storage, only: str | None = None) -> list[str]:
+    return _narrowed(keys_of(store, RELEASES), only, "release", "`techpulse blend` makes one")
+
+
+def _narrowed(keys: list[str], only: str | None, what: str, if_none: str) -> list[str]:
+    if only is not None and only not in keys:
+        raise UserError(f"there is no {what} {only}; {suggestion(only, keys) if keys else if_none}")
+    return keys if only is None else [only]

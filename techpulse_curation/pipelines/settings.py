@@ -1,72 +1,55 @@
 """Settings are the parts of a recipe that a user states: in a file, a preset, `--set` or the Launchpad."""
 
-import re
 import reprlib
-from collections.abc import Iterable, Iterator
-from datetime import date
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
+from techpulse_curation.core import Pipeline, Section
+from techpulse_curation.core.recipe import Settings, build_recipe, settings_of
 from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.pipelines import PIPELINES
 from techpulse_curation.places import expanded
-from techpulse_curation.stages.recipe import SECTIONS, Recipe
 
-Settings = dict[str, Any]
-"""Values by their full key, such as `filtered.min_words`. Later settings go over earlier ones with `|`."""
-
-PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 MAX_RECIPE_BYTES = 2**20
 
-_MAY_HOLD_A_SECRET = re.compile("[:=@]")
-_FIELDS = {f"{name}.{key}": field for name, section in SECTIONS.items() for key, field in section.model_fields.items()}
+
+def sections() -> dict[str, type[Section]]:
+    """The whole recipe, by names such as `filtered` and `images.filtered`."""
+    return {each.key_prefix + name: section for each in PIPELINES.values() for name, section in each.sections.items()}
 
 
-def build_recipe(settings: Settings, folder: Path | None = None) -> Recipe:
-    """The defaults under these settings. Relative paths are looked for in `folder`, or else the working one."""
-    sections: dict[str, dict[str, Any]] = {}
-    for full_key, value in settings.items():
-        if full_key not in _FIELDS:
-            raise UserError(f"unknown recipe key {full_key}; {_nearest_key(full_key)}")
-        lone_item = get_origin(_FIELDS[full_key].annotation) is tuple and isinstance(value, str | int | date | dict)
-        section, key = full_key.split(".")
-        sections.setdefault(section, {})[key] = [value] if lone_item else value
-    try:
-        return Recipe.model_validate(sections, context={"folder": folder or Path.cwd()})
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        where = ".".join(str(part) for part in error["loc"] if isinstance(part, str))
-        what = error["msg"].removeprefix("Value error, ")
-        value = reprlib.repr(error["input"])
-        shown = "that" if _MAY_HOLD_A_SECRET.search(value) or "..." in value else value
-        raise UserError(f"{where} cannot be {shown}: {what[0].lower()}{what[1:]}") from None
+def presets() -> dict[str, Path]:
+    return {name: path for pipeline in PIPELINES.values() for name, path in pipeline.presets.items()}
 
 
-def settings_of(recipe: Recipe) -> Settings:
-    return flatten(recipe.model_dump(mode="json"))
+def owner(key: str) -> Pipeline:
+    section = key.rpartition(".")[0]
+    return next(each for each in PIPELINES.values() if section in (each.key_prefix + name for name in each.sections))
 
 
-def flatten(sections: dict[Any, Any]) -> Settings:
-    """Takes `{filtered: {min_words: 80}}` as well as `{filtered.min_words: 80}`."""
-    return _without_repeats(_full_keys(sections))
+def flatten(stated: Mapping[Any, Any]) -> Settings:
+    """Takes `{filtered: {min_words: 80}}` as well as `{filtered.min_words: 80}`, and refuses an unknown key."""
+    return _without_repeats(_full_keys(stated, ""))
 
 
 def read_settings(file_or_preset: str) -> Settings:
     path = expanded(file_or_preset)
     if not path.is_file():
-        if file_or_preset.lower() not in PRESETS:
-            raise UserError(f"the recipe {file_or_preset} is no file and no preset; {suggestion(path.name, PRESETS)}")
-        path = PRESETS[file_or_preset.lower()]
+        if file_or_preset.lower() not in presets():
+            raise UserError(f"the recipe {file_or_preset} is no file and no preset; {suggestion(path.name, presets())}")
+        path = presets()[file_or_preset.lower()]
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise UserError(f"{path} is too large for a recipe: the limit is {MAX_RECIPE_BYTES:,} bytes")
     try:
-        sections = _load_yaml(path.read_bytes()) or {}
-        if not isinstance(sections, dict):
+        written = _load_yaml(path.read_bytes()) or {}
+        if not isinstance(written, dict):
             raise UserError("a recipe maps assets to their keys, as in `filtered: {min_words: 80}`")
-        stated = flatten(sections)
-        anchored = settings_of(build_recipe(stated, path.parent))
+        stated = flatten(written)
+        recipes = (settings_of(each, build_recipe(each, stated, path.parent)) for each in PIPELINES.values())
+        anchored = {key: value for recipe in recipes for key, value in recipe.items()}
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
     return {key: anchored[key] for key in stated}
@@ -82,28 +65,31 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
             settings[key.strip()] = _load_yaml(value)
         except UserError as error:
             raise UserError(f"--set {key}: {error}") from None
-    return settings
+    return flatten(settings)
 
 
-def _full_keys(sections: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
-    for name, section in sections.items():
-        if "." in str(name):
-            yield str(name), section
-        elif name not in SECTIONS:
-            raise UserError(f"unknown recipe section {name}; {_nearest_key(str(name))}")
-        elif isinstance(section, dict):
-            yield from ((f"{name}.{key}", value) for key, value in section.items())
-        elif section is not None:
-            raise UserError(f"{name} must hold `key: value` pairs, not {reprlib.repr(section)}")
+def _full_keys(stated: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    keys = [f"{name}.{key}" for name, section in sections().items() for key in section.model_fields]
+    for name, value in ((f"{prefix}{name}", value) for name, value in stated.items()):
+        if name in keys:
+            yield name, value
+        elif not any(key.startswith(f"{name}.") for key in keys):
+            raise UserError(f"unknown recipe {'key' if '.' in name else 'section'} {name}; {_nearest_key(name, keys)}")
+        elif isinstance(value, Mapping):
+            yield from _full_keys(value, f"{name}.")
+        elif value is not None:
+            raise UserError(f"{name} must hold `key: value` pairs, not {reprlib.repr(value)}")
 
 
-def _nearest_key(unknown: str) -> str:
+def _nearest_key(unknown: str, keys: list[str]) -> str:
     section, _, key = unknown.rpartition(".")
-    if elsewhere := [full_key for full_key in _FIELDS if full_key.endswith(f".{key}")]:
+    if whole := next((each for each in keys if unknown.startswith(f"{each}.")), None):
+        return f"give all of {whole} as one value"
+    if elsewhere := [each for each in keys if each.endswith(f".{key}")]:
         return suggestion(unknown, elsewhere)
     if not section:
-        return suggestion(unknown, SECTIONS)
-    return suggestion(unknown, [each for each in _FIELDS if each.startswith(f"{section}.")] or _FIELDS)
+        return suggestion(unknown, sections())
+    return suggestion(unknown, [each for each in keys if each.startswith(f"{section}.")] or keys)
 
 
 def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:

@@ -1,10 +1,8 @@
 """The dataset card. Its front matter tells Hugging Face `datasets` which files to load, and their types."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import PurePath
 from typing import Any
 
 import yaml
@@ -12,7 +10,7 @@ import yaml
 from techpulse_curation.core.section import without_folders
 from techpulse_curation.publish.columns import Columns, ColumnType
 from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
-from techpulse_curation.store.manifest import Manifest, Tally
+from techpulse_curation.store import Manifest, Tally
 
 SIGNATURE = "<!-- Written by techpulse-curation, which may replace this file and the data files beside it. -->"
 HOW_TO_LOAD = (
@@ -21,7 +19,6 @@ HOW_TO_LOAD = (
 )
 
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
-
 
 
 @dataclass(frozen=True)

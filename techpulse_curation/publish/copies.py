@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.manifest import Manifest, Versioned, fingerprint
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest, Storage, Versioned, fingerprint
 
 _FOLDER = "copies"
 

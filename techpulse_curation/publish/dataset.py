@@ -1,24 +1,20 @@
 """Writes a dataset's files into a version's folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import PurePosixPath
 
-import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.core import Map
+from techpulse_curation.core import Batch, Map
 from techpulse_curation.errors import UserError
 from techpulse_curation.publish.columns import Columns, ColumnType, common_kinds, narrowest, possible_kinds
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, Format, dataset_folder, encode
 from techpulse_curation.publish.validation import content_faults
-from techpulse_curation.core import Batch
-from techpulse_curation.store.manifest import Shard, StoredFile
+from techpulse_curation.store import Shard, Storage, StoredFile
 from techpulse_curation.store.rows import carried_columns, document_rows
-from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.storage import Storage
 
 # Every row gets every column, so rows that each bring their own would make a dataset grow quadratically.
 MAX_CARRIED_COLUMNS = 1000

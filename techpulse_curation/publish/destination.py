@@ -12,8 +12,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.places import expanded, refuse_mistyped
 from techpulse_curation.publish.card import SIGNATURE, declared_files
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, DATA_FILE, dataset_folder
-from techpulse_curation.store.manifest import Manifest, StoredFile
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest, Storage, StoredFile
 
 # fsspec knows these too, but they cannot be written, or vanish with the process, or only wrap another.
 _NO_PLACES = frozenset(

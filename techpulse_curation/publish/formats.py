@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from techpulse_curation.publish.columns import Columns, ColumnType, arrow_type, as_kind
-from techpulse_curation.store.rows import ROWS_AT_ONCE, Row, json_lines
+from techpulse_curation.store import Row
+from techpulse_curation.store.rows import ROWS_AT_ONCE, json_lines
 from techpulse_curation.store.storage import to_parquet
 
 Format = Literal["jsonl", "parquet"]
@@ -30,7 +31,9 @@ def encode(rows: Iterable[Row], columns: Columns, file_format: Format) -> bytes:
     if file_format == "jsonl":
         return json_lines({name: as_kind(row.get(name), kind) for name, kind in columns.items()} for row in rows)
     rows = list(rows)
-    return to_parquet(pa.table({name: _array([row.get(name) for row in rows], kind) for name, kind in columns.items()}))
+    return to_parquet(
+        pa.table({name: typed_array([row.get(name) for row in rows], kind) for name, kind in columns.items()})
+    )
 
 
 def decode(content: bytes, file_name: str) -> Iterator[Row]:
@@ -44,6 +47,6 @@ def decode(content: bytes, file_name: str) -> Iterator[Row]:
         yield from (row | {name: orjson.loads(row[name] or "null") for name in nested} for row in batch.to_pylist())
 
 
-def _array(values: list[Any], kind: ColumnType) -> pa.Array:
+def typed_array(values: list[Any], kind: ColumnType) -> pa.Array:
     stored_as = ColumnType.STRING if kind is ColumnType.NESTED else kind
     return pa.array([as_kind(value, stored_as) for value in values], arrow_type(kind))

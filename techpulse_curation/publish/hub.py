@@ -13,8 +13,7 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from techpulse_curation.errors import UserError, one_line
 from techpulse_curation.publish.destination import dataset_files, earlier_dataset, refuse_overwriting, writing_order
 from techpulse_curation.publish.formats import CHECKSUMS
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Manifest, Storage
 
 MOST_FILES_IN_A_COMMIT = 99
 MOST_FILES_IN_A_FOLDER = 10_000

@@ -1,6 +1,6 @@
 """Rows as a table for people to read."""
 
-from techpulse_curation.store.rows import Row
+from techpulse_curation.store import Row
 
 
 def markdown_table(rows: list[Row]) -> str:

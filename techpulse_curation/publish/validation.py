@@ -13,10 +13,7 @@ from techpulse_curation.publish.card import declared_columns
 from techpulse_curation.publish.columns import Columns, holds
 from techpulse_curation.publish.formats import CARD, dataset_folder, decode
 from techpulse_curation.publish.megatron import MegatronIndex
-from techpulse_curation.store.ledger import KEPT
-from techpulse_curation.store.manifest import Manifest, Shard, StoredFile
-from techpulse_curation.store.rows import Row
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import KEPT, Manifest, Row, Shard, Storage, StoredFile
 
 
 def content_faults(content: bytes, name: str, columns: Columns, ids: list[str]) -> Iterator[str]:

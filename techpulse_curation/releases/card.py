@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from techpulse_curation.publish.card import HOW_TO_LOAD, AssetSummary, front_matter, provenance, yaml_block
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.publish.tables import markdown_table
-from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
+from techpulse_curation.releases.settings import SYNTHETIC, BlendedSettings
 from techpulse_curation.releases.tokenizer import Encoder
-from techpulse_curation.releases.settings import SYNTHETIC
 
 
 def release_card(

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.releases.settings import BlendedSettings
-from techpulse_curation.store.manifest import Frozen
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Frozen, Mask
 
 OTHERS = "(others)"
 

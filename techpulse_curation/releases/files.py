@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.core import Work
+from techpulse_curation.core import Batch, Work
 from techpulse_curation.publish.card import AssetSummary
 from techpulse_curation.publish.dataset import DatasetFolder, data_files
 from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.releases.card import release_card
 from techpulse_curation.releases.report import REPORT, Contents, FileFormat, ReleaseReport
 from techpulse_curation.releases.tokenizer import Encoder
-from techpulse_curation.core import Batch
-from techpulse_curation.store.manifest import Shard, StoredFile, Tally
+from techpulse_curation.store import Shard, StoredFile, Tally
 
 
 def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, batch: Batch) -> Batch:

@@ -13,10 +13,8 @@ from techpulse_curation.releases.choice import OTHERS, Supply
 from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.sources import ReleaseSource
 from techpulse_curation.releases.tokenizer import StoredTokenizer
+from techpulse_curation.store import KEPT, Frozen, Manifest, Shard, Storage, Versioned
 from techpulse_curation.store.hosts import host_of
-from techpulse_curation.store.ledger import KEPT
-from techpulse_curation.store.manifest import Frozen, Manifest, Shard, Versioned
-from techpulse_curation.store.storage import Storage
 
 REPORT = "report.json"
 

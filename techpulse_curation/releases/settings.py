@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
-from techpulse_curation.core.section import Count, Location, Section, Share
+from techpulse_curation.core import Count, Location, Section, Share
 from techpulse_curation.text.pipeline import TEXT
-
 
 EXPORTED, SYNTHETIC = TEXT.having("writes_dataset")
 

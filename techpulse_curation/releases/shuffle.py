@@ -1,24 +1,19 @@
 """The second pass: deals the documents out to their files through the store, a bounded piece at a time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-
-from techpulse_curation.engine.passes import Group, group_by
 from numpy.typing import NDArray
 
 from techpulse_curation.core import Work
+from techpulse_curation.engine.passes import Group, group_by
 from techpulse_curation.releases.catalog import TRAIN, VALIDATION
-from techpulse_curation.store.manifest import Shard
-from techpulse_curation.store.rules import Mask
-from techpulse_curation.store.schema import with_columns
+from techpulse_curation.store import Mask, Shard, Storage, with_columns
 from techpulse_curation.text.schema import SAMPLES
-from techpulse_curation.store.storage import Storage
 
 _LEFT_OUT = -1
 _PAYLOADS = ("text", "title", "carried", "messages")

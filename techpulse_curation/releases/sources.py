@@ -4,16 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Self
 
+from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.publish.card import provenance_in
 from techpulse_curation.publish.formats import CARD, dataset_folder
-from techpulse_curation.releases.settings import BlendedSettings
-from techpulse_curation.releases.settings import EXPORTED, SYNTHETIC
-from techpulse_curation.core.recipe import Settings
+from techpulse_curation.releases.settings import EXPORTED, SYNTHETIC, BlendedSettings
+from techpulse_curation.store import Frozen, Manifest, Storage
 from techpulse_curation.store.hosts import host_of
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, known_label
-from techpulse_curation.store.manifest import Frozen, Manifest, fingerprint
-from techpulse_curation.store.storage import Storage
 
 
 class ReleaseSource(Frozen):

@@ -92,7 +92,10 @@ class Blend(Step[BlendedSettings]):
             layout = layout.model_copy(update={"tokenizer": tokenizer.model_copy(update={"file": copy})})
         self.store.files.write(f"{work.scratch}/{REPORT}", report.model_copy(update={"layout": layout}).dump())
         stems = (shard.attachments and PurePosixPath(shard.attachments[0].path).stem for shard in stored.shards)
-        return [then(task, partial(with_files, folder, layout, stem)) if stem else task for task, stem in zip(tasks, stems, strict=True)]
+        return [
+            then(task, partial(with_files, folder, layout, stem)) if stem else task
+            for task, stem in zip(tasks, stems, strict=True)
+        ]
 
     def finish(self, work: Work, shards: Sequence[Shard]) -> list[StoredFile]:
         return describe(work, ReleaseReport.read(self.store, f"{work.scratch}/{REPORT}"), shards)

@@ -15,8 +15,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.models.model_files import hub_errors_explained, hub_file, optional_hub_file
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.publish.megatron import token_type
-from techpulse_curation.store.manifest import Frozen, StoredFile
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Frozen, Storage, StoredFile
 
 _CONFIG = "tokenizer_config.json"
 # For a tokenizer whose configuration names none, as GPT-2's does not.

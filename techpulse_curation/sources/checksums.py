@@ -7,9 +7,7 @@ import orjson
 import xxhash
 
 from techpulse_curation.sources.files import File, Source
-from techpulse_curation.store.keys import validate_key
-from techpulse_curation.store.manifest import fingerprint
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage, fingerprint
 
 # A sample must not wait for a pass over the whole input. Files past this much are known by size and time.
 SAMPLE_CHECKSUM_BYTES = 2**28

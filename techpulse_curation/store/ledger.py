@@ -1,7 +1,6 @@
 """The ledger: one row for every document that an asset saw."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.store.manifest import StoredFile
 from techpulse_curation.store.rules import Mask, Rule, apply_rules
 from techpulse_curation.store.schema import IDENTITY, column
 

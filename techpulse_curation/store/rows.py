@@ -7,7 +7,6 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-
 Row = dict[str, Any]
 
 ROWS_AT_ONCE = 256

@@ -3,8 +3,8 @@
 import hashlib
 import json
 
-import pyarrow as pa
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128
 

@@ -13,11 +13,10 @@ import pyarrow.parquet as pq
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.places import expanded, refuse_mistyped
+from techpulse_curation.store import payloads
 from techpulse_curation.store.files import Files, LocalFiles
 from techpulse_curation.store.keys import is_valid_key, validate_key
 from techpulse_curation.store.manifest import Manifest, Origin, Shard, StoredFile
-
-from techpulse_curation.store import payloads
 
 Found = TypeVar("Found")
 
@@ -74,7 +73,9 @@ class Storage:
     def partitions(self, asset: str) -> list[str]:
         """The keys that have a committed version of this asset, in crawl order."""
         names = self.files.names
-        return self._once(asset, lambda: [key for key in names(asset) if is_valid_key(key) and self.last_commit(asset, key)])
+        return self._once(
+            asset, lambda: [key for key in names(asset) if is_valid_key(key) and self.last_commit(asset, key)]
+        )
 
     def current(self, asset: str, crawl: str) -> Manifest | None:
         def read() -> Manifest | None:
@@ -126,7 +127,9 @@ class Storage:
         return [file for file in listed if sizes.get(file.path) != file.size]
 
     def payloads(self, shards: Iterable[Shard]) -> list[StoredFile]:
-        return payloads.payload_files(self.read_table(each.documents, ["payload"]) for each in shards if each.has_payloads)
+        return payloads.payload_files(
+            self.read_table(each.documents, ["payload"]) for each in shards if each.has_payloads
+        )
 
     def read_payload(self, reference: dict[str, Any]) -> bytes:
         return self.files.read(payloads.payload_path(reference["sha256"]))

@@ -102,7 +102,9 @@ class NearCopies(_Search):
         return [SketchLayer(self.job.device)]
 
     def search(self, work: Work, index: DuplicateIndex, duplicates: Duplicates) -> None:
-        duplicates.record(NEAR, find_near_duplicates(work, index, duplicates.stays, self.settings.threshold, self.job.device))
+        duplicates.record(
+            NEAR, find_near_duplicates(work, index, duplicates.stays, self.settings.threshold, self.job.device)
+        )
 
 
 class SemanticCopies(_Search):

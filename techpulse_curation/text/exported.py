@@ -40,7 +40,11 @@ class WriteDataset(Step[ExportedSettings]):
 
     def inputs(self) -> dict[str, str]:
         # What the card states must stay true when a new recipe happens to keep the same documents.
-        return {"card": fingerprint([[each.tally.model_dump(), each.origin.settings, each.origin.models] for each in self._chain()])}
+        return {
+            "card": fingerprint(
+                [[each.tally.model_dump(), each.origin.settings, each.origin.models] for each in self._chain()]
+            )
+        }
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
         schema = self.job.stage.schema
@@ -60,10 +64,14 @@ class WriteDataset(Step[ExportedSettings]):
         assets = self.job.pipeline.until(self.job.asset)[:-1]
         chain = list(filter(None, (self.store.current(asset, self.job.crawl) for asset in assets)))
         if stale := next((after for before, after in pairwise(chain) if not after.follows(before)), None):
-            raise UserError(f"{stale.origin.asset} of crawl {self.job.crawl} is stale; materialize it before the export")
+            raise UserError(
+                f"{stale.origin.asset} of crawl {self.job.crawl} is stale; materialize it before the export"
+            )
         return chain
 
     def _write(self, folder: str, number: int, columns: Columns, batch: Batch) -> Batch:
         if not self.settings.carry_columns:
             batch = batch.adding({"carried": pa.nulls(len(batch), pa.string())})
-        return DatasetFolder(self.store, folder).with_data_file(batch, f"train-{number:05}", columns, self.settings.format)
+        return DatasetFolder(self.store, folder).with_data_file(
+            batch, f"train-{number:05}", columns, self.settings.format
+        )

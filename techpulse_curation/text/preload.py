@@ -13,7 +13,6 @@ def load_everything() -> None:
     import numpy as np
     import pyarrow as pa
 
-    from techpulse_curation.dedup.sketches import SketchLayer
     from techpulse_curation.core import Batch
     from techpulse_curation.core.crawl import Crawl
     from techpulse_curation.dedup.sketches import SketchLayer
@@ -24,7 +23,7 @@ def load_everything() -> None:
     from techpulse_curation.text.extracted.templates.phrases import Phrases
 
     text = "This sentence is long enough to have a language and a shingle."
-    documents = pa.Table.from_pylist([{"id": "", "crawl": "", "text": text}], TEXT)
+    documents = pa.Table.from_pylist([{"id": "", "crawl": "", "text": text}], pipeline.TEXT["filtered"].schema)
     identify(text, language_model(None))
     Phrases.of(documents["text"], np.zeros(1, np.uint64))
     SketchLayer("cpu").build(documents)

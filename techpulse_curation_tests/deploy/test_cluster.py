@@ -9,7 +9,7 @@ import pytest
 from techpulse_curation.cli.demo_crawl import write_demo_crawl
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.deploy.cluster import prepared_cluster
 from techpulse_curation_tests.servers import S3_KEYS, eventually
 from techpulse_curation_tests.shell import write_crawl

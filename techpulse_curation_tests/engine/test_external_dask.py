@@ -14,7 +14,7 @@ import dask
 import pytest
 from distributed import Client, get_worker
 
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.stage import Stage
@@ -22,7 +22,7 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.store import schema
 from techpulse_curation.core import Batch
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.servers import eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl
 from techpulse_curation_tests.support import Result, seed

@@ -7,8 +7,8 @@ from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.core import Batch
-from techpulse_curation.store.schema import with_columns
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import with_columns
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.engine.toy import LengthStage, judged, length_stage
 from techpulse_curation_tests.support import run_stage, seed
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.core import Batch
-from techpulse_curation.store.rules import Rule
+from techpulse_curation.store import Rule
 from techpulse_curation.text.schema import TEXT
 
 

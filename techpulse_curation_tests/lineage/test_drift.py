@@ -1,6 +1,6 @@
 import pytest
 
-from techpulse_curation.core.section import Section
+from techpulse_curation.core import Section
 from techpulse_curation.engine.stage import Stage
 from techpulse_curation.lineage.drift import drift
 from techpulse_curation.core import Batch

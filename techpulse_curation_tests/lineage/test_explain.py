@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from techpulse_curation.lineage import explain
 from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.rules import Rule
+from techpulse_curation.store import Rule
 from techpulse_curation_tests.lineage.crawls import curate, page
 from techpulse_curation_tests.shell import article
 from techpulse_curation_tests.support import seed

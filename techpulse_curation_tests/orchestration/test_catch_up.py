@@ -4,7 +4,7 @@ import pytest
 from techpulse_curation.orchestration.local.instance import process_tags
 from techpulse_curation.orchestration.sensors import catch_up, runs
 from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.orchestration.daemon import Daemon, key_of
 from techpulse_curation_tests.shell import write_crawl
 

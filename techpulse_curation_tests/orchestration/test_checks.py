@@ -13,7 +13,7 @@ from techpulse_curation.orchestration.checks import CHECKS, Subject
 from techpulse_curation.stages.crawl import Request, recall
 from techpulse_curation.stages.materialize import materialize
 from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.store.manifest import Tally
+from techpulse_curation.store import Tally
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend

@@ -9,7 +9,7 @@ from techpulse_curation.definitions import defs
 from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.sensors import drop_sensor, runs
 from techpulse_curation.stages.crawl import Crawl, recall
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.orchestration.daemon import key_of
 from techpulse_curation_tests.servers import MINIO
 from techpulse_curation_tests.shell import article

@@ -8,7 +8,7 @@ import requests
 
 from techpulse_curation.stages.crawl import Crawl
 from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.servers import MINIO, eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl
 

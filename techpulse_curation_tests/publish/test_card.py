@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from techpulse_curation.publish.card import AssetSummary, provenance, provenance_in
-from techpulse_curation.store.manifest import Tally
+from techpulse_curation.store import Tally
 
 
 @pytest.mark.parametrize(

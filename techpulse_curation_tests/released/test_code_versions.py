@@ -14,7 +14,7 @@ import pytest
 from techpulse_curation.stages.crawl import Crawl
 from techpulse_curation.stages.recipe import Recipe
 from techpulse_curation.store.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
-from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store import fingerprint
 from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend

@@ -8,7 +8,7 @@ import pytest
 
 from techpulse_curation.cli.demo_crawl import EXAMPLE_URL, write_demo_crawl
 from techpulse_curation.store.manifest import FORMAT_VERSION
-from techpulse_curation.store.rules import Rule
+from techpulse_curation.store import Rule
 from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation_tests.released.record import FORGOTTEN_URL, answers
 from techpulse_curation_tests.shell import Shell, article, write_crawl

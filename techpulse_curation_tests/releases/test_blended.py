@@ -14,7 +14,7 @@ from techpulse_curation.releases import step as stage
 from techpulse_curation.releases.choice import choose
 from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.revision import without_documents
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.releases.releases import (
     COMPUTERS,
     INTERNET,

@@ -3,9 +3,10 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.store.ledger import build_ledger, ledger_rows
+from techpulse_curation.store.ledger import build_ledger
+from techpulse_curation.store import ledger_rows
 from techpulse_curation.core import Batch
-from techpulse_curation.store.rules import Rule
+from techpulse_curation.store import Rule
 from techpulse_curation.store.schema import IDENTITY
 
 

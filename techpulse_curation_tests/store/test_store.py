@@ -3,7 +3,7 @@ import json
 import pytest
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.support import seed
 
 COMMIT = "deduped/2026-01/commits/00000001.json"

@@ -35,7 +35,9 @@ class SourceCode(Versioned):
             spec = None if is_file else find_spec(top)
         places = [location] if is_file else spec and (spec.submodule_search_locations or [spec.origin])
         root = Path(str(next(iter(places or [""])))).parent
-        name, file = (Path(location).stem.replace(".", "_"), Path(location)) if is_file else (location, _file(root, location))
+        name, file = (
+            (Path(location).stem.replace(".", "_"), Path(location)) if is_file else (location, _file(root, location))
+        )
         if places and file and file.is_file():
             modules: dict[str, tuple[str, str, str]] = {}
             _gather(root, name, file, modules)
@@ -73,7 +75,9 @@ def _gather(root: Path, name: str, file: Path, found: dict[str, tuple[str, str, 
     package = name if file.name == "__init__.py" else name.rpartition(".")[0]
     for parts in (each.split(".") for each in (name, *_imports(tree, package))):
         # The libraries that are installed beside a user's package are no part of it.
-        is_library = parts[0] == __name__.partition(".")[0] or (root.name.endswith("-packages") and parts[0] != name.partition(".")[0])
+        is_library = parts[0] == __name__.partition(".")[0] or (
+            root.name.endswith("-packages") and parts[0] != name.partition(".")[0]
+        )
         for each in (".".join(parts[: end + 1]) for end in range(len(parts)) if not is_library):
             if each not in found and (other := _file(root, each)):
                 _gather(root, each, other, found)

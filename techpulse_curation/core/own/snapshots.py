@@ -22,12 +22,19 @@ def reference_to(step: OwnFunction, store: Storage | None) -> str:
     name, module = getattr(step.function, "__name__", ""), sys.modules.get(step.function.__module__)
     if not name.isidentifier():
         raise UserError("a step needs a name for the ledger; write it with `def`")
-    if module and module.__name__ != "__main__" and getattr(module, name, None) is step and vars(module).get("__file__"):
+    if (
+        module
+        and module.__name__ != "__main__"
+        and getattr(module, name, None) is step
+        and vars(module).get("__file__")
+    ):
         return f"{module.__name__ if module.__package__ else module.__file__}:{name}"
     try:
         location, content = PREFIX + fingerprint(_described(step, [])), cloudpickle.dumps(step)
     except Exception as error:  # Pickling runs the code of whatever the function refers to.
-        raise UserError(f"the step {name} cannot be sent to workers ({first_line(error)}); move it to a file") from error
+        raise UserError(
+            f"the step {name} cannot be sent to workers ({first_line(error)}); move it to a file"
+        ) from error
     if store:
         store.files.write(_path(location), content)
     return f"{location}:{name}"
@@ -56,8 +63,13 @@ def _described(value: Any, above: list[int]) -> Any:
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         parts = [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
     elif isinstance(value, type) and _is_unimportable(value):
-        parts = [value.__bases__, {name: each for name, each in vars(value).items() if callable(each) or name[0] != "_"}]
-    elif isinstance(value, OwnFunction) or (_is_unimportable(type(value)) and hasattr(value, "__dict__") and not isinstance(value, ModuleType)):
+        parts = [
+            value.__bases__,
+            {name: each for name, each in vars(value).items() if callable(each) or name[0] != "_"},
+        ]
+    elif isinstance(value, OwnFunction) or (
+        _is_unimportable(type(value)) and hasattr(value, "__dict__") and not isinstance(value, ModuleType)
+    ):
         parts = [type(value), vars(value)]
     elif isinstance(value, dict | list | tuple | set | frozenset):
         parts = value.items() if isinstance(value, dict) else value

@@ -26,7 +26,9 @@ _LONGEST_MESSAGE = 200
 
 def _reference(typed: str, info: ValidationInfo) -> str:
     location, _, name = typed.strip().rpartition(":")
-    is_module = all(map(str.isidentifier, location.split("."))) or (location.startswith(PREFIX) and location[len(PREFIX) :].isalnum())
+    is_module = all(map(str.isidentifier, location.split("."))) or (
+        location.startswith(PREFIX) and location[len(PREFIX) :].isalnum()
+    )
     if not (name.isidentifier() and (is_module or location.endswith(".py"))) or "://" in location:
         raise ValueError("name a step as in my_steps.py:function or package.module:function")
     return f"{anchored(location, info) if location.endswith('.py') else location}:{name}"
@@ -78,7 +80,9 @@ class OwnSteps(Step[OwnSettings]):
         ours = {name for step in self.job.stage.steps for name in (*step.signals, *step.edits, *step.reasons)}
         twins = [step for step in self.job.steps if isinstance(step, OwnSteps) and step.name == self.name]
         if self.name in ours or self.name in self.job.stage.schema.names or len(twins) > 1:
-            raise UserError(f"{self.job.asset} already has a step, signal or column {self.name}; give yours another name")
+            raise UserError(
+                f"{self.job.asset} already has a step, signal or column {self.name}; give yours another name"
+            )
         if self.source:
             self.source.keep(self.store)
 
@@ -100,7 +104,9 @@ class OwnSteps(Step[OwnSettings]):
         try:
             found = vars(source.load()) if source else {self.name: load_snapshot(self.store, self.location)}
         except (Exception, SystemExit) as error:
-            raise UserError(f"the step {self.name} cannot be loaded from {self.location}: {self._cause(error)}") from error
+            raise UserError(
+                f"the step {self.name} cannot be loaded from {self.location}: {self._cause(error)}"
+            ) from error
         if isinstance(own := found.get(self.name), OwnFunction):
             return own
         steps = [name for name, each in found.items() if isinstance(each, OwnFunction)]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.lineage.ledgers import Ledgers
-from techpulse_curation.store.rows import Row
+from techpulse_curation.lineage.ledgers import Ledgers, quoted
+from techpulse_curation.store import Row
 
 ROWS = 12
 CLUSTERS = 8
@@ -25,28 +25,28 @@ def edits(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
         GROUP BY asset, kind ORDER BY documents DESC, kind, asset""")
 
 
-def domains(ledgers: Ledgers) -> list[Row]:
-    if "domain" not in ledgers.signals("classified"):
+def domains(ledgers: Ledgers, asset: str) -> list[Row]:
+    if "domain" not in ledgers.signals(asset):
         return []
-    return ledgers.rows("""
+    return ledgers.rows(f"""
         SELECT "signals.domain" AS domain, histogram("signals.quality") AS grades,
             count(*) AS documents, count(*) FILTER (reasons = []) AS kept
-        FROM classified WHERE domain IS NOT NULL GROUP BY domain ORDER BY documents DESC, domain""")
+        FROM {quoted(asset)} WHERE domain IS NOT NULL GROUP BY domain ORDER BY documents DESC, domain""")
 
 
-def languages(ledgers: Ledgers) -> list[Row]:
-    if "language" not in ledgers.signals("extracted"):
+def languages(ledgers: Ledgers, asset: str) -> list[Row]:
+    if "language" not in ledgers.signals(asset):
         return []
-    return ledgers.rows("""
+    return ledgers.rows(f"""
         SELECT "signals.language" AS language, count(*) AS documents, count(*) FILTER (reasons = []) AS kept
-        FROM extracted WHERE language IS NOT NULL OR reasons = []
+        FROM {quoted(asset)} WHERE language IS NOT NULL OR reasons = []
         GROUP BY language ORDER BY documents DESC, language""")
 
 
 def hosts(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
     return ledgers.rows(f"""
         WITH largest AS MATERIALIZED (
-            SELECT host, count(*) AS documents FROM (SELECT host_of(url) AS host FROM raw)
+            SELECT host, count(*) AS documents FROM (SELECT host_of(url) AS host FROM {quoted(assets[0])})
             GROUP BY host ORDER BY host IS NULL, documents DESC, host LIMIT {ROWS}
         ), drops AS MATERIALIZED (
             SELECT host_of(url) AS host, reasons FROM {_union(assets, "url, reasons")} WHERE reasons != []
@@ -59,14 +59,14 @@ def hosts(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
 
 
 def clusters(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
-    if "deduped" not in assets:
+    if not assets:
         return []
     return ledgers.rows(f"""
         SELECT duplicate_of AS id, count(*) AS copies, min(similarity) AS similarity,
             count(DISTINCT host_of(url)) AS hosts
-        FROM deduped WHERE duplicate_of IS NOT NULL
+        FROM {_union(assets, "duplicate_of, similarity, url")} WHERE duplicate_of IS NOT NULL
         GROUP BY duplicate_of ORDER BY copies DESC, id LIMIT {CLUSTERS}""")
 
 
 def _union(assets: Sequence[str], columns: str) -> str:
-    return f"({' UNION ALL '.join(f'SELECT {columns} FROM {asset}' for asset in assets)})"
+    return f"({' UNION ALL '.join(f'SELECT {columns} FROM {quoted(asset)}' for asset in assets)})"

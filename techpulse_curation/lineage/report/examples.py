@@ -1,16 +1,16 @@
 """Chooses the documents that a report shows: for each reason, those that came nearest to staying."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from operator import itemgetter
 
-from techpulse_curation.lineage.explain import failed_rules
-from techpulse_curation.lineage.ledgers import Ledgers, signal_column, with_signals
+from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column, with_signals
 from techpulse_curation.lineage.report.excerpts import excerpts
 from techpulse_curation.lineage.snapshots import Snapshot
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.rows import Row
+from techpulse_curation.lineage.verdicts import failed_rules
+from techpulse_curation.pipelines import assets_having
+from techpulse_curation.store import Manifest, Row
 
 PER_REASON = 8
 PER_REASON_IF_QUICK = 3
@@ -38,9 +38,10 @@ def dropped_examples(ledgers: Ledgers, snapshots: Sequence[Snapshot], quick: boo
 
 
 def kept_examples(ledgers: Ledgers, snapshot: Snapshot, quick: bool) -> list[Row]:
-    manifest = snapshot.until("classified").last  # The export holds the same documents, in far larger files.
+    # An export holds the same documents as the asset before it, in far larger files.
+    *_, manifest = (each for asset, each in snapshot.manifests.items() if asset not in assets_having("writes_dataset"))
     first = f"shard DESC, id LIMIT {PER_REASON_IF_QUICK}" if quick else f"id LIMIT {PER_REASON}"
-    query = f"FROM {manifest.origin.asset} WHERE crawl = ? AND reasons = [] ORDER BY {first}"
+    query = f"FROM {quoted(manifest.origin.asset)} WHERE crawl = ? AND reasons = [] ORDER BY {first}"
     rows = [with_signals(row) for row in ledgers.rows(query, snapshot.crawl)]
     _add_excerpts(ledgers, manifest, rows)
     return rows
@@ -58,7 +59,7 @@ def _few_shards(manifest: Manifest) -> list[int]:
 
 def _nearest(ledgers: Ledgers, manifest: Manifest, reason: str, shards: list[int]) -> list[Row]:
     rows = ledgers.rows(
-        f"""SELECT *, coalesce({_distance(manifest, reason)}, similarity, 0) AS distance FROM {manifest.origin.asset}
+        f"""SELECT *, coalesce({_distance(manifest, reason, ledgers.signals(manifest.origin.asset))}, similarity, 0) AS distance FROM {quoted(manifest.origin.asset)}
         WHERE crawl = ? AND list_contains(reasons, ?) AND list_contains(?, shard)
             AND NOT list_contains(reasons, 'forgotten')
         ORDER BY distance, id LIMIT {PER_REASON}""",
@@ -67,17 +68,17 @@ def _nearest(ledgers: Ledgers, manifest: Manifest, reason: str, shards: list[int
     return [row | {"failed_rules": failed_rules(manifest.rules, row)} for row in map(with_signals, rows)]
 
 
-def _distance(manifest: Manifest, reason: str) -> str:
+def _distance(manifest: Manifest, reason: str, known: Collection[str]) -> str:
     """SQL for how far the worst of a reason's signals is out of bounds, as a share of the bound."""
     distances = ["NULL"]
-    for rule in (rule for rule in manifest.rules if rule.reason == reason):
+    for rule in (rule for rule in manifest.rules if rule.reason == reason and rule.signal in known):
         value = signal_column(rule.signal)
         if rule.at_least is not None:
             distances.append(f"({rule.at_least} - {value}) / {abs(rule.at_least) or 1}")
         if rule.at_most is not None:
             distances.append(f"({value} - {rule.at_most}) / {abs(rule.at_most) or 1}")
         if rule.one_of is not None:
-            distances.append(_LABEL_DISTANCES.get(rule.signal, "NULL"))
+            distances.append(_LABEL_DISTANCES.get(rule.signal, "NULL") if f"{rule.signal}_score" in known else "NULL")
     return f"greatest({', '.join(distances)})"
 
 

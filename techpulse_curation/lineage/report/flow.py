@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from techpulse_curation.store.manifest import Tally
+from techpulse_curation.store import Tally
 
 # In a box of 100 by 100, which the page stretches to fit a row.
 _STREAM_WIDTH = 78

@@ -8,7 +8,7 @@ from math import expm1, inf, log1p, sqrt
 import pyarrow as pa
 
 from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column
-from techpulse_curation.store.rules import Rule
+from techpulse_curation.store import Rule
 
 BINS = 40
 
@@ -100,19 +100,19 @@ def _bounds(rules: list[Rule]) -> list[float]:
     return [bound for rule in rules for bound in (rule.at_least, rule.at_most) if bound is not None]
 
 
-def _values(asset: str, signals: Iterable[str]) -> str:
+def _values(table: str, signals: Iterable[str]) -> str:
     """SQL for a row for each document and signal."""
     columns = ", ".join(f"{signal_column(signal)} AS {quoted(signal)}" for signal in signals)
-    wide = f"SELECT reasons != [] AS _dropped, {columns} FROM {asset}"
+    wide = f"SELECT reasons != [] AS _dropped, {columns} FROM {table}"
     return f"(FROM ({wide}) UNPIVOT (x FOR signal IN (COLUMNS(* EXCLUDE _dropped))) WHERE isfinite(x))"
 
 
 def _extents(ledgers: Ledgers, asset: str, signals: list[str]) -> dict[str, list[float]]:
     """Each signal's least value, the one that all but a few documents lie under, and its greatest."""
     # Ids are hashes, so the lowest are a fair sample. A quantile holds all its values in memory.
-    sample = f"(FROM {asset} ORDER BY id LIMIT {_SAMPLE_FOR_QUANTILES})"
+    sample = f"(FROM {quoted(asset)} ORDER BY id LIMIT {_SAMPLE_FOR_QUANTILES})"
     bulk = ledgers.counts(f"SELECT signal, quantile_disc(x, 0.998) FROM {_values(sample, signals)} GROUP BY signal")
-    ends = ledgers.counts(f"SELECT signal, [min(x), max(x)] FROM {_values(asset, signals)} GROUP BY signal")
+    ends = ledgers.counts(f"SELECT signal, [min(x), max(x)] FROM {_values(quoted(asset), signals)} GROUP BY signal")
     return {each: [ends[each][0], bulk.get(each, ends[each][1]), ends[each][1]] for each in signals if each in ends}
 
 
@@ -134,7 +134,7 @@ def _bars(ledgers: Ledgers, asset: str, axes: dict[str, Axis], rules_on: dict[st
             count(*) FILTER (NOT _dropped) AS kept,
             count(*) FILTER (_dropped AND x NOT BETWEEN lowest AND highest) AS out_of_bounds,
             count(*) - kept - out_of_bounds AS dropped_otherwise
-        FROM {_values(asset, axes)} JOIN {asset}_scales USING (signal) GROUP BY signal, number ORDER BY number"""):
+        FROM {_values(quoted(asset), axes)} JOIN {quoted(asset + "_scales")} USING (signal) GROUP BY signal, number ORDER BY number"""):
         bars[row.pop("signal")].append(Bar(**row))
     return bars
 

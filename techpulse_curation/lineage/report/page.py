@@ -5,10 +5,10 @@ from typing import Any
 
 import jinja2
 
+from techpulse_curation.core import Pipeline
+from techpulse_curation.core.glossary import glossary
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.catalog import Catalog
-from techpulse_curation.lineage.explain import rule_in_words
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report import breakdowns
@@ -18,72 +18,81 @@ from techpulse_curation.lineage.report.histograms import BINS, histograms
 from techpulse_curation.lineage.report.stored import crawls_up_to, stamp
 from techpulse_curation.lineage.report.trends import trends
 from techpulse_curation.lineage.snapshots import Snapshot, current_snapshot
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.crawls import crawl_keys
-from techpulse_curation.store.manifest import Tally
-from techpulse_curation.store.rows import Row
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.lineage.status import Statuses
+from techpulse_curation.lineage.verdicts import rule_in_words
+from techpulse_curation.pipelines import crawl_keys
+from techpulse_curation.store import Row, Storage, Tally
 
 
-def render_report(store: Storage, crawl: str | None = None, *, quick: bool = False) -> str:
+def render_report(store: Storage, pipeline: Pipeline, crawl: str | None = None, *, quick: bool = False) -> str:
     """On one crawl, or on all. A `quick` report has the same figures, and takes its samples from a few shards."""
-    history = _history(store, crawl)
+    history = _history(store, pipeline, crawl)
     snapshots = history[-1:] if crawl else history
-    catalog = Catalog(store)
     with open_ledgers(store, frugal=quick) as ledgers:
-        parts = _parts(ledgers, snapshots, quick)
+        parts = _parts(ledgers, pipeline, snapshots, quick)
     examples = [row for rows in parts["examples"].values() for row in rows]
     survivors = {row["duplicate_of"] for row in examples} | {cluster["id"] for cluster in parts["clusters"]}
     return _template().render(
         **parts,
         snapshots=snapshots,
-        notices=_notices(catalog, snapshots),
-        survivors=_first_rows(catalog, survivors - {None}),
-        trends=trends(store, history),
+        notices=_notices(Statuses(store, deep=False), pipeline, snapshots),
+        survivors=_first_rows(store, pipeline, survivors - {None}),
+        trends=trends(store, pipeline, history),
         quick=quick,
         stamp=stamp(history),
     )
 
 
-def _history(store: Storage, crawl: str | None) -> list[Snapshot]:
+def _history(store: Storage, pipeline: Pipeline, crawl: str | None) -> list[Snapshot]:
     if crawl:
-        return crawls_up_to(store, crawl_keys(store, crawl)[0])
-    if keys := store.partitions("raw"):
-        return [current_snapshot(store, key) for key in keys]
+        return crawls_up_to(store, pipeline, crawl_keys(store, crawl)[0])
+    if keys := store.partitions(pipeline.assets[0]):
+        return [current_snapshot(store, pipeline, key) for key in keys]
     raise UserError(f"{store.files.location()} holds no crawl yet. Try `techpulse demo`.")
 
 
-def _parts(ledgers: Ledgers, snapshots: Sequence[Snapshot], quick: bool) -> dict[str, Any]:
-    found = {asset: [each.manifests[asset] for each in snapshots if asset in each.manifests] for asset in ASSETS}
+def _parts(ledgers: Ledgers, pipeline: Pipeline, snapshots: Sequence[Snapshot], quick: bool) -> dict[str, Any]:
+    found = {
+        asset: [each.manifests[asset] for each in snapshots if asset in each.manifests] for asset in pipeline.assets
+    }
     by_asset = {asset: manifests for asset, manifests in found.items() if manifests}
-    assets = [asset for asset in by_asset if asset != "exported"]  # It drops, edits and measures nothing.
+    assets = [
+        asset for asset in by_asset if not pipeline[asset].has("writes_dataset")
+    ]  # That drops and measures nothing.
     for asset in assets:
         for manifest in by_asset[asset]:
             ledgers.load(asset, manifest)
     return {
         "bands": bands({asset: Tally.total(each.tally for each in by_asset[asset]) for asset in by_asset}),
+        "terms": {
+            (asset, *term): meaning
+            for asset in assets
+            for each in by_asset[asset]
+            for term, meaning in glossary(pipeline[asset], each).items()
+        },
         "kept": Tally.total(snapshot.last.tally for snapshot in snapshots),
         "reasons": breakdowns.reasons(ledgers, assets),
         "edits": breakdowns.edits(ledgers, assets),
         "histograms": [each for asset in assets for each in histograms(ledgers, asset, by_asset[asset][-1].rules)],
-        "domains": breakdowns.domains(ledgers),
-        "languages": breakdowns.languages(ledgers),
+        "domains": breakdowns.domains(ledgers, pipeline.measuring("domain")),
+        "languages": breakdowns.languages(ledgers, pipeline.measuring("language")),
         "hosts": breakdowns.hosts(ledgers, assets),
-        "clusters": breakdowns.clusters(ledgers, assets),
+        "clusters": breakdowns.clusters(ledgers, [each for each in pipeline.having("finds_copies") if each in assets]),
         "examples": dropped_examples(ledgers, snapshots, quick),
         "kept_examples": kept_examples(ledgers, snapshots[-1], quick),
     }
 
 
-def _notices(catalog: Catalog, snapshots: Sequence[Snapshot]) -> list[str]:
+def _notices(statuses: Statuses, pipeline: Pipeline, snapshots: Sequence[Snapshot]) -> list[str]:
     notices = []
     for snapshot in snapshots:
-        for asset in ASSETS:
-            manifest = catalog.current(asset, snapshot.crawl)
-            if manifest and (cause := catalog.why_stale(manifest)):
-                notices.append(f"{asset} of crawl {snapshot.crawl} is stale: {cause}.")
-                break
-        if (last := snapshot.last.origin.asset) != ASSETS[-1]:
+        stale = [
+            each
+            for each in statuses.of(pipeline, snapshot.crawl).values()
+            if each.cause and each.asset in pipeline.assets
+        ]
+        notices += [f"{each.asset} of crawl {snapshot.crawl} is stale: {each.cause}." for each in stale[:1]]
+        if (last := snapshot.last.origin.asset) != pipeline.assets[-1]:
             notices.append(f"Crawl {snapshot.crawl} is shown only as far as {last}.")
     rules = {(asset, each.rules) for snapshot in snapshots for asset, each in snapshot.manifests.items()}
     if len(rules) > len({asset for asset, _ in rules}):
@@ -91,9 +100,9 @@ def _notices(catalog: Catalog, snapshots: Sequence[Snapshot]) -> list[str]:
     return notices
 
 
-def _first_rows(catalog: Catalog, ids: Collection[str]) -> dict[str, Row]:
-    manifests = catalog.manifests("raw") if ids else ()
-    return {row["id"]: row for manifest in manifests for row in find_rows(catalog.store, manifest, "id", ids)}
+def _first_rows(store: Storage, pipeline: Pipeline, ids: Collection[str]) -> dict[str, Row]:
+    manifests = store.current_manifests(pipeline.assets[:1]) if ids else ()
+    return {row["id"]: row for manifest in manifests for row in find_rows(store, manifest, "id", ids)}
 
 
 def _template() -> jinja2.Template:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.lineage.mix import domain_mix
 from techpulse_curation.lineage.snapshots import Snapshot
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 _DOMAINS_NAMED = 5
 _LEAST_SCALE = 0.05
@@ -34,15 +34,16 @@ class Trends:
     """For each crawl, the share of each of `domains`, and then of all others."""
 
 
-def trends(store: Storage, snapshots: Sequence[Snapshot]) -> Trends | None:
+def trends(store: Storage, pipeline: Pipeline, snapshots: Sequence[Snapshot]) -> Trends | None:
     if len(snapshots) < 2:
         return None
-    classified = {each.crawl: each.manifests["classified"] for each in snapshots if "classified" in each.manifests}
+    classifier = pipeline.measuring("domain")
+    classified = {each.crawl: each.manifests[classifier] for each in snapshots if classifier in each.manifests}
     mixes = {crawl: seen for crawl, manifest in classified.items() if (seen := domain_mix(store, manifest).seen)}
     overall = sum(mixes.values(), Counter[str]())
     domains = sorted(overall, key=lambda name: (-overall[name], name))[:_DOMAINS_NAMED]
     shares = {crawl: [seen[name] / seen.total() for name in domains] for crawl, seen in mixes.items()}
-    lines = [_line(snapshots, asset) for asset in ASSETS]
+    lines = [_line(snapshots, asset) for asset in pipeline.assets]
     lines = [line for line in lines if any(ratio for _, _, ratio in line.points)]
     return Trends(snapshots, lines, domains, {crawl: [*each, max(1 - sum(each), 0)] for crawl, each in shares.items()})
 

@@ -11,16 +11,14 @@ import pyarrow.compute as pc
 
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.assets import BLENDED
-from techpulse_curation.store.manifest import StoredFile
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.operations.removal.results import Candidates
+from techpulse_curation.pipelines import RELEASES, assets_having
+from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.tombstones import Identity
 from techpulse_curation.text.redaction.escapes import ESCAPE, unescaped
 
 MAX_CHARACTERS = 2000
 
-# Later assets of a crawl have no words that these lack, but a release may outlive its crawls.
-_ASSETS = (BLENDED, "extracted", "raw")
 _COLUMNS = ("text", "html", "title", "url", "canonical_url", "source_id", "carried")
 _SPELLINGS = {
     "'’": "(?:['’]|&rsquo;|&#8217;)",
@@ -29,15 +27,19 @@ _SPELLINGS = {
 }
 
 
-def containing(store: Storage, runner: Runner, text: str) -> list[Identity]:
+def containing(store: Storage, runner: Runner, text: str) -> Candidates:
     """Whatever its case, spacing or Unicode form, and also behind escapes such as `%40` or `[at]`."""
     if not text.strip() or len(text) > MAX_CHARACTERS:
         raise UserError(f"--containing takes a text of 1 to {MAX_CHARACTERS:,} characters")
     pattern = r"[\s\pZ]+".join("".join(map(_spellings, word)) for word in normalize("NFC", text).split())
-    files = [shard.documents for manifest in store.current_manifests(_ASSETS) for shard in manifest.filled_shards]
+    # Later assets of a crawl have no words that these lack, but a release may outlive its crawls.
+    assets = [*RELEASES.assets, *reversed(assets_having("screens_takedowns"))]
+    files = [shard.documents for manifest in store.current_manifests(assets) for shard in manifest.filled_shards]
     in_files = runner.mapper("search", sum(file.size for file in files))(partial(_look, store, pattern), files)
     found = {each.id: each for identities in in_files for each in identities}
-    return sorted(found.values(), key=lambda document: (document.crawl, document.id))
+    advice = f"Documents that mention it: {len(found):,}. Nothing was changed."
+    advice += " Keep the lines that should go in a file, and give it to --from." if found else ""
+    return Candidates(sorted(found.values(), key=lambda document: (document.crawl, document.id)), advice=[advice])
 
 
 def _spellings(character: str) -> str:

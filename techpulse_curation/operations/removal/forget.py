@@ -1,29 +1,54 @@
 """A takedown: keeps documents out from now on, and clears their text from the store."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.jobs import running_jobs
 from techpulse_curation.engine.lookup import find_places, find_rows
-from techpulse_curation.store import FORGOTTEN
+from techpulse_curation.engine.revision import Revision
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.report.stored import report_path
+from techpulse_curation.lineage.report.stored import REPORTS
+from techpulse_curation.operations.removal.results import Forgotten, Reach
 from techpulse_curation.operations.removal.survey import Survey, by_tombstone, survey
 from techpulse_curation.operations.removal.target import resolve
 from techpulse_curation.operations.removal.traces import traced_copies
-from techpulse_curation.operations.removal.versions import stored_versions
+from techpulse_curation.operations.removal.versions import clear_caches, delete_unused_payloads, stored_versions
+from techpulse_curation.operations.run import recompute
+from techpulse_curation.operations.session import Session
+from techpulse_curation.pipelines import (
+    RELEASES,
+    assets_having,
+    crawl_keys,
+    crawl_pipelines,
+    first_assets,
+    pipeline_of,
+    stages,
+)
 from techpulse_curation.publish.copies import copies
-from techpulse_curation.releases import revision as blended
-from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.store import FORGOTTEN, Storage
 from techpulse_curation.store.screen import filed_keys
-from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Identity, Tombstone, tombstones
-from techpulse_curation.text.raw import revision as raw
-from techpulse_curation.text.synthetic import revision as synthetic
-from techpulse_curation.text.synthetic.replies import forget_replies, replied_documents
+
+
+def forget(session: Session, targets: Sequence[str], *, keep_copies: bool, dry_run: bool) -> Forgotten:
+    store = session.store
+    if not targets:
+        raise UserError("name something to forget: ids, URLs or hosts")
+    with session.runner() as runner:
+        takedown = Takedown.begin(store, runner, targets, keep_copies=keep_copies, dry_run=dry_run)
+    places = list(takedown.source_places()), list(takedown.copies())
+    warnings = [] if crawl_keys(store) else [f"{store.files.location()} holds no crawl"]
+    reach = Reach(takedown.documents, takedown.crawls(), takedown.releases(), *places, warnings=warnings)
+    session.tell(reach)
+    if dry_run:
+        return Forgotten(reach, [], warnings=[f"the search {damage.message}" for damage in takedown.found.damage])
+    takedown.carry_out(session)
+    return Forgotten(reach, list(takedown.outcomes()))
 
 
 @dataclass(frozen=True)
@@ -56,7 +81,7 @@ class Takedown:
     @property
     def documents(self) -> list[Identity]:
         # From the last asset to the first, so that an address is listed as it was before redaction.
-        sightings = (each for each in reversed(self.found.sightings) if each.version.asset != SYNTHETIC)
+        sightings = (each for each in reversed(self.found.sightings) if not stages()[each.version.asset].job)
         found = {each.document.id: each.document for each in sightings}
         return sorted(found.values(), key=lambda document: (document.crawl, document.id))
 
@@ -69,17 +94,19 @@ class Takedown:
     def crawls(self) -> list[str]:
         """Those that held the text, and those with a copy that must find another survivor."""
         affected = {document.crawl for document in self._named}
-        for manifest in self.store.current_manifests(["deduped"]):
+        for manifest in self.store.current_manifests(assets_having("finds_copies")):
             with suppress(UserError):  # The survey has noted the damage.
                 if find_places(self.store, manifest, "duplicate_of", {document.id for document in self._named}):
                     affected.add(manifest.origin.crawl)
-        return [key for key in self.store.partitions("raw") if key in affected]
+        return sorted(affected.intersection(key for asset in first_assets() for key in self.store.partitions(asset)))
 
     def releases(self) -> list[str]:
-        return [name for name in self.store.partitions(BLENDED) if self._held_by(BLENDED, name)]
+        return [
+            name for asset in RELEASES.assets for name in self.store.partitions(asset) if self._held_by(asset, name)
+        ]
 
     def source_places(self) -> Iterator[str]:
-        for manifest in self.store.current_manifests(["raw"]):
+        for manifest in self.store.current_manifests(first_assets()):
             with suppress(UserError):
                 for row in find_rows(self.store, manifest, "id", {document.id for document in self._named}):
                     if Identity.of(row) in self._named:
@@ -97,12 +124,12 @@ class Takedown:
             elif gone := copy.folders - searched:
                 yield f"{copy.place} (perhaps; the store no longer has {min(gone)} to search)"
 
-    def carry_out(self, runner: Runner, recompute: Callable[[str], None]) -> None:
-        """`recompute` brings the assets after a crawl's `raw` up to date. Every step can be repeated."""
+    def carry_out(self, session: Session) -> None:
+        """Every step can be repeated."""
         store = self.store
         with _left_unfinished([each.target for each in self.found.tombstones]):
             if self._named or self.found.sightings or self.found.damage:
-                self._clear(runner, recompute)
+                self._clear(session)
             else:
                 self._insist_on_quiet()
         for tombstone in self.found.tombstones:
@@ -112,17 +139,21 @@ class Takedown:
     def _named(self) -> frozenset[Identity]:
         return frozenset().union(*(each.documents for each in self.found.tombstones))
 
-    def _clear(self, runner: Runner, recompute: Callable[[str], None]) -> None:
-        store = self.store
+    def _clear(self, session: Session) -> None:
+        """A source is revised in place, since what it was made from may be gone. All else is computed again."""
+        store, runner = self.store, Runner(session.workers, session.device)
         self._insist_on_quiet()
-        for key in self.crawls():
-            raw.without_documents(store, runner, key, self._held_by("raw", key))
-            recompute(key)
-            synthetic.without_documents(store, runner, key, self._held_by(SYNTHETIC, key))
-        for name in self.releases():
-            blended.without_documents(store, runner, name, self._held_by(BLENDED, name))
+        for key, pipeline in product(self.crawls(), crawl_pipelines()):
+            if store.current(pipeline.assets[0], key):
+                self._revise(runner, pipeline.assets[0], key)
+                recompute(session, pipeline, key)
+                for asset in pipeline.having("is_source")[1:]:
+                    self._revise(runner, asset, key)
+        for asset, name in product(RELEASES.assets, self.releases()):
+            self._revise(runner, asset, name)
         self._delete_caches()
         self._delete_old_versions()
+        delete_unused_payloads(store)
 
         self._insist_on_quiet()
         remains = survey(store, runner, self.found.tombstones)
@@ -130,6 +161,9 @@ class Takedown:
             raise UserError(f"the search {remains.damage[0].message}")
         if remains.sightings:
             raise UserError(f"{remains.sightings[0].version.folder} has got its text meanwhile; let other runs end")
+
+    def _revise(self, runner: Runner, asset: str, key: str) -> None:
+        revise(self.store, runner, asset, key, self._held_by(asset, key))
 
     def _held_by(self, asset: str, key: str) -> set[str]:
         """In any other version, the same id may be another page."""
@@ -145,25 +179,26 @@ class Takedown:
     def _delete_caches(self) -> None:
         store = self.store
         ids = {each.document.id for each in self.found.sightings} | {each.id for each in self._named}
-        for export in store.current_manifests(["exported"]):
-            # Nothing tells any more what a reply was about once its document has left the export.
-            key = export.origin.crawl
-            if replied := replied_documents(store, key):
-                still_exported = {row["id"] for row in find_rows(store, export, "id", replied)}
-                forget_replies(store, key, (replied - still_exported) | (replied & ids))
+        for pipeline in crawl_pipelines():
+            for key in store.partitions(pipeline.assets[0]):
+                clear_caches(store, pipeline, key, ids)
         if ids:
-            for crawl in (None, *store.partitions("raw")):
-                store.files.remove(report_path(crawl))
+            store.files.remove(REPORTS)
 
     def _delete_old_versions(self) -> None:
         touched = {(each.version.asset, each.version.key) for each in self.found.sightings}
-        crawls = {each.crawl for each in self._named} | {key for asset, key in touched if asset != BLENDED}
-        touched |= {(asset, key) for asset in (*ASSETS, SYNTHETIC) for key in crawls}
+        crawls = {each.crawl for each in self._named} | {key for asset, key in touched if asset not in RELEASES.assets}
+        touched |= {(asset, key) for asset in stages() if asset not in RELEASES.assets for key in crawls}
         damaged = {each.version for each in self.found.damage}
         for version in stored_versions(self.store):
             # Abandoned work can hold text in forms that the survey does not read.
             if (version.asset, version.key) in touched or version in damaged or version.manifest() is None:
                 version.delete_unless_needed()
+
+
+def revise(store: Storage, runner: Runner, asset: str, key: str, ids: Collection[str]) -> None:
+    if (stored := store.current(asset, key)) and (revision := Revision(stored, frozenset(ids))).is_due(store):
+        runner.run(Crawl(pipeline_of(asset), key).as_made(stored).job(asset, store), revision)
 
 
 @contextmanager
@@ -204,8 +239,10 @@ def _with_known_copies(store: Storage, begun: list[Tombstone], repeated: set[str
 
 
 def _stopped_at_extraction(store: Storage) -> Iterator[tuple[Identity, str]]:
-    """Pages that were known only once they were parsed, so that `raw` still has their HTML, with their `detail`."""
-    for manifest in store.current_manifests(["extracted"]):
+    """Pages that were known only once they were parsed, so that the first asset still has their HTML, with their `detail`."""
+    for manifest in store.current_manifests(
+        each for each in assets_having("screens_takedowns") if each not in first_assets()
+    ):
         for shard in (shard for shard in manifest.shards if FORGOTTEN in shard.tally.reasons):
             rows = store.read_table(shard.ledger, [*Identity._fields, "reasons", "detail"]).to_pylist()
             yield from ((Identity.of(row), row["detail"] or "") for row in rows if FORGOTTEN in row["reasons"])

@@ -1,30 +1,31 @@
 """Lifts takedowns. Their text is gone from the store, so what they kept out must be read from its sources again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.engine.freshness import lost
 from techpulse_curation.engine.lookup import find_rows
-from techpulse_curation.store import FORGOTTEN
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.results import Result, listing
 from techpulse_curation.operations.removal.target import cleaned
 from techpulse_curation.operations.removal.versions import stored_versions
-from techpulse_curation.stages.crawl import recall
-from techpulse_curation.stages.freshness import lost_source
-from techpulse_curation.store.hosts import host_of
-from techpulse_curation.store.lifts import count_lift, lifts
-from techpulse_curation.store.screen import TakedownScreen, filed_keys
-from techpulse_curation.store.storage import Storage
-from techpulse_curation.store.tombstones import Tombstone, tombstones
-from techpulse_curation.text.raw.step import RawStage
+from techpulse_curation.pipelines import first_assets, pipeline_of
+from techpulse_curation.store import FORGOTTEN
 
 
 @dataclass(frozen=True)
-class Lift:
+class Lift(Result):
     lifted: list[Tombstone]
-    overlapping: list[Tombstone]
-    """Those that stay, and keep out some of the same pages or texts."""
+    dry_run: bool
     partitions: list[tuple[str, str]]
     """By asset and key: those that have left a document out for any takedown."""
+
+    def lines(self) -> Iterator[str]:
+        yield from (f"{'Would lift' if self.dry_run else 'Lifted'}: {each.target}" for each in self.lifted)
+        if self.partitions:
+            yield from listing("To be computed again", list(map("/".join, self.partitions)))
+            yield "`techpulse refresh` brings the documents back, as far as their crawls' source files can still be read."
 
 
 def lift(store: Storage, targets: Sequence[str], *, dry_run: bool = False) -> Lift:
@@ -49,20 +50,20 @@ def lift(store: Storage, targets: Sequence[str], *, dry_run: bool = False) -> Li
             tombstone.delete(store)
         for asset, key in partitions:
             count_lift(store, asset, key)
-    return Lift(lifted, overlapping, partitions)
+    warnings = [f"the takedown of {each.target} still keeps some of it out" for each in overlapping]
+    return Lift(lifted, dry_run, partitions, warnings=warnings + lift_obstacles(store))
 
 
 def lift_obstacles(store: Storage) -> list[str]:
     """For each crawl that cannot get its documents back, why not. A remote source is not asked."""
     obstacles = []
-    for stored in store.current_manifests(["raw"]):
-        key = stored.origin.crawl
-        if stored.origin.lifts == lifts(store, "raw", key):
+    for stored in store.current_manifests(first_assets()):
+        asset, key = stored.origin.asset, stored.origin.crawl
+        if stored.origin.lifts == lifts(store, asset, key):
             continue
-        stage = recall(store, key).stage("raw", store)
-        assert isinstance(stage, RawStage)
-        is_remote = any("://" in each for each in stage.inputs) and not stage.lost_secrets
-        if not is_remote and (loss := lost_source(stage, stored)):
+        crawl = Crawl.load(store, pipeline_of(asset), key)
+        is_remote = any("://" in each for each in crawl.inputs) and not crawl.lost_secrets
+        if not is_remote and (loss := lost(crawl.job(asset, store), stored)):
             obstacles.append(f"crawl {key} lacks what a lifted takedown deleted, since {loss}; name its inputs again")
     return obstacles
 
@@ -70,7 +71,9 @@ def lift_obstacles(store: Storage) -> list[str]:
 def _named(store: Storage, stored: Sequence[Tombstone], target: str) -> list[Tombstone]:
     """By its name, or by its target in any spelling."""
     is_page = "/" in target or "?" in target
-    rows = (row for each in store.current_manifests(["raw"]) for row in find_rows(store, each, "source_id", [target]))
+    rows = (
+        row for each in store.current_manifests(first_assets()) for row in find_rows(store, each, "source_id", [target])
+    )
     names = {target, *(row["id"] for row in rows)}
     found = [
         each

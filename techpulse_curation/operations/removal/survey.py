@@ -10,14 +10,13 @@ from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal.versions import Version, stored_versions
-from techpulse_curation.store.assets import BLENDED, SYNTHETIC
-from techpulse_curation.store.manifest import StoredFile
+from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of
+from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.screen import TakedownScreen
-from techpulse_curation.store.storage import Storage
-from techpulse_curation.store.tombstones import Identity, Tombstone, agree, hashes
+from techpulse_curation.store.tombstones import Contents, Identity, Tombstone, agree, hashes
 
 NEAR_COPY = 0.75
-"""A little under the default of `deduped`, since a sketch only estimates the similarity."""
+"""A little under the default for near duplicates, since a sketch only estimates the similarity."""
 _NEAR_COPY_BEFORE_EXTRACTION = 0.9  # Such a text may be mostly its site's menus, which other pages have too.
 
 
@@ -31,6 +30,17 @@ class Sighting:
     text: str | None
     capture: str | None
     sketch: bytes | None
+
+
+class _Medium(NamedTuple):
+    contents: Contents
+    has_parts: bool
+
+    @classmethod
+    def of(cls, asset: str) -> "_Medium":
+        pipeline = pipeline_of(asset)
+        so_far = pipeline.stages[: pipeline.stages.index(pipeline[asset]) + 1]
+        return cls(pipeline.contents, pipeline is RELEASES or any(stage.has("makes_parts") for stage in so_far))
 
 
 class Damage(NamedTuple):
@@ -55,15 +65,16 @@ def survey(
     `keep` is given each tombstone that has grown.
     """
     files = [
-        (version, current, StoredFile(path=path, size=size, sha256=""))
+        (version, current, file)
         for version, current in ((version, version.is_current()) for version in stored_versions(store))
-        for path, size in store.files.sizes(f"{version.folder}/documents").items()
+        for file in version.document_files()
     ]
+    media = {version.asset: _Medium.of(version.asset) for version, *_ in files}
     spread = runner.mapper("search", sum(file.size for *_, file in files))
     # Hashing reads every text in the store, so it waits until addresses and ledgers have nothing more to add.
     hashing, known = False, list(tombstones)
     while True:
-        found = spread(partial(_look, TakedownScreen(known), hashing), files)
+        found = spread(partial(_look, TakedownScreen(known), hashing, media), files)
         damage = [each for each in found if isinstance(each, Damage)]
         sightings = [each for in_file in found if not isinstance(in_file, Damage) for each in in_file]
         seen = by_tombstone(sightings, len(known))
@@ -86,14 +97,16 @@ def by_tombstone(sightings: Iterable[Sighting], count: int) -> list[list[Sightin
     return groups
 
 
-def _look(screen: TakedownScreen, hashing: bool, place: tuple[Version, bool, StoredFile]) -> list[Sighting] | Damage:
+def _look(
+    screen: TakedownScreen, hashing: bool, media: dict[str, _Medium], place: tuple[Version, bool, StoredFile]
+) -> list[Sighting] | Damage:
     version, current, file = place
-    whole = hashing and screen.knows_texts
+    whole, (contents, has_parts) = hashing and screen.knows_texts, media[version.asset]
     try:
         table = version.store.read_table(file, None if whole else [*Identity._fields, "canonical_url"])
         identities = list(map(Identity.of, table.select(Identity._fields).to_pylist()))
-        caught = screen.catches(table) if whole else screen.by_address(table)
-        _add_named(screen.tombstones, identities, caught, current, version.asset in (SYNTHETIC, BLENDED))
+        caught = screen.catches(table, contents) if whole else screen.by_address(table)
+        _add_named(screen.tombstones, identities, caught, current, has_parts)
         if not (rows := [row for row, numbers in enumerate(caught) if numbers]):
             return []
         documents = (table if whole else version.store.read_table(file)).take(rows)
@@ -102,9 +115,10 @@ def _look(screen: TakedownScreen, hashing: bool, place: tuple[Version, bool, Sto
 
     from techpulse_curation.store.sketches import sketches  # Numba is slow to import.
 
+    sketched = sketches(documents["text"]) if "text" in documents.column_names else [None] * len(rows)
     return [
         Sighting(identities[row], version, current, frozenset(caught[row]), *pair, sketch)
-        for row, pair, sketch in zip(rows, hashes(documents), sketches(documents["text"]), strict=True)
+        for row, pair, sketch in zip(rows, hashes(documents, contents), sketched, strict=True)
     ]
 
 
@@ -113,7 +127,7 @@ def _add_named(
     identities: list[Identity],
     caught: list[set[int]],
     current: bool,
-    has_samples: bool,
+    has_parts: bool,
 ) -> None:
     named = defaultdict(list)
     for number, tombstone in enumerate(tombstones):
@@ -122,7 +136,7 @@ def _add_named(
     for each, numbers in zip(identities, caught, strict=True):
         if current:
             numbers.update(number for number, document in named.get(each.id, ()) if document.matches(each))
-        if has_samples:  # A sample names its document as its source.
+        if has_parts:  # A part or a sample names its document as its source.
             sources = named.get(each.source_id or "", ())
             numbers.update(number for number, document in sources if agree(document.url, each.url))
 
@@ -140,18 +154,19 @@ def _grown(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
 def _with_sketches(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
     if tombstone.keep_copies or tombstone.sketches:
         return tombstone
-    extracted = {each.document.id for each in sightings if each.version.asset != "raw"}
+    first = first_assets()
+    extracted = {each.document.id for each in sightings if each.version.asset not in first}
     sketches = {
-        each.sketch.hex(): _NEAR_COPY_BEFORE_EXTRACTION if each.version.asset == "raw" else NEAR_COPY
+        each.sketch.hex(): _NEAR_COPY_BEFORE_EXTRACTION if each.version.asset in first else NEAR_COPY
         for each in reversed(sightings)
-        if each.sketch and (each.version.asset != "raw" or each.document.id not in extracted)
+        if each.sketch and (each.version.asset not in first or each.document.id not in extracted)
     }
     return tombstone.model_copy(update={"sketches": sketches})
 
 
 def _with_duplicates(store: Storage, tombstones: list[Tombstone], damage: list[Damage]) -> list[Tombstone]:
     """With the survivors of their documents, and all that was dropped in favour of either."""
-    ledgers = list(store.current_manifests(["deduped"]))
+    ledgers = list(store.current_manifests(assets_having("finds_copies")))
 
     def rows(column: Column, ids: set[str]) -> list[dict[str, Any]]:
         found = []

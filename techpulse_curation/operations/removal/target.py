@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal.traces import traced_copies
-from techpulse_curation.store.assets import ASSETS, BLENDED
+from techpulse_curation.pipelines import RELEASES, first_assets, stages
+from techpulse_curation.store import Storage
 from techpulse_curation.store.hosts import could_exist, host_of, looks_like_a_file, parse_host
-from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import PLACEHOLDER, Identity, Tombstone, tombstones
 from techpulse_curation.store.urls import page_key, without_user
 from techpulse_curation.text.redaction.documents import redacted_addresses
@@ -32,6 +32,14 @@ def resolve(store: Storage, typed: Sequence[str]) -> list[Tombstone]:
     targets = list(dict.fromkeys(map(cleaned, typed)))
     names = [target for target in targets if "://" not in target]
     by_id, by_source_id = _documents(store, "id", names), _documents(store, "source_id", names)
+    # A part cannot go alone: its content is in its parent's.
+    parents = _documents(
+        store, "id", [each.source_id or "" for found in by_id.values() for each in found], first_assets()
+    )
+    for name, (document, *_) in by_id.items():
+        by_id[name] = [
+            each for each in parents.get(document.source_id or "", []) if each.crawl == document.crawl
+        ] or by_id[name]
     unstored = [name for name in names if _DOCUMENT_ID.fullmatch(name) and name not in by_id]
     known = {each.target for each in tombstones(store)} | traced_copies(store, unstored).keys()
     resolved = []
@@ -90,8 +98,8 @@ def _with_redacted_pages(store: Storage, resolved: list[Tombstone]) -> list[Tomb
     """A release outlives its crawl, and then has the page's address only with its placeholders."""
     urls = [url for each in resolved for url in each.urls]
     spellings = {url: shown for url, shown in zip(urls, redacted_addresses(urls), strict=True) if shown != url}
-    released = _documents(store, "url", spellings.values(), [BLENDED])
-    in_a_crawl = _documents(store, "id", [each.id for found in released.values() for each in found], ["raw"])
+    released = _documents(store, "url", spellings.values(), RELEASES.assets)
+    in_a_crawl = _documents(store, "id", [each.id for found in released.values() for each in found], first_assets())
 
     def orphans(url: str) -> list[Identity]:
         found = released.get(page_key(spellings[url]), []) if url in spellings else []
@@ -101,9 +109,10 @@ def _with_redacted_pages(store: Storage, resolved: list[Tombstone]) -> list[Tomb
 
 
 def _documents(
-    store: Storage, column: Column, values: Collection[str], assets: Sequence[str] = (*ASSETS, BLENDED)
+    store: Storage, column: Column, values: Collection[str], assets: Sequence[str] = ()
 ) -> dict[str, list[Identity]]:
     found: dict[str, dict[str, Identity]] = defaultdict(dict)
+    assets = assets or [asset for asset, stage in stages().items() if not stage.job]
     partitions = [(asset, key) for asset in assets for key in store.partitions(asset)] if values else []
     for asset, key in partitions:
         with suppress(UserError):  # Damage in one partition must not delay a tombstone. The survey reports it.

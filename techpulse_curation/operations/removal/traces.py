@@ -10,9 +10,10 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.store.manifest import StoredFile
+from techpulse_curation.core import Stage
+from techpulse_curation.pipelines import assets_having, stages
+from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.screen import ADDRESS_COLUMNS, address_keys
-from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Identity, digest
 from techpulse_curation.store.urls import addresses_of
 
@@ -21,17 +22,22 @@ _SCHEMA = pa.schema((name, pa.string()) for name in ("hash", "group", *Identity.
 
 
 def leave_trace(store: Storage, key: str) -> None:
-    own = _groups(store, key)
-    elsewhere = (_groups(store, other) for other in store.partitions("deduped") if other != key)
+    for asset in assets_having("finds_copies"):
+        _leave_trace(store, stages()[asset], key)
+
+
+def _leave_trace(store: Storage, stage: Stage, key: str) -> None:
+    own = _groups(store, stage.asset, key)
+    elsewhere = (_groups(store, stage.asset, other) for other in store.partitions(stage.asset) if other != key)
     members = [row for table in elsewhere for row in table.filter(pc.is_in(table["group"], own["group"])).to_pylist()]
     if not members:
         return
     shared = {row["group"] for row in members}
     group_of = {row["id"]: row["group"] for row in own.select(["id", "group"]).to_pylist() if row["group"] in shared}
-    extracted = store.current("extracted", key)
+    before = store.current(stage.inputs[0], key)
     links = {
         (digest(name), group_of[row["id"]])
-        for documents in (store.documents(extracted, ["id", *ADDRESS_COLUMNS]) if extracted else ())
+        for documents in (store.documents(before, ["id", *ADDRESS_COLUMNS]) if before else ())
         for row in documents.to_pylist()
         if row["id"] in group_of
         for name in (row["id"], *address_keys(*addresses_of(*(row[column] for column in ADDRESS_COLUMNS))))
@@ -55,9 +61,9 @@ def traced_copies(store: Storage, names: Collection[str]) -> dict[str, set[Ident
     return dict(found)
 
 
-def _groups(store: Storage, key: str) -> pa.Table:
-    """The documents that `deduped` saw, each with the id of the one that stays for it."""
-    manifest = store.current("deduped", key)
+def _groups(store: Storage, asset: str, key: str) -> pa.Table:
+    """The documents that the asset saw, each with the id of the one that stays for it."""
+    manifest = store.current(asset, key)
     ledgers = store.ledgers(manifest, [*Identity._fields, "duplicate_of"]) if manifest else ()
     tables = [each.append_column("group", pc.coalesce(each["duplicate_of"], each["id"])) for each in ledgers]
     return pa.concat_tables(tables) if tables else _SCHEMA.empty_table()

@@ -1,14 +1,15 @@
 """The version folders in a store, whether current, replaced or never finished."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from techpulse_curation.core import Pipeline
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.jobs import running_jobs
-from techpulse_curation.store.assets import ALL_ASSETS
+from techpulse_curation.pipelines import stages
+from techpulse_curation.store import Manifest, Storage, StoredFile, payloads
 from techpulse_curation.store.keys import is_valid_key
-from techpulse_curation.store.manifest import Manifest
-from techpulse_curation.store.storage import Storage
 
 # Nothing else is ever deleted, in case the store shares its folder with other files.
 _VERSION = re.compile(r"[0-9a-f]{20}")
@@ -37,6 +38,11 @@ class Version:
     def size(self) -> int:
         return sum(self.store.files.sizes(self.folder).values())
 
+    def document_files(self) -> list[StoredFile]:
+        """Also of a version that was never finished."""
+        sizes = self.store.files.sizes(f"{self.folder}/documents")
+        return [StoredFile(path=path, size=size, sha256="") for path, size in sizes.items()]
+
     def is_needed(self) -> bool:
         """Jobs are looked at first, because one that ends meanwhile has made its version current."""
         jobs = running_jobs(self.store)
@@ -57,7 +63,31 @@ class Version:
 
 
 def stored_versions(store: Storage) -> Iterator[Version]:
-    for asset in ALL_ASSETS:
+    for asset in stages():
         for key in filter(is_valid_key, store.files.names(asset)):
             names = store.files.names(f"{asset}/{key}")
             yield from (Version(store, asset, key, name) for name in names if _VERSION.fullmatch(name))
+
+
+def delete_unused_payloads(store: Storage, as_if_without: Collection[str] | None = None) -> int:
+    """Returns their size. Given the folders of some versions, it only works out what would go with those."""
+    unused = store.files.sizes(payloads.FOLDER)
+    holders = [asset for asset, stage in stages().items() if payloads.PAYLOAD.name in stage.schema.names]
+    for version in stored_versions(store) if unused else ():
+        if version.asset in holders and version.folder not in (as_if_without or ()):
+            for file in payloads.payload_files(
+                store.read_table(each, ["payload"]) for each in version.document_files()
+            ):
+                unused.pop(file.path, None)
+    if running_jobs(store):  # A job writes a payload before the document that refers to it.
+        return 0
+    for path in unused if as_if_without is None else ():
+        store.files.remove(path)
+    return sum(unused.values())
+
+
+def clear_caches(store: Storage, pipeline: Pipeline, key: str, ids: Collection[str] | None) -> None:
+    crawl = Crawl(pipeline, key)
+    for stage in pipeline:
+        for step in stage.steps:
+            step.clear_cache(crawl.job(stage.asset, store), ids)

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store import fingerprint
 
 _RUN_LABEL = "dagster/run-id"
 _STEP_LABEL = "dagster/op"

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 from pydantic.alias_generators import to_camel
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.pipelines import assets_having
 
 PODS_VARIABLE = "TECHPULSE_PODS"
 SCHEDULER_VARIABLE = "TECHPULSE_SCHEDULER"
 GPU = "nvidia.com/gpu"
 
-_GPU_ASSETS = ("deduped", "classified")
 _GPU_TOLERATION = {"key": GPU, "operator": "Exists", "effect": "NoSchedule"}
 _STEP_RETRIES = dg.RetryPolicy(max_retries=3, delay=5, backoff=dg.Backoff.EXPONENTIAL)
 
@@ -72,7 +72,7 @@ class Pods(_Settings):
             raise UserError(f"{path}: {'.'.join(map(str, error['loc']))}: {error['msg']}") from None
 
     def of(self, asset: str) -> Pod:
-        pod = Pod(gpus=int(asset in _GPU_ASSETS))
+        pod = Pod(gpus=int(asset in assets_having("uses_gpu")))
         for settings in filter(None, map(self.assets.get, ("default", asset))):
             pod = pod.model_copy(update={key: getattr(settings, key) for key in settings.model_fields_set})
         return pod

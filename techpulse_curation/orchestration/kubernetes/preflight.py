@@ -15,16 +15,16 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.kubernetes.pod_sensor import why_pending
 from techpulse_curation.orchestration.kubernetes.pods import Pods, runs_in_pods
 from techpulse_curation.orchestration.sensors.drop_sensor import DROPS_VARIABLE, Watch
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.pipelines import stages
+from techpulse_curation.store import Storage
 
-Check = Callable[[], str]
+Probe = Callable[[], str]
 
 _OUTSIDE = "this is not a deployment; run `kubectl exec deploy/techpulse-daemon -- techpulse preflight`"
 _RIGHTS = {("batch", "jobs"): ("create", "get", "delete"), ("", "pods"): ("get", "list", "delete")}
 
 
-def checks(store: Storage, gpu_seconds: float) -> Iterator[tuple[str, Check]]:
+def checks(store: Storage, gpu_seconds: float) -> Iterator[tuple[str, Probe]]:
     yield "bucket", partial(_store, store)
     yield "drops", _drops
     yield "database", _database
@@ -89,7 +89,7 @@ def _cluster() -> str:
 def _gpus(seconds: float) -> str:
     """Starts a real pod of each kind. A list of nodes would say nothing of a group that scales from zero."""
     launcher, pods = _launcher(), Pods.from_environment()
-    holders = [asset for asset in dict.fromkeys([*ASSETS, *pods.assets]) if pods.of(asset).gpus_held]
+    holders = [asset for asset in dict.fromkeys([*stages(), *pods.assets]) if pods.of(asset).gpus_held]
     kinds = {json.dumps(pods.k8s_config(asset)): asset for asset in holders}
     found = [f"{asset}: {_probe(launcher, asset, json.loads(config), seconds)}" for config, asset in kinds.items()]
     return "; ".join(found) or "no asset asks for one"

@@ -11,7 +11,7 @@ import psutil
 import yaml
 
 from techpulse_curation.places import expanded
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 _PROCESS_TAG = "techpulse/process"
 

@@ -1,60 +1,52 @@
-"""Runs the assets in this process, on behalf of the command line."""
+"""Runs the assets in this process, for a command or a script."""
 
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import dagster as dg
 
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
-from techpulse_curation.orchestration.graph import BLEND, SYNTHESIZE, build_definitions
+from techpulse_curation.operations.materialize import Materialization
+from techpulse_curation.orchestration.graph import definitions
 from techpulse_curation.orchestration.local.instance import open_instance, process_tags
 from techpulse_curation.orchestration.local.sqlite import disk_faults_explained, synced_at_the_end
-from techpulse_curation.orchestration.partitions import CRAWLS_NAME, RELEASES_NAME
-from techpulse_curation.orchestration.sensors.runs import CURATE
-from techpulse_curation.stages.crawl import Request
-from techpulse_curation.store.assets import BLENDED, SYNTHETIC
+from techpulse_curation.orchestration.names import STORE, AssetKeys, job_for
+from techpulse_curation.pipelines import pipeline_of
+from techpulse_curation.pipelines.request import Request
+from techpulse_curation.store import Storage
 from techpulse_curation.store.keys import validate_key
-from techpulse_curation.store.storage import Storage
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_OWN_JOBS = {SYNTHETIC: (SYNTHESIZE, CRAWLS_NAME), BLENDED: (BLEND, RELEASES_NAME)}
-
-
-@dataclass(frozen=True)
-class RunReport:
-    computed: list[str]
-    """The assets that were not up to date already."""
-    warnings: list[str]
 
 
 @disk_faults_explained()
-def launch(store: Storage, runner: Runner, key: str, assets: Sequence[str], request: Request) -> RunReport:
+def launch(store: Storage, runner: Runner, key: str, assets: Sequence[str], request: Request) -> list[Materialization]:
     # The request is lent as an object. As run config, a signed URL would be written to the event log.
-    job_name, partitions = _OWN_JOBS.get(assets[-1], (CURATE, CRAWLS_NAME))
-    job = build_definitions(store=store, runner=runner, crawl=request, release=request).resolve_job_def(job_name)
+    keys, done = AssetKeys(), list[Materialization]()
+    lent = {STORE: store, "runner": runner, "crawl": request, "release": request}
+    job = definitions(keys, lent, done.append).resolve_job_def(job_for(assets[-1]))
     with open_instance(store) as instance, synced_at_the_end(), _sigterm_restored():
-        instance.add_dynamic_partitions(partitions, [validate_key(key)])
+        instance.add_dynamic_partitions(pipeline_of(assets[-1]).partitions, [validate_key(key)])
         result = job.execute_in_process(
             _QUIET,
             instance,
             partition_key=key,
-            asset_selection=[dg.AssetKey(asset) for asset in assets],
+            asset_selection=list(map(keys, assets)),
             tags=process_tags(),
             raise_on_error=False,
         )
-    failed_checks = [check for check in result.get_asset_check_evaluations() if not check.passed]
-    for check in failed_checks:
-        if check.severity is dg.AssetCheckSeverity.ERROR:
-            raise UserError(f"the check {check.check_name} failed: {check.description}")
-    _raise_failure(result)
-    materializations = [event.materialization for event in result.get_asset_materialization_events()]
-    return RunReport(
-        computed=[each.asset_key.to_user_string() for each in materializations if each.metadata["computed"].value],
-        warnings=[str(check.description) for check in failed_checks],
-    )
+    if not any(each.faults and each.check.blocking for asset in done for each in asset.checks):
+        _raise_failure(result)
+    return done
+
+
+@disk_faults_explained()
+def delete_crawl_partition(store: Storage, key: str) -> None:
+    """Its past runs stay in the event log."""
+    with open_instance(store) as instance:
+        instance.delete_dynamic_partition("crawls", key)
 
 
 @contextmanager

@@ -7,18 +7,16 @@ import sys
 
 from techpulse_curation.orchestration.local.instance import dagster_home, open_instance
 from techpulse_curation.orchestration.local.sqlite import disk_faults_explained
-from techpulse_curation.orchestration.partitions import CRAWLS_NAME, RELEASES_NAME
+from techpulse_curation.pipelines import crawl_keys, release_names
 from techpulse_curation.places import STORE_VARIABLE
-from techpulse_curation.stages.release import release_names
-from techpulse_curation.store.crawls import crawl_keys
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 
 
 def serve(store: Storage, host: str, port: int) -> int:
     """Blocks until the server ends, and returns its exit status."""
     with disk_faults_explained(), open_instance(store) as instance:
-        instance.add_dynamic_partitions(CRAWLS_NAME, crawl_keys(store))
-        instance.add_dynamic_partitions(RELEASES_NAME, release_names(store))
+        instance.add_dynamic_partitions("crawls", crawl_keys(store))
+        instance.add_dynamic_partitions("releases", release_names(store))
     environment = os.environ | {
         STORE_VARIABLE: store.files.location(),
         "DAGSTER_HOME": str(dagster_home(store)),

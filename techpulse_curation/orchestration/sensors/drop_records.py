@@ -4,8 +4,7 @@ from typing import Self, TypeVar
 
 from pydantic import Field
 
-from techpulse_curation.store.manifest import Versioned
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage, Versioned
 
 _INDEX = "drops.json"
 

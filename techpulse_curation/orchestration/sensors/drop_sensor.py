@@ -5,21 +5,24 @@ import os
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import dagster as dg
 
+from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError
-from techpulse_curation.orchestration.partitions import crawls
+from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys, job_for
 from techpulse_curation.orchestration.sensors import runs
 from techpulse_curation.orchestration.sensors.drop_records import DropIndex, LaunchedFiles
 from techpulse_curation.orchestration.sensors.drops import MARKER, Drop, Inbox, inbox_at
+from techpulse_curation.pipelines import DEFAULT
 from techpulse_curation.pipelines.settings import read_settings
+from techpulse_curation.places import expanded
 from techpulse_curation.sources.clutter import is_clutter
-from techpulse_curation.stages.crawl import recall
+from techpulse_curation.store import Storage, fingerprint
 from techpulse_curation.store.keys import validate_key
-from techpulse_curation.store.manifest import fingerprint
-from techpulse_curation.store.storage import Storage
 
 DROPS_VARIABLE = "TECHPULSE_DROPS"
 QUIET_VARIABLE = "TECHPULSE_QUIET_SECONDS"
@@ -43,8 +46,23 @@ class Watch:
         if not (location := os.environ.get(DROPS_VARIABLE)):
             return None
         if recipe := os.environ.get(RECIPE_VARIABLE) or None:
-            read_settings(recipe)  # A mistake in it then holds the drops back, and does not fail each of them.
+            # A mistake in it then holds the drops back, and does not fail each of them.
+            _refuse_delivered_code(expanded(location).resolve(), recipe, read_settings(recipe))
         return cls(inbox_at(location), _quiet_seconds(), recipe)
+
+
+def _refuse_delivered_code(inbox: Path, recipe: str, settings: Settings) -> None:
+    """Whoever may deliver files must not get to run code. A drop's own files are only ever read as documents."""
+    steps = [each.rpartition(":")[0] for key, value in settings.items() if key.endswith(".steps") for each in value]
+    if path := next(
+        (
+            each
+            for each in (recipe, *steps)
+            if expanded(each).is_file() and expanded(each).resolve().is_relative_to(inbox)
+        ),
+        None,
+    ):
+        raise UserError(f"{path} lies under {DROPS_VARIABLE}, where anyone who delivers files could change what runs")
 
 
 def _quiet_seconds() -> float:
@@ -61,7 +79,7 @@ def _quiet_seconds() -> float:
 class _Tick:
     watch: Watch
     store: Storage
-    instance: dg.DagsterInstance
+    known: runs.Runs
     index: DropIndex
     requests: dict[str, dg.RunRequest] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
@@ -100,7 +118,7 @@ class _Tick:
             self.refusals[key] = str(error)
             return
 
-        last_run = runs.latest_run(self.instance, key, runs.DROP_TAG)
+        last_run = self.known.latest(key, runs.DROP_TAG)
         if self._is_old_news(drop, last_run):
             self.index.settled[key] = drop.state
         elif obstacle := self._obstacle(drop):
@@ -116,7 +134,7 @@ class _Tick:
                 return False
         elif drop.files == set(launched):
             # The same files once more are news only if the store lacks their crawl.
-            return bool(recall(self.store, drop.name).inputs)
+            return bool(Crawl.load(self.store, DEFAULT, drop.name).inputs)
         # Fewer files are a deletion under way, which must not replace the crawl with what is left.
         return drop.files <= set(launched)
 
@@ -142,7 +160,7 @@ class _Tick:
 
     @cached_property
     def _busy(self) -> set[str]:
-        return runs.busy_crawls(self.instance)
+        return self.known.busy_crawls()
 
     def _request(self, drop: Drop, last_run: dg.DagsterRun | None) -> None:
         key, launched = drop.name, LaunchedFiles(files=tuple(sorted(drop.files)))
@@ -168,28 +186,31 @@ class _Tick:
         return ". ".join([*notes[:_MOST_NOTES], *more]) or "No new drop"
 
 
-@dg.sensor(
-    name="drops",
-    job_name=runs.CURATE,
-    required_resource_keys={"store"},
-    minimum_interval_seconds=30,
-    default_status=dg.DefaultSensorStatus["RUNNING" if os.environ.get(DROPS_VARIABLE) else "STOPPED"],
-    description=f"Curates each finished folder under {DROPS_VARIABLE} as the crawl of that name.",
-)
-def drop_sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-    if (watch := Watch.from_environment()) is None:
-        return dg.SensorResult(skip_reason=f"There is nothing to watch: {DROPS_VARIABLE} is not set")
-    store = context.resources.store
-    before = DropIndex.load(store)
-    tick = _Tick(watch, store, context.instance, before.model_copy(deep=True))
-    # Dagster ignores an empty cursor, hence the slash.
-    cursor = f"/{tick.scan(after=(context.cursor or '').removeprefix('/'))}"
-    if tick.index != before:
-        tick.index.save(store)
-    if not tick.requests:
-        return dg.SensorResult(skip_reason=tick.summary(), cursor=cursor)
-    return dg.SensorResult(
-        run_requests=[tick.requests[key] for key in sorted(tick.requests)],
-        dynamic_partitions_requests=[crawls.build_add_request(sorted(tick.requests))],
-        cursor=cursor,
+def drop_sensor(keys: AssetKeys) -> dg.SensorDefinition:
+    @dg.sensor(
+        name="drops",
+        job_name=job_for(DEFAULT.assets[-1]),
+        required_resource_keys={STORE},
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus["RUNNING" if os.environ.get(DROPS_VARIABLE) else "STOPPED"],
+        description=f"Curates each finished folder under {DROPS_VARIABLE} as the crawl of that name.",
     )
+    def drops(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        if (watch := Watch.from_environment()) is None:
+            return dg.SensorResult(skip_reason=f"There is nothing to watch: {DROPS_VARIABLE} is not set")
+        store = getattr(context.resources, STORE)
+        before = DropIndex.load(store)
+        tick = _Tick(watch, store, runs.Runs(context.instance, DEFAULT, keys), before.model_copy(deep=True))
+        # Dagster ignores an empty cursor, hence the slash.
+        cursor = f"/{tick.scan(after=(context.cursor or '').removeprefix('/'))}"
+        if tick.index != before:
+            tick.index.save(store)
+        if not tick.requests:
+            return dg.SensorResult(skip_reason=tick.summary(), cursor=cursor)
+        return dg.SensorResult(
+            run_requests=[tick.requests[key] for key in sorted(tick.requests)],
+            dynamic_partitions_requests=[PARTITIONS["crawls"].build_add_request(sorted(tick.requests))],
+            cursor=cursor,
+        )
+
+    return drops

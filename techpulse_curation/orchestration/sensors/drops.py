@@ -10,7 +10,7 @@ from typing import Protocol
 from techpulse_curation.errors import UserError
 from techpulse_curation.places import expanded
 from techpulse_curation.sources.clutter import is_clutter
-from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store import fingerprint
 
 MARKER = "_SUCCESS"
 

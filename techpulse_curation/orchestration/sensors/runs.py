@@ -1,11 +1,13 @@
 """What the sensors need to know about earlier runs."""
 
+from dataclasses import dataclass
+
 import dagster as dg
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.orchestration.local.instance import is_from_a_terminal
-from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.orchestration.names import AssetKeys
 
-CURATE = "curate"
 PARTITION_TAG = "dagster/partition"
 DROP_TAG = "techpulse/drop"
 
@@ -17,22 +19,23 @@ _UNFINISHED = [status for status in dg.DagsterRunStatus if status.name not in ("
 _RECENT_RUNS = 10
 
 
-def assets_of(run: dg.DagsterRun) -> list[str]:
-    """Which of the six assets the run was to materialize."""
-    if run.asset_selection is None:
-        return list(ASSETS) if run.job_name == CURATE else []
-    return [asset for asset in ASSETS if dg.AssetKey(asset) in run.asset_selection]
+@dataclass(frozen=True)
+class Runs:
+    """Those of one pipeline."""
 
+    instance: dg.DagsterInstance
+    pipeline: Pipeline
+    keys: AssetKeys
 
-def crawl_of(run: dg.DagsterRun) -> str | None:
-    return run.tags.get(PARTITION_TAG) if assets_of(run) else None
+    def crawl_of(self, run: dg.DagsterRun) -> str | None:
+        return run.tags.get(PARTITION_TAG) if self.keys.selected(self.pipeline, run) else None
 
+    def latest(self, key: str, tag: str = PARTITION_TAG) -> dg.DagsterRun | None:
+        return next(
+            filter(self.crawl_of, self.instance.get_runs(dg.RunsFilter(tags={tag: key}), limit=_RECENT_RUNS)), None
+        )
 
-def latest_run(instance: dg.DagsterInstance, key: str, tag: str = PARTITION_TAG) -> dg.DagsterRun | None:
-    return next(filter(crawl_of, instance.get_runs(dg.RunsFilter(tags={tag: key}), limit=_RECENT_RUNS)), None)
-
-
-def busy_crawls(instance: dg.DagsterInstance) -> set[str]:
-    """Nothing waits for a terminal's run, which stays unfinished if its command is killed."""
-    runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-    return {key for run in runs if (key := crawl_of(run)) and not is_from_a_terminal(run)}
+    def busy_crawls(self) -> set[str]:
+        """Nothing waits for a terminal's run, which stays unfinished if its command is killed."""
+        runs = self.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+        return {key for run in runs if (key := self.crawl_of(run)) and not is_from_a_terminal(run)}

@@ -4,12 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from dagster_aws.s3 import S3Resource
-
 from techpulse_curation.orchestration.sensors.drops import Drop, Entry
-from techpulse_curation.store.s3 import explained, kept, split_location
-
-_client = kept(S3Resource().get_client)
+from techpulse_curation.store.s3 import client, explained, split_location
 
 
 class S3Inbox:
@@ -47,5 +43,5 @@ class S3Inbox:
 
     def _list(self, operation: str, part: str, **arguments: str) -> Iterator[dict[str, Any]]:
         with explained(f"s3://{self._bucket}/{arguments['Prefix']}"):
-            for page in _client().get_paginator(operation).paginate(Bucket=self._bucket, **arguments):
+            for page in client().get_paginator(operation).paginate(Bucket=self._bucket, **arguments):
                 yield from page.get(part, ())

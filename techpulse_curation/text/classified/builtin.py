@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.store.manifest import fingerprint
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Mask, fingerprint
 from techpulse_curation.text.classified.heads import Heads
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, TECHNOLOGY
 from techpulse_curation.text.classified.predictions import DECIMALS, Predictions, Scores

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array, vstack
 
 from techpulse_curation.models.embeddings import DIMENSIONS, embed_counts
 from techpulse_curation.models.tokens import Tokens, sample, tokenize, vocabulary
+from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts
-from techpulse_curation.store.rules import Mask
 from techpulse_curation.text.classified import form
 from techpulse_curation.text.classified.predictions import Scores
 from techpulse_curation.text.classified.word_order import word_order

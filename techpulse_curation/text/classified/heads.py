@@ -10,7 +10,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.models import embeddings
 from techpulse_curation.models.shipped import revision_of
 from techpulse_curation.models.tokens import vocabulary
-from techpulse_curation.store.manifest import Frozen, Versioned, fingerprint
+from techpulse_curation.store import Frozen, Versioned, fingerprint
 from techpulse_curation.text.classified import form, word_order
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES
 from techpulse_curation.text.classified.predictions import Scores

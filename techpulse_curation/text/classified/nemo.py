@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from techpulse_curation.errors import MissingExtra, UserError, first_line
 from techpulse_curation.models.checkpoints import Checkpoint
-from techpulse_curation.store.manifest import Device
+from techpulse_curation.store import Device
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES
 from techpulse_curation.text.classified.predictions import Predictions, Scores
 from techpulse_curation.text.classified.settings import ClassifiedSettings

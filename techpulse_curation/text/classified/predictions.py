@@ -9,7 +9,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from techpulse_curation.core import Batch
-from techpulse_curation.store.schema import with_columns
 from techpulse_curation.text.classified.labels import DOMAINS
 
 Scores = NDArray[np.float64]

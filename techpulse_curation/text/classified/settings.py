@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
-from techpulse_curation.core.section import NO_EFFECT, Location, Section, Share
-from techpulse_curation.store.rules import Rule
+from techpulse_curation.core import NO_EFFECT, Location, Section, Share
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, TECHNOLOGY, known_label
 
 

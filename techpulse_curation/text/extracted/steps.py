@@ -39,7 +39,9 @@ class RefuseOptOuts(Step[OptOutSettings]):
         # Not in the settings' own validation, which a stored crawl with this mistake must still pass.
         for host in self.settings.blocked_hosts:
             if Path(host).is_file() or (looks_like_a_file(host) and not could_exist(host)):  # `gov.md` is a host.
-                raise UserError(f"extracted.blocked_hosts takes hosts, as in [example.com, example.org], and {host} looks like a file")
+                raise UserError(
+                    f"extracted.blocked_hosts takes hosts, as in [example.com, example.org], and {host} looks like a file"
+                )
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
         self.job.rehearse()
@@ -47,7 +49,9 @@ class RefuseOptOuts(Step[OptOutSettings]):
 
     def apply(self, batch: Batch) -> Batch:
         blocked, faults = frozenset(self.settings.blocked_hosts), {}
-        for row, (url, headers) in enumerate(zip(*batch.documents.select(["url", "headers"]).to_pydict().values(), strict=True)):
+        for row, (url, headers) in enumerate(
+            zip(*batch.documents.select(["url", "headers"]).to_pydict().values(), strict=True)
+        ):
             if blocked and is_within(host_of(url), blocked):
                 faults[row] = "blocked_host", f"{host_of(url)} is blocked"
             elif self.settings.opt_out and (refusal := find_opt_out(headers or ())):
@@ -72,7 +76,9 @@ class MainText(Step[OptOutSettings]):
         raw, faults = batch.documents, {}
         is_page = np.asarray(raw["html"].is_valid()) & ~batch.dropped
         pages = raw["html"].cast(pa.binary())  # The parser reads UTF-8.
-        found: dict[str, list[str | None]] = {name: [None] * len(batch) for name in ("text", "title", "date", "canonical_url")}
+        found: dict[str, list[str | None]] = {
+            name: [None] * len(batch) for name in ("text", "title", "date", "canonical_url")
+        }
         for row in np.flatnonzero(is_page).tolist():
             url = raw["url"][row].as_py()
             try:
@@ -91,7 +97,9 @@ class MainText(Step[OptOutSettings]):
         text, *others = (pa.array(values, pa.string()) for values in found.values())
         columns = {name: pc.coalesce(raw[name], each) for name, each in zip(list(found)[1:], others, strict=True)}
         batch = replace(batch, documents=raw.drop_columns(["html", "headers"]))
-        return _refusing(batch.adding(columns | {"text": pc.coalesce(text, raw["text"], ""), "from_html": is_page}), faults)
+        return _refusing(
+            batch.adding(columns | {"text": pc.coalesce(text, raw["text"], ""), "from_html": is_page}), faults
+        )
 
 
 class Repair(Step[Section]):
@@ -113,7 +121,9 @@ class Repair(Step[Section]):
                 repaired.append(result[0])
                 for name in edits:
                     edits[name][row] = result[1][name]
-        return _refusing(batch.adding({"text": replaced(texts, np.any([*edits.values()], axis=0), repaired)}, edits=edits), faults)
+        return _refusing(
+            batch.adding({"text": replaced(texts, np.any([*edits.values()], axis=0), repaired)}, edits=edits), faults
+        )
 
 
 class RemoveTemplates(Step[TemplateSettings]):
@@ -166,14 +176,19 @@ class Language(Measure[LanguageSettings]):
         languages = pa.array([guess.language for guess in guesses], pa.string())
         return batch.adding(
             {"language": languages},
-            signals={"language": languages, "language_score": pa.array([guess.score for guess in guesses], pa.float64())},
+            signals={
+                "language": languages,
+                "language_score": pa.array([guess.score for guess in guesses], pa.float64()),
+            },
             reasons={"no_text": np.array([not text or text.isspace() for text in texts]) & ~batch.dropped},
         )
 
 
 def _refusing(batch: Batch, faults: Mapping[int, tuple[str, str]]) -> Batch:
     """These documents lose their text too, so that nothing is learnt from it."""
-    texts = replaced(one_array(batch.documents["text"]), np.isin(np.arange(len(batch)), list(faults)), [""] * len(faults))
+    texts = replaced(
+        one_array(batch.documents["text"]), np.isin(np.arange(len(batch)), list(faults)), [""] * len(faults)
+    )
     return batch.adding({"text": texts}).dropping(faults)
 
 

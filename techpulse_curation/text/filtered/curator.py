@@ -1,8 +1,8 @@
 """Runs NeMo Curator's filters and modifiers in a child process, without Ray."""
 
 import importlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, partial
 from numbers import Real
 from typing import Any
@@ -11,8 +11,6 @@ from zlib import crc32
 import numpy as np
 
 from techpulse_curation.core.own.modules import SourceCode
-from numpy.typing import NDArray
-
 from techpulse_curation.engine.isolation import STALLED, Isolated, StepFailure
 from techpulse_curation.errors import UserError, first_line
 from techpulse_curation.text.filtered.curator_calls import CuratorCall, parse_steps
@@ -42,13 +40,17 @@ class _Loader:
         return _load(self.call, self.base, self.source)(text)
 
 
-def run(call: CuratorCall, base: str, source: SourceCode | None, texts: list[str]) -> tuple[dict[int, Any], dict[int, tuple[str, str]]]:
+def run(
+    call: CuratorCall, base: str, source: SourceCode | None, texts: list[str]
+) -> tuple[dict[int, Any], dict[int, tuple[str, str]]]:
     """By row: the results, and the faults of the documents that made it raise or stall. One odd page stops no crawl."""
     # A step's model may need more memory than a parser is allowed.
     isolated = Isolated(call.name, _Loader(call.call, base, source), limits_memory=False)
     results = dict(enumerate(isolated.map([(text,) for text in texts])))
     failures = {row: results.pop(row) for row in list(results) if isinstance(results[row], StepFailure)}
-    return results, {row: (STALLED if each.reason == STALLED else "curator_error", each.detail) for row, each in failures.items()}
+    return results, {
+        row: (STALLED if each.reason == STALLED else "curator_error", each.detail) for row, each in failures.items()
+    }
 
 
 def _modified(modifier: Any, text: str) -> str:

@@ -103,7 +103,10 @@ class CuratorFilters(_Curator):
 
     def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
         name = self.call.class_name
-        return {self.call.name: f"The score of {name}.", self.call.verdict_signal: f"1 if {name} keeps it, or else 0."}, {}
+        return {
+            self.call.name: f"The score of {name}.",
+            self.call.verdict_signal: f"1 if {name} keeps it, or else 0.",
+        }, {}
 
     def rules(self) -> Sequence[Rule]:
         return [Rule(self.call.name, self.call.verdict_signal, at_least=1)]
@@ -111,12 +114,16 @@ class CuratorFilters(_Curator):
     def apply(self, batch: Batch) -> Batch:
         judged, faults = self._results(batch.documents["text"].to_pylist())
         (scores, passed), notes = np.full((2, len(batch)), np.nan), {}
-        for row, (score, passed[row]) in judged.items():  # noqa: B007
+        for row, (score, passed[row]) in judged.items():
             if isinstance(score, str):
                 notes[row] = f"{self.call.name} scored {score}"
             else:
                 scores[row] = score
-        return batch.adding(signals={self.call.name: scores, self.call.verdict_signal: passed}).noting(notes).dropping(faults)
+        return (
+            batch.adding(signals={self.call.name: scores, self.call.verdict_signal: passed})
+            .noting(notes)
+            .dropping(faults)
+        )
 
 
 def _is_file(argument: object) -> bool:

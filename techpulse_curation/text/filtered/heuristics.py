@@ -20,12 +20,18 @@ _SIGNALS: dict[str, tuple[Any, str]] = {
     "common_words": (_Count, "The number of uses of Gopher's eight common words. English only."),
     "keyword_repeats": (Share, "The share of words that repeat one of the text's five most frequent content words."),
     "error_messages": (_Rate, 'The kinds of message, such as "page not found", per 100 words of sentences.'),
-    "boilerplate_paragraphs": (Share, "The share of paragraphs that mention cookies, a privacy policy or terms of use."),
+    "boilerplate_paragraphs": (
+        Share,
+        "The share of paragraphs that mention cookies, a privacy policy or terms of use.",
+    ),
     "mean_word_length": (_Rate, "The mean number of characters in a word. English only."),
     "longest_word": (_Count, "The characters in the longest word. Minified scripts and encoded files have many."),
     "letter_words": (Share, "The share of words that hold a letter."),
     "symbols_per_word": (Share, "The share of words that are a lone hash sign or an ellipsis."),
-    "non_alphanumeric": (Share, "The share of characters other than letters, digits, newlines and `.,?!`. Spaces count."),
+    "non_alphanumeric": (
+        Share,
+        "The share of characters other than letters, digits, newlines and `.,?!`. Spaces count.",
+    ),
     "digits": (Share, "The share of characters that are digits."),
     "urls": (Share, "The share of characters that stand in URLs."),
     "whitespace": (Share, "The share of characters that are white space."),
@@ -48,14 +54,20 @@ _REASONS: dict[str, tuple[str, dict[str, float | None]]] = {
     "too_short": ("It has too few words.", {"min_words": 50}),
     "too_long": ("It has too many words.", {"max_words": 100_000}),
     "few_sentences": ("Too little of it is sentences.", {"min_sentence_share": 0.25}),
-    "few_function_words": ("It lacks the small words of prose.", {"min_function_words": 0.12, "min_common_words": None}),
+    "few_function_words": (
+        "It lacks the small words of prose.",
+        {"min_function_words": 0.12, "min_common_words": None},
+    ),
     "keyword_stuffing": ("It repeats a few keywords too often.", {"max_keyword_repeats": 0.3}),
     "error_page": ("It is mostly an error message.", {"max_error_messages": 1.5}),
     "boilerplate": ("It is mostly about cookies and terms of use.", {"max_boilerplate_paragraphs": None}),
     "short_words": ("Its words are too short for prose.", {"min_mean_word_length": 3}),
     "long_words": ("Its words are too long for prose.", {"max_mean_word_length": 10, "max_longest_word": 1000}),
     "few_letters": ("Too many of its words have no letter.", {"min_letter_words": 0.7}),
-    "symbol_heavy": ("It has too many symbols.", {"max_symbols_per_word": 0.1, "max_non_alphanumeric": 0.35, "max_brackets": 0.1}),
+    "symbol_heavy": (
+        "It has too many symbols.",
+        {"max_symbols_per_word": 0.1, "max_non_alphanumeric": 0.35, "max_brackets": 0.1},
+    ),
     "digit_heavy": ("It has too many digits.", {"max_digits": 0.2}),
     "url_heavy": ("Too much of it is URLs.", {"max_urls": 0.3}),
     "whitespace_heavy": ("Too much of it is white space.", {"max_whitespace": 0.35}),
@@ -64,9 +76,15 @@ _REASONS: dict[str, tuple[str, dict[str, float | None]]] = {
     "unpunctuated_lines": ("Too many of its lines have no end mark.", {"max_unpunctuated_lines": None}),
     "short_lines": ("Too many of its lines are short.", {"max_short_lines": None, "max_newlines_per_word": None}),
     "repeated_lines": ("It repeats its lines.", {"max_duplicate_lines": 0.4, "max_duplicate_line_characters": 0.2}),
-    "repeated_paragraphs": ("It repeats its paragraphs.", {"max_duplicate_paragraphs": 0.4, "max_duplicate_paragraph_characters": 0.2}),
+    "repeated_paragraphs": (
+        "It repeats its paragraphs.",
+        {"max_duplicate_paragraphs": 0.4, "max_duplicate_paragraph_characters": 0.2},
+    ),
     "repeated_phrase": ("It repeats one phrase.", {"max_top_2gram": 0.2, "max_top_3gram": 0.18, "max_top_4gram": 0.16}),
-    "repeated_passages": ("It repeats its passages.", {f"max_duplicate_{n}grams": (35 - n) / 100 for n in range(5, 11)}),
+    "repeated_passages": (
+        "It repeats its passages.",
+        {f"max_duplicate_{n}grams": (35 - n) / 100 for n in range(5, 11)},
+    ),
 }
 
 
@@ -101,11 +119,16 @@ class Heuristics(Measure[HeuristicsSettings]):
     reasons = {name: Reason(sentence, *defaults) for name, (sentence, defaults) in _REASONS.items()}
 
     def apply(self, batch: Batch) -> Batch:
-        from techpulse_curation.text.signals import ENGLISH_ONLY, measure  # Only workers need Numba, which is slow to import.
+        from techpulse_curation.text.signals import (  # Only workers need Numba, which is slow to import.
+            ENGLISH_ONLY,
+            measure,
+        )
 
         failures = Failures()
         signals = measure(batch.documents["text"], judge_code=self.settings.judge_code, on_failure=failures.note)
-        return batch.adding(signals=signals | {name: if_english(batch, signals[name]) for name in ENGLISH_ONLY}).dropping(failures)
+        return batch.adding(
+            signals=signals | {name: if_english(batch, signals[name]) for name in ENGLISH_ONLY}
+        ).dropping(failures)
 
 
 def if_english(batch: Batch, values: Any) -> pa.Array:

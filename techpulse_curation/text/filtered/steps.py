@@ -23,7 +23,9 @@ from techpulse_curation.text.redaction_kinds import Kind
 
 _FASTTEXT_CHARACTERS = 20_000
 
-REDACTIONS = {f"redacted_{kind}": f"Each {kind.replace('_', ' ')} that became [{kind.upper()}]." for kind in get_args(Kind)}
+REDACTIONS = {
+    f"redacted_{kind}": f"Each {kind.replace('_', ' ')} that became [{kind.upper()}]." for kind in get_args(Kind)
+}
 
 
 class YourSteps(OwnSteps):
@@ -68,7 +70,9 @@ class FastTextQuality(Measure[FastTextSettings]):
 
     switch = "fasttext_model"
     signals = {"fasttext_score": "Your fastText model's probability that the text is good."}
-    reasons = {"low_fasttext_score": Reason("Your fastText model thinks it poor.", "min_fasttext_score", "fasttext_model")}
+    reasons = {
+        "low_fasttext_score": Reason("Your fastText model thinks it poor.", "min_fasttext_score", "fasttext_model")
+    }
 
     def models(self) -> dict[str, str]:
         return {"fasttext": fasttext_model.revision(str(self.settings.fasttext_model))}
@@ -79,7 +83,9 @@ class FastTextQuality(Measure[FastTextSettings]):
     def apply(self, batch: Batch) -> Batch:
         model, label = fasttext_model.load(str(self.settings.fasttext_model)), self._label()
         samples = pc.utf8_slice_codeunits(batch.documents["text"], 0, _FASTTEXT_CHARACTERS).to_pylist()
-        return batch.adding(signals={"fasttext_score": np.array([dict(model.predict(each)).get(label, 0.0) for each in samples])})
+        return batch.adding(
+            signals={"fasttext_score": np.array([dict(model.predict(each)).get(label, 0.0) for each in samples])}
+        )
 
     def _label(self) -> str:
         return fasttext_model.require_label(str(self.settings.fasttext_model), self.settings.fasttext_label)

@@ -11,8 +11,8 @@ from typing import Any
 import orjson
 
 from techpulse_curation.text.raw.charsets import utf8_text
-from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
+from techpulse_curation.text.raw.settings import RawSettings
 
 MAX_NESTING = 100
 

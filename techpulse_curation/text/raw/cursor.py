@@ -7,8 +7,8 @@ from itertools import chain
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.compression import BLOCK_BYTES, ByteBlock
-from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, too_large
+from techpulse_curation.text.raw.settings import RawSettings
 
 # An oversized record should not count against its file's expansion, but skipping must come to an end too.
 MAX_SKIPPED_BYTES = 2**30
@@ -23,7 +23,9 @@ def expands_too_much(name: str, most: int) -> UserError:
 class Cursor:
     """Damage looks like the end to `peek` and `find`. Consuming it raises, once, and then reading goes on."""
 
-    def __init__(self, blocks: Iterator[ByteBlock], name: str, recipe: RawSettings, *, offset: int, plain: bool) -> None:
+    def __init__(
+        self, blocks: Iterator[ByteBlock], name: str, recipe: RawSettings, *, offset: int, plain: bool
+    ) -> None:
         self.name = name
         self.offset = offset
         """In the unpacked content."""

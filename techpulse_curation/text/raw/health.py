@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.manifest import Shard, Tally
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Shard, Storage, Tally
 from techpulse_curation.text.raw.records import UNREADABLE, UNSUPPORTED, WHOLE_FILE
 
 _FAILURES = {UNREADABLE, UNSUPPORTED}

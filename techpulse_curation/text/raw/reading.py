@@ -5,16 +5,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-from techpulse_curation.core import Task
-from techpulse_curation.core import Map
+from techpulse_curation.core import Batch, Map, Task
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import Source
-from techpulse_curation.core import Batch
 from techpulse_curation.text.raw.formats.base import Unsupported
 from techpulse_curation.text.raw.formats.detection import open_format
 from techpulse_curation.text.raw.pieces import Piece
-from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import MAX_SHARD_ROWS, WHOLE_FILE, Record, shards
+from techpulse_curation.text.raw.settings import RawSettings
 
 # Cutting a file costs a pass over it, which is wasted when there are other files enough for every worker.
 _ENOUGH_FILES = 64

@@ -5,7 +5,7 @@ from typing import Literal
 import webencodings
 from pydantic import Field, field_validator
 
-from techpulse_curation.core.section import Section, Share
+from techpulse_curation.core import Section, Share
 
 
 class RawSettings(Section):

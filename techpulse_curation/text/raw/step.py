@@ -19,7 +19,9 @@ class ReadSources(ReadFiles[RawSettings]):
     libraries = ("mwparserfromhell", "w3lib")
     schema = RAW
     reasons = {
-        "unreadable": Reason("It is broken or cut off, has invalid bytes, or has no text column.", "encoding", "text_column"),
+        "unreadable": Reason(
+            "It is broken or cut off, has invalid bytes, or has no text column.", "encoding", "text_column"
+        ),
         "too_large": Reason("It is over a limit of size.", "max_record_bytes", "max_expansion"),
         "empty": Reason("It is null, or only white space."),
         "redirect": Reason("It is an HTTP 3xx response, or a wiki's redirect."),

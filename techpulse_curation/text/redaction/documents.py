@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.engine.isolation import OnFailure, raise_failure
+from techpulse_curation.store import with_columns
 from techpulse_curation.store.buffers import Texts
-from techpulse_curation.store.schema import with_columns
 from techpulse_curation.store.urls import without_user
 from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction_kinds import Kind

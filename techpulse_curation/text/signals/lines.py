@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Mask
 from techpulse_curation.text.signals.repetition import occurrences
 from techpulse_curation.text.signals.shares import Signals, per_text, share
 

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from techpulse_curation.models.endpoint import REASONING_TOKENS, Rejected
 from techpulse_curation.text.synthetic.kinds import KINDS, Judgement, Message, Shape, transcript
-from techpulse_curation.text.synthetic.settings import SyntheticSettings
 from techpulse_curation.text.synthetic.replies import Replies
+from techpulse_curation.text.synthetic.settings import SyntheticSettings
 from techpulse_curation.text.synthetic.templates import JUDGE, Template
 
 ShapeT = TypeVar("ShapeT", bound=Shape)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.core import Work
+from techpulse_curation.core import Batch, Work
 from techpulse_curation.publish.card import HOW_TO_LOAD, AssetSummary, front_matter, provenance
 from techpulse_curation.publish.dataset import DatasetFolder, data_files, own_columns
-from techpulse_curation.core import Batch
-from techpulse_curation.store.manifest import Shard, StoredFile, Tally
+from techpulse_curation.store import Shard, StoredFile, Tally
 from techpulse_curation.text.schema import SAMPLES
 
 _SHOWN = ("messages", "id", "source_id", "url", "crawl", "kind", "model", "prompt_version", "model_written")

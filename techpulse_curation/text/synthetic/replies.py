@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 import orjson
 from pydantic import ValidationError
 
+from techpulse_curation.store import Frozen, Storage, fingerprint
 from techpulse_curation.store.keys import validate_key
-from techpulse_curation.store.manifest import Frozen, fingerprint
-from techpulse_curation.store.storage import Storage
 
 if TYPE_CHECKING:
     from techpulse_curation.models.endpoint import Endpoint

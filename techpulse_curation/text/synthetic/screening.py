@@ -8,19 +8,20 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.engine.isolation import StepFailure
 from techpulse_curation.core import Batch
-from techpulse_curation.store.rules import Mask, apply_rules
+from techpulse_curation.engine.isolation import StepFailure
+from techpulse_curation.store import Mask
+from techpulse_curation.store.ledger import UNANSWERED
+from techpulse_curation.store.rules import apply_rules
 from techpulse_curation.store.schema import document_id
-from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.text.benchmarks import read_items
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
 from techpulse_curation.text.redaction.batches import redact_all
+from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.text.synthetic.drafts import SampleDraft
 from techpulse_curation.text.synthetic.duplicates import Match, Survivors
 from techpulse_curation.text.synthetic.kinds import KINDS, transcript
 from techpulse_curation.text.synthetic.settings import Safeguards, SyntheticSettings
-from techpulse_curation.store.ledger import UNANSWERED
 from techpulse_curation.text.synthetic.templates import Template
 
 

@@ -1,18 +1,15 @@
 """The `synthetic` section of the recipe."""
 
 from typing import Annotated, Any, Literal, Self, get_args
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, JsonValue, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from techpulse_curation.core.section import Count, Location, Section
+from techpulse_curation.core import Count, Location
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.manifest import Frozen
-from techpulse_curation.store.rules import Rule
 from techpulse_curation.models.endpoint_settings import EndpointSettings
+from techpulse_curation.store import Rule
 from techpulse_curation.text.filtered.steps import BenchmarkSettings
 from techpulse_curation.text.redaction_kinds import Kind
-
 
 KindName = Literal["instruction", "summary", "dialogue", "entities"]
 _KINDS: tuple[KindName, ...] = get_args(KindName)

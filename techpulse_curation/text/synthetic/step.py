@@ -7,8 +7,8 @@ from itertools import islice
 
 from techpulse_curation.core import Batch, Check, Job, Reason, Step, Subject, Task, Work
 from techpulse_curation.core.work import Item, then
-from techpulse_curation.engine.progress import task_progress
 from techpulse_curation.engine.lookup import find_rows
+from techpulse_curation.engine.progress import task_progress
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.publish.validation import EXPORT_VALID
 from techpulse_curation.store import Manifest, Rule, Shard, StoredFile, fingerprint
@@ -35,7 +35,9 @@ def _counting(reason: str, message: str, subject: Subject) -> list[str]:
     return [message.format(f"{count:,}")] * bool(count)
 
 
-_out_of_budget = partial(_counting, OVER_BUDGET, "the budget stopped synthetic {} samples before the end; raise it to go on")
+_out_of_budget = partial(
+    _counting, OVER_BUDGET, "the budget stopped synthetic {} samples before the end; raise it to go on"
+)
 _unanswered = partial(_counting, UNANSWERED, "{} requests of synthetic got no answer; `techpulse refresh` asks again")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from techpulse_curation.errors import UserError, suggestion
-from techpulse_curation.store.manifest import fingerprint
+from techpulse_curation.store import fingerprint
 from techpulse_curation.text.synthetic.settings import SyntheticSettings
 
 JUDGE = "judge"

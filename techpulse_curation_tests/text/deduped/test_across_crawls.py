@@ -5,7 +5,7 @@ from techpulse_curation.dedup.sketches import SketchLayer
 from techpulse_curation.errors import UserError
 from techpulse_curation.stages.deduped.stage import DedupedStage
 from techpulse_curation.store.files import LocalFiles
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.extracted.recipe import ExtractedRecipe
 from techpulse_curation.text.extracted.stage import ExtractedStage
 from techpulse_curation_tests.support import run_stage, seed

@@ -15,7 +15,7 @@ from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import UserError
 from techpulse_curation.stages.deduped.stage import DedupedStage
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.support import Result, seed
 from techpulse_curation_tests.text.deduped.reference import passage, prose, shuffled, topic
 from techpulse_curation_tests.text.deduped.runs import stage

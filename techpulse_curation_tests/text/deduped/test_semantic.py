@@ -6,7 +6,7 @@ import pytest
 
 from techpulse_curation.dedup import clusters
 from techpulse_curation.models.embeddings import embed
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.text.deduped.reference import shuffled, similarity, topic
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept, stage
 

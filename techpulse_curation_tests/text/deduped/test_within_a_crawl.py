@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from techpulse_curation.dedup.sketches import SketchLayer
 from techpulse_curation.stages.deduped.recipe import DedupedSettings
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation_tests.text.deduped.reference import passage, prose, similarity
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept
 

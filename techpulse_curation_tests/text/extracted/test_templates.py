@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.extracted.templates import census
 from techpulse_curation.text.extracted.templates.phrases import Phrases
 from techpulse_curation_tests.text.extracted.samples import PYTHON, extract, prose

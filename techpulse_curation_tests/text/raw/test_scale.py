@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources import compression
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.raw.reading import plan_tasks
 from techpulse_curation_tests.text.raw.samples import (
     WIKI_END,

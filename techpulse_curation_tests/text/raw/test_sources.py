@@ -9,7 +9,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.sources import checksums
 from techpulse_curation.sources.local import LocalFile
 from techpulse_curation.sources.locations import MissingInput, absolute, without_secrets
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage
 from techpulse_curation.text.raw.formats.json_rows import JsonLines
 from techpulse_curation_tests.text.raw.samples import (
     PACKERS,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.rules import Mask
+from techpulse_curation.store import Mask
 from techpulse_curation.text.classified.builtin import BuiltinClassifier
 from techpulse_curation.text.classified.features import Features, describe
 from techpulse_curation.text.classified.heads import LABELS, Head, Heads, features_revision, load_heads

@@ -8,12 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.core import Work
-from techpulse_curation.store.manifest import StoredFile
-from techpulse_curation.store.storage import Storage
-from techpulse_curation.core import Batch, Task
+from techpulse_curation.core import Batch, Task, Work
 from techpulse_curation.engine.passes import Group, group_by, spill
-from techpulse_curation.store import with_columns
+from techpulse_curation.store import Storage, StoredFile, with_columns
 from techpulse_curation.store.hosts import host_of
 from techpulse_curation.text.extracted.templates.sampling import Listing, choose_sample, list_pages
 
@@ -34,7 +31,9 @@ def find_templates(work: Work, tasks: Sequence[Task]) -> tuple[Sequence[Task], S
     pages = pages.append_column("bucket", [_groups(sample["host"], sample["size"])])
     readers = _groups(sample["shard"], sample["size"])
     batches = [pages.filter(readers == reader) for reader in np.unique(readers)]
-    tables = [partial(_texts, each, {shard: tasks[shard] for shard in each["shard"].unique().to_pylist()}) for each in batches]
+    tables = [
+        partial(_texts, each, {shard: tasks[shard] for shard in each["shard"].unique().to_pylist()}) for each in batches
+    ]
     buckets = group_by(work, "samples", tables, "bucket")
     templates = pa.concat_tables(work.map(_learn, list(buckets.values()))).sort_by("fingerprint")
     return tasks, work.store.put_table(f"{work.scratch}/templates", templates) if templates.num_rows else None

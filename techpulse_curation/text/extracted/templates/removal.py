@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.store.manifest import StoredFile
-from techpulse_curation.store.storage import Storage
+from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.text.extracted.templates.phrases import Phrases
 from techpulse_curation.text.extracted.templates.sampling import host_keys
 

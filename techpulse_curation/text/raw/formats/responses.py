@@ -9,8 +9,8 @@ from isal import igzip_lib
 from techpulse_curation.sources.compression import BLOCK_BYTES, ERRORS, GZIP, ZSTD
 from techpulse_curation.text.raw.charsets import decode_page
 from techpulse_curation.text.raw.formats.media import HTML, TEXT, media_kind
-from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.records import TOO_LARGE, UNREADABLE, Dropped, Record
+from techpulse_curation.text.raw.settings import RawSettings
 
 _FAULTS: tuple[type[Exception], ...] = (*ERRORS, brotli.error)
 _BLANK_LINE = re.compile(rb"\n\r?\n")

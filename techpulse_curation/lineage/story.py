@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from techpulse_curation.lineage.explain import rule_in_words
-from techpulse_curation.store.assets import BLENDED, SYNTHETIC
-from techpulse_curation.store.rows import Row
+from techpulse_curation.lineage.verdicts import name_of, reason_lines
+from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
+from techpulse_curation.store import Row
+from techpulse_curation.store.ledger import SPLIT
 
 _MARGIN = " " * 22
 
@@ -18,37 +19,37 @@ def story_lines(rows: list[Row]) -> Iterator[str]:
         yield name_of(history[0])
         yield f"  {_fate(history)}"
         for row in history:
-            yield f"  {row['asset']:<11}{row['outcome']:<9}version {row['version']}"
+            yield f"  {row['asset'] + ' ':<11}{row['outcome']:<9}version {row['version']}"
             yield from (f"{_MARGIN}{line}" for line in _particulars(row))
-
-
-def name_of(row: Row) -> str:
-    return f"{row['url'] or row['source_id'] or 'Document'} (id {row['id']}, crawl {row['crawl']})"
 
 
 def _fate(history: list[Row]) -> str:
     """In its crawl. What each release made of it has a row of its own."""
-    in_crawl = [row for row in history if row["asset"] != BLENDED]
+    in_crawl = [row for row in history if row["asset"] not in RELEASES.assets]
     last = in_crawl[-1]
-    exported = last["asset"] == "exported" and not last["reasons"]
+    exported = last["asset"] == pipeline_of(last["asset"]).assets[-1] and not last["reasons"]
+    if SPLIT in last["reasons"]:
+        return f"Split into parts by {last['asset']}."
     if drop := next((row for row in in_crawl if row["reasons"]), None):
         verdict = f"dropped by {drop['asset']} ({', '.join(drop['reasons'])})"
         return f"Still in the stale export, though {verdict}." if exported else f"Out: {verdict}."
-    if last["asset"] == SYNTHETIC:
+    if stages()[last["asset"]].job:
         return "A model-written sample."
     return "In the export." if exported else f"Kept as far as {last['asset']}; no later asset has seen it."
 
 
 def _particulars(row: Row) -> Iterator[str]:
-    if row["asset"] == BLENDED:
+    if row["asset"] in RELEASES.assets:
         yield f"release {row['partition']}"
     if row["stale"]:
         yield f"stale: {row['stale']}"
     if place := ", ".join(filter(None, (row["file"], row["position"]))):
         yield place
     yield from reason_lines(row)
-    if row["asset"] == "classified" and row["signals"].get("domain"):
+    if "domain_score" in row["signals"] and row["signals"]["domain"]:
         yield f"{row['signals']['domain']}, {row['signals']['quality']} quality"
+    if own := [each["name"] for each in row["meanings"] if each["kind"] == "signal"]:
+        yield "signals: " + ", ".join(f"{name} {row['signals'][name]}" for name in own)
     if row["edits"]:
         yield "edits: " + ", ".join(f"{kind} {count}" for kind, count in row["edits"].items())
     if row["detail"]:
@@ -57,15 +58,9 @@ def _particulars(row: Row) -> Iterator[str]:
         yield from _survivor(row)
     if row.get("copies"):
         yield from _copies(row)
-    for key, heading in (("source", "made from:"), ("samples", "samples made from it:")):
+    for key, heading in (("source", "made from:"), ("parts", "its parts:"), ("samples", "samples made from it:")):
         if row.get(key):
             yield from (heading, *story_lines(row[key]))
-
-
-def reason_lines(row: Row) -> Iterator[str]:
-    for reason in row["reasons"]:
-        rules = [f"{reason}: {rule_in_words(rule)}" for rule in row["failed_rules"] if rule["reason"] == reason]
-        yield from rules or [reason]
 
 
 def _survivor(row: Row) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Writes the key reference in docs/recipe.md from the recipe's own types: `make docs`."""
+"""Writes the reference in docs/recipe.md from the pipelines: `make docs`."""
 
 import json
 import sys
@@ -7,7 +7,9 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from techpulse_curation.stages.recipe import SECTIONS
+from techpulse_curation.core.glossary import meanings
+from techpulse_curation.pipelines import stages
+from techpulse_curation.pipelines.settings import sections
 
 MARKER = "<!-- `make docs` writes the rest of this page from the code. -->"
 
@@ -17,11 +19,18 @@ def with_reference(page: str) -> str:
 
 
 def _reference() -> Iterator[str]:
-    for name, section in SECTIONS.items():
+    for name, section in sections().items():
         yield from ("", f"## `{name}`", "", "| Key | Default | Meaning |", "|---|---|---|")
         for key, field in section.model_fields.items():
             meaning = " ".join(str(field.description).split()).replace("|", r"\|")
             yield f"| `{key}` | `{json.dumps(to_jsonable_python(field.default))}` | {meaning} |"
+        stage = stages().get(name.replace(".", "/"))
+        terms = dict.fromkeys(meanings(stage, stage.steps) if stage else ())
+        for kind in dict.fromkeys(sorted(term.kind for term in terms)):
+            yield from ("", f"| {kind.capitalize()} | Meaning | Keys |", "|---|---|---|")
+            for term in (term for term in terms if term.kind == kind):
+                keys = ", ".join(f"`{key.rpartition('.')[2]}`" for key in term.keys)
+                yield f"| `{term.name}` | {term.sentence} | {keys} |"
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The library: `Store`, which does all that the commands do."""

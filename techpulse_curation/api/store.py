@@ -1,0 +1,260 @@
+"""`tp.Store`. Each method imports its own operation, so that a quick question never waits for Dagster or DuckDB."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
+
+from techpulse_curation.core.own.functions import OwnFunction
+from techpulse_curation.errors import UserError, printable, suggestion
+from techpulse_curation.lineage import explain, status
+from techpulse_curation.lineage.partitions import stored_manifests
+from techpulse_curation.lineage.results import Result
+from techpulse_curation.pipelines import DEFAULT, RELEASES, asset_named, pipeline_named, stages
+from techpulse_curation.pipelines.request import Request
+from techpulse_curation.pipelines.settings import flatten, read_settings
+from techpulse_curation.places import DEFAULT_STORE, STORE_VARIABLE
+from techpulse_curation.store import DeviceRequest, Manifest, Storage
+from techpulse_curation.store.tombstones import tombstones, unfinished
+
+if TYPE_CHECKING:
+    from techpulse_curation.lineage import difference, tables, whatif
+    from techpulse_curation.operations import blend, publish, run, session
+    from techpulse_curation.operations.removal import lift, prune, results
+    from techpulse_curation.text.classified.train import labelled as train
+
+Place = str | os.PathLike[str]
+Settings = Mapping[str, Any] | None
+"""By full key, as in `{"filtered.min_words": 80}`, or nested as in a recipe file."""
+ResultT = TypeVar("ResultT", bound=Result)
+
+
+class Compute(TypedDict, total=False):
+    workers: int | None
+    """Local processes. By default, one for each core."""
+    device: DeviceRequest
+    scheduler: str | None
+    """The address of a Dask cluster to use instead."""
+
+
+class Store:
+    """A folder or an `s3://` prefix that holds crawls. A mistake raises `UserError`, with one line on its cause."""
+
+    def __init__(self, location: Place | None = None) -> None:
+        location = os.environ.get(STORE_VARIABLE) or DEFAULT_STORE if location is None else location
+        self._storage = Storage.at(location if isinstance(location, str) else Path(location))
+        self.location = self._storage.files.location()
+
+    def __repr__(self) -> str:
+        return f"Store({self.location!r})"
+
+    def run(
+        self, inputs: Place | Iterable[Place], crawl: str, *, recipe: Place | None = None, settings: Settings = None,
+        until: str | None = None, limit: int | None = None, out: Place | None = None,
+        pipeline: str | Sequence[str] = DEFAULT.name, **compute: Unpack[Compute],
+    ) -> "run.CrawlRun":  # fmt: skip
+        """Takes a crawl from its files to its export, under the default recipe or `recipe`, changed by `settings`."""
+        from techpulse_curation.operations.run import run
+
+        pipelines = [pipeline_named(name) for name in dict.fromkeys(_listed(pipeline))]
+        sample = {f"{each.stages[0].key_prefix}limit": limit for each in pipelines if limit is not None}
+        stated = self._request(recipe, settings)
+        request = Request(tuple(_listed(inputs)), stated.recipe or {}, stated.changes | sample, until)
+        if not request.inputs:
+            raise UserError("a run needs inputs: name a file, folder, glob, URI or public crawl")
+        with self._session(compute) as lent:
+            return self._done(run(lent, pipelines, crawl, request, out and os.fspath(out)))
+
+    def refresh(
+        self, *, recipe: Place | None = None, settings: Settings = None, **compute: Unpack[Compute]
+    ) -> "run.Refresh":
+        """Recomputes what is stale, in crawl order. Given a recipe or settings, it rolls them out to every crawl."""
+        from techpulse_curation.operations.run import refresh
+
+        with self._session(compute) as lent:
+            return self._done(refresh(lent, self._request(recipe, settings)))
+
+    def blend(
+        self, name: str, *, recipe: Place | None = None, settings: Settings = None, out: Place | None = None,
+        **compute: Unpack[Compute],
+    ) -> "blend.Release":  # fmt: skip
+        """Mixes exported crawls into a release. An existing one keeps the settings that are not given."""
+        from techpulse_curation.operations.blend import blend
+
+        with self._session(compute) as lent:
+            return self._done(blend(lent, name, self._request(recipe, settings), out and os.fspath(out)))
+
+    def publish(
+        self, out: Place, *, release: str | None = None, crawl: str | None = None, synthetic: bool = False,
+        public: bool = False, **compute: Unpack[Compute],
+    ) -> "publish.Dataset":  # fmt: skip
+        """Validates a release, or a crawl's export or samples, and copies it to a folder, a bucket or the Hub."""
+        from techpulse_curation.operations.publish import publish
+
+        if bool(release) == bool(crawl) or (release and synthetic):
+            raise UserError("say what to publish: either --release NAME, or --crawl KEY with or without --synthetic")
+        asset = RELEASES.assets[0] if release else DEFAULT.having("writes_dataset")[synthetic]
+        with self._session(compute) as lent:
+            return self._done(publish(lent, asset, str(release or crawl), os.fspath(out), public))
+
+    def status(self, crawl: str | None = None) -> status.Status:
+        """Each crawl's and release's funnel, and what is stale."""
+        return self._done(status.status(self._storage, crawl))
+
+    def explain(self, id_or_url: str) -> explain.Explanation:
+        """Why a document is in or out. It takes our id, the input's own id, or the URL."""
+        return explain.explain(self._storage, str(id_or_url))
+
+    def whatif(self, crawl: str, settings: Settings = None, *, recipe: Place | None = None) -> "whatif.Forecasts":
+        """What other thresholds or rules would drop or keep. It runs nothing and writes nothing."""
+        from techpulse_curation.lineage.whatif import whatif
+
+        return whatif(self._storage, crawl, self._request(recipe, settings, keep_steps=False))
+
+    def diff(self, before: str, after: str | None = None, *, pipeline: str = DEFAULT.name) -> "difference.Difference":
+        """Each side is `KEY` or `KEY@VERSION`. A key alone stands for its crawl's last two versions."""
+        from techpulse_curation.lineage.diff import diff
+
+        return diff(self._storage, pipeline_named(pipeline), before, after)
+
+    def versions(self, crawl: str, *, pipeline: str = DEFAULT.name) -> "difference.History":
+        """The states that runs have left a crawl in, by the names that `diff` takes."""
+        from techpulse_curation.lineage.diff import history
+
+        return history(self._storage, pipeline_named(pipeline), crawl)
+
+    def report(self, crawl: str | None = None, *, out: Place | None = None, pipeline: str = DEFAULT.name) -> str:
+        """Writes one HTML page on a crawl, or on all, and returns where it is."""
+        from techpulse_curation.lineage.report.stored import write_report
+
+        return write_report(self._storage, pipeline_named(pipeline), crawl, None if out is None else Path(out))
+
+    def documents(self, asset: str, crawl: str | None = None) -> "tables.Rows":
+        """What an asset kept, stale or not. For a release, `crawl` is its name."""
+        from techpulse_curation.lineage.tables import documents
+
+        return documents(self._storage, self._manifests(asset, crawl))
+
+    def ledger(self, asset: str | None = None, crawl: str | None = None) -> "tables.Rows":
+        """A row for each document that an asset saw, or that any saw."""
+        from techpulse_curation.lineage.tables import ledger
+
+        return ledger(self._storage, self._manifests(asset, crawl))
+
+    def sql(self, query: str, parameters: Sequence[Any] = ()) -> "tables.Rows":
+        """Runs DuckDB's SQL over the table `ledger`, and over each asset's documents as a table of its name."""
+        from techpulse_curation.lineage.tables import sql
+
+        return sql(self._storage, query, parameters)
+
+    def forget(
+        self,
+        targets: str | Iterable[str],
+        *,
+        keep_copies: bool = False,
+        dry_run: bool = False,
+        **compute: Unpack[Compute],
+    ) -> "results.Forgotten":
+        """Deletes documents from the store, by id, URL or host, and keeps them out of later runs."""
+        from techpulse_curation.operations.removal.forget import forget
+
+        with self._session(compute) as lent:
+            return self._done(forget(lent, _listed(targets), keep_copies=keep_copies, dry_run=dry_run))
+
+    def containing(self, text: str, **compute: Unpack[Compute]) -> "results.Candidates":
+        """The documents that mention a text, such as a name, for a person to choose from."""
+        from techpulse_curation.operations.removal.candidates import containing
+
+        with self._session(compute) as lent, lent.runner() as runner:
+            return containing(self._storage, runner, text)
+
+    def takedowns(self) -> "results.Takedowns":
+        from techpulse_curation.operations.removal.results import Takedowns
+
+        return Takedowns(found := tombstones(self._storage), advice=[f"Takedowns: {len(found):,}"])
+
+    def lift(self, targets: str | Iterable[str], *, dry_run: bool = False) -> "lift.Lift":
+        """Ends takedowns. `refresh` then brings their documents back."""
+        from techpulse_curation.operations.removal.lift import lift
+
+        return self._done(lift(self._storage, _listed(targets), dry_run=dry_run))
+
+    def prune(self, *, dry_run: bool = False) -> "prune.Pruned":
+        """Deletes old versions and abandoned work that nothing needs."""
+        from techpulse_curation.operations.removal.prune import prune
+
+        return prune(self._storage, dry_run=dry_run)
+
+    def remove(self, crawl: str) -> None:
+        """Deletes a mistaken crawl. What drew on it becomes stale."""
+        from techpulse_curation.operations.removal.remove import remove_crawl
+        from techpulse_curation.orchestration.local.launch import delete_crawl_partition
+
+        remove_crawl(self._storage, crawl)
+        delete_crawl_partition(self._storage, crawl)
+
+    def train(
+        self, inputs: Place | Iterable[Place] = (), *, crawl: str | None = None, out: Place = "heads.json",
+        renames: Mapping[str, str] | None = None, settings: Settings = None,
+    ) -> "train.Training":  # fmt: skip
+        """Fits the built-in classifier to labelled files, or to NVIDIA's labels of a crawl."""
+        from techpulse_curation.text.classified.train.labelled import train
+
+        changes = self._request(None, settings).changes
+        return self._done(train(self._storage, _listed(inputs), crawl, Path(out), dict(renames or {}), changes))
+
+    def _manifests(self, asset: str | None, key: str | None) -> list[Manifest]:
+        self._done(Result(warnings=[each.unfinished_warning for each in unfinished(self._storage)[:1]]))
+        return stored_manifests(self._storage, [asset_named(asset)] if asset else list(stages()), key)
+
+    def _request(self, recipe: Place | None, settings: Settings, keep_steps: bool = True) -> Request:
+        def plain(value: Any) -> Any:
+            if isinstance(value, OwnFunction):
+                from techpulse_curation.core.own.snapshots import reference_to
+
+                return reference_to(value, self._storage if keep_steps else None)
+            if callable(value):
+                raise UserError(f"mark {getattr(value, '__name__', 'a step')} with @tp.signal or @tp.edit")
+            if isinstance(value, list | tuple | set):
+                return list(map(plain, value))
+            return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+        changes = {key: plain(value) for key, value in flatten(settings or {}).items()}
+        return Request(recipe=read_settings(os.fspath(recipe)) if recipe else None, changes=changes)
+
+    @contextmanager
+    def _session(self, compute: Compute) -> Iterator["session.Session"]:
+        from techpulse_curation.api.progress import shown_progress
+        from techpulse_curation.engine.workers import Workers
+        from techpulse_curation.operations.session import Session
+
+        count, device = compute.get("workers"), compute.get("device", "auto")
+        if unknown := compute.keys() - Compute.__annotations__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        if device not in get_args(DeviceRequest):
+            raise UserError(f"there is no device {device}; {suggestion(device, get_args(DeviceRequest))}")
+        if count is not None and count < 1:
+            raise UserError("workers must be 1 or more")
+        with Workers(count, compute.get("scheduler")) as workers:
+            yield Session(self._storage, workers, device, _launch, shown_progress, self._tell)
+
+    def _tell(self, result: Result) -> None:
+        """A script that ignores a result still shows its warnings."""
+        for warning in result.warnings:
+            logging.getLogger("techpulse_curation").warning("warning: %s", printable(warning))
+
+    def _done(self, result: ResultT) -> ResultT:
+        self._tell(Result(warnings=result.warnings))
+        return result
+
+
+def _launch(*arguments: Any) -> Any:
+    from techpulse_curation.orchestration.local.launch import launch
+
+    return launch(*arguments)
+
+
+def _listed(value: Place | Iterable[Place]) -> list[str]:
+    return [os.fspath(each) for each in ([value] if isinstance(value, str | os.PathLike) else value)]

@@ -1,0 +1,61 @@
+"""The checks that follow each asset."""
+
+from dataclasses import dataclass
+
+from techpulse_curation.core import Check, Pipeline, Stage, Subject
+from techpulse_curation.core.pipeline import CHECKS
+from techpulse_curation.engine.accounting import discrepancies, to_account_for
+from techpulse_curation.lineage.drift import drift
+from techpulse_curation.lineage.status import Statuses
+from techpulse_curation.store.ledger import UNJUDGED
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    check: Check
+    faults: list[str]
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(self.faults[:3])
+
+
+def checks_of(pipeline: Pipeline, stage: Stage) -> list[Check]:
+    """A step's check takes the place of a general one of the same name."""
+    general = [_STALE_SOURCES] if pipeline.partitions == "releases" else [_DROP_RATIO, *([] if stage.job else [_DRIFT])]
+    return list(
+        {
+            each.name: each for each in (_ACCOUNTS, *general, *(check for step in stage.steps for check in step.checks))
+        }.values()
+    )
+
+
+def _unaccounted(subject: Subject) -> list[str]:
+    return discrepancies(subject.job.store, subject.manifest, to_account_for(subject.job))
+
+
+def _unusual_drop_ratio(subject: Subject) -> list[str]:
+    job, tally = subject.job, subject.manifest.tally
+    if not (job.stage.inputs or tally.documents_in):
+        return ["the inputs hold no records"]
+    unjudged = sum(tally.reasons.get(reason, 0) for reason in UNJUDGED)
+    ratio, key = (tally.dropped - unjudged) / max(tally.documents_in - unjudged, 1), f"{job.stage.name}_drop_ratio"
+    lowest, highest = getattr(job.recipe[CHECKS], key)
+    expected = f"{job.pipeline.key_prefix}{CHECKS}.{key} expects {lowest:.0%} to {highest:.0%}"
+    return [] if lowest <= ratio <= highest else [f"{job.asset} dropped {ratio:.1%}, and {expected}"]
+
+
+def _drift(subject: Subject) -> list[str]:
+    return drift(subject.job.store, subject.manifest, dict(subject.job.recipe[CHECKS])["max_drift"])
+
+
+def _stale_sources(subject: Subject) -> list[str]:
+    """From the store alone, since this pod need not have the crawls' sources or models."""
+    cause = Statuses(subject.job.store, deep=False).cause(subject.manifest)
+    return [f"the release is stale already ({cause}); blend it again once the crawls are up to date"] * bool(cause)
+
+
+_ACCOUNTS = Check("all_accounted_for", "Every document that came in was kept or dropped.", _unaccounted, blocking=True)
+_DROP_RATIO = Check("drop_ratio_in_bounds", "The drop ratio is within the recipe's bounds.", _unusual_drop_ratio)
+_DRIFT = Check("no_drift", "The drop ratio and the domain mix are like those of earlier crawls.", _drift)
+_STALE_SOURCES = Check("sources_up_to_date", "No crawl that it draws on is stale.", _stale_sources)

@@ -1,0 +1,32 @@
+"""What Dagster calls our assets, jobs and partitions."""
+
+from dataclasses import dataclass
+
+import dagster as dg
+
+from techpulse_curation.core import Pipeline
+from techpulse_curation.pipelines import pipeline_of
+
+STORE = "techpulse_store"
+"""The resource. A team's project may well have a `store` of its own."""
+PARTITIONS = {name: dg.DynamicPartitionsDefinition(name=name) for name in ("crawls", "releases")}
+
+
+@dataclass(frozen=True)
+class AssetKeys:
+    prefix: tuple[str, ...] = ()
+
+    def __call__(self, asset: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, *asset.split("/")])
+
+    def selected(self, pipeline: Pipeline, run: dg.DagsterRun) -> list[str]:
+        """Which of the assets that every partition goes through the run was to materialize."""
+        if run.asset_selection is None:
+            return pipeline.assets if run.job_name in map(job_for, (stage.asset for stage in pipeline)) else []
+        return [asset for asset in pipeline.assets if self(asset) in run.asset_selection]
+
+
+def job_for(asset: str) -> str:
+    """The smallest job that has this asset."""
+    pipeline = pipeline_of(asset)
+    return pipeline[asset].job or pipeline.job or f"curate_{pipeline.name}"
