@@ -19,7 +19,7 @@ from techpulse_curation.store.schema import IDENTITY, document_id
 
 @dataclass(frozen=True)
 class Batch:
-    """Every array has an entry for each document. A dropped one stays in the batch, so that all its faults are found."""
+    """Every array has an entry for each document. A dropped one stays here, so that all its faults are found."""
 
     documents: pa.Table
     """Only those that stay must fit the stage's schema, and only once its last step is done."""

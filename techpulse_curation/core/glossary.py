@@ -20,7 +20,7 @@ _OF_THE_ENGINE = {
 def meanings(stage: Stage, steps: Iterable[Step[Any] | type[Step[Any]]]) -> list[Meaning]:
     fields, found = stage.section.model_fields, []
     for step in steps:
-        signals, edits = step.terms() if isinstance(step, Step) else (step.signals, step.edits)
+        signals, edits = step.declared() if isinstance(step, Step) else (step.signals, step.edits)
         bounds = {name: [key for key in (f"min_{name}", f"max_{name}") if key in fields] for name in signals}
         terms = {
             "reason": step.reasons,

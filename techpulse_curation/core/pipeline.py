@@ -78,7 +78,7 @@ class Pipeline:
     stages: Sequence[Stage]
     _: KW_ONLY
     contents: Contents = _payload_hashes
-    """Each document's fingerprint: what its copies have in common. Tombstones hold hashes of it, so it never changes."""
+    """Each document's fingerprint, which its copies share. Tombstones hold hashes of it, so it must never change."""
     preview: Callable[[Row], str] = _no_preview
     """A document in words, for a report."""
     named_plainly: bool = False

@@ -84,7 +84,7 @@ class Rules(Step[RulesSettings]):
         job = self.job
         if not self.settings.rules:
             return []
-        known = {*([name for step in job.steps for name in step.terms()[0]] if signals is None else signals)}
+        known = {*([name for step in job.steps for name in step.declared()[0]] if signals is None else signals)}
         columns = sorted(self.settings.rules.keys() - known)
         known |= {each.name for each in job.stage.schema if each.name not in _CONTENT and not each.type.num_fields}
         first = self.store.current(job.pipeline.assets[0], job.crawl)

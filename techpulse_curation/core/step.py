@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from importlib.metadata import version
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, get_args
 
 import pyarrow as pa
@@ -22,6 +23,11 @@ class Reason:
 
     def __init__(self, sentence: str, *keys: str) -> None:
         self.sentence, self.keys = sentence, keys
+
+
+def terms(*named: Mapping[str, Any], **more: Any) -> Mapping[str, Any]:
+    """A step's signals, edits or reasons, by name."""
+    return MappingProxyType(dict(*named, **more))
 
 
 class Step(Generic[SettingsT]):
@@ -74,7 +80,7 @@ class Step(Generic[SettingsT]):
     def made_for(cls, job: "Job") -> list[Self]:
         return [cls(job)] if cls.switch is None or getattr(job.settings, cls.switch) else []
 
-    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    def declared(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
         """Its signals and its edits, for a step whose recipe decides them."""
         return self.signals, self.edits
 

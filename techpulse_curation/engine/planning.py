@@ -22,7 +22,7 @@ def plan(job: Job, work: Work) -> tuple[Sequence[Task], tuple[Rule, ...]]:
         if not (measured and step.only_measures):
             tasks = step.plan(work, tasks)
     if measured:
-        names = [name for step in job.steps if step.only_measures for name in step.terms()[0]]
+        names = [name for step in job.steps if step.only_measures for name in step.declared()[0]]
         restore = partial(_with_stored_signals, job, names, measured.rules)
         tasks = [then(task, partial(restore, shard)) for task, shard in zip(tasks, measured.shards, strict=True)]
 

@@ -1,4 +1,4 @@
-"""What every operation and question returns: typed fields, and the words in which a terminal or a notebook shows them."""
+"""What operations and questions return: typed fields, and the words in which a terminal or a notebook shows them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field

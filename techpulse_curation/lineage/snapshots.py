@@ -12,7 +12,7 @@ from techpulse_curation.store import Manifest, Storage
 class Snapshot:
     crawl: str
     manifests: dict[str, Manifest]
-    """From the first on. They end before an asset that is missing or made from other documents, so the counts add up."""
+    """They end before an asset that is missing or made from other documents, so that the counts add up."""
 
     @property
     def last(self) -> Manifest:

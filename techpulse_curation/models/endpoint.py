@@ -1,12 +1,11 @@
 """An OpenAI-compatible server, asked at a bounded rate and with patience."""
 
 import os
-import random
 import re
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import requests
 from urllib3.exceptions import InvalidHeader
@@ -19,6 +18,7 @@ ATTEMPTS = 6
 FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 120
 _CONNECT_SECONDS = 10
+_MAY_PASS = (408, 429, *range(500, 600))
 # These may be about one document, such as one that is too long. Any other failure would meet every request.
 _ABOUT_THE_REQUEST = (400, 413, 422, 500)
 # Some services answer 400 for an empty account, a wrong key or a model that is not ready.
@@ -47,6 +47,24 @@ class Rejected(Exception):
         return 400 <= self.status < 500
 
 
+class _InTurn(Retry):
+    """urllib3 decides whether and when to try again. A retry then waits its turn like any other request."""
+
+    endpoint: "Endpoint"
+
+    def new(self, **changes: Any) -> Self:
+        retry = super().new(**changes)
+        retry.endpoint = self.endpoint
+        return retry
+
+    def sleep(self, response: Any = None) -> None:
+        asked = None
+        with suppress(InvalidHeader):
+            asked = response and self.get_retry_after(response)
+        pause = asked or self.get_backoff_time()
+        self.endpoint.wait_for_turn(pause, for_all=bool(asked or (response and response.status == 429)))
+
+
 class Endpoint:
     """One object serves all threads."""
 
@@ -58,7 +76,19 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise UserError(f"{API_KEY_VARIABLE} holds a character that no key has")
         self._session = requests.Session()
-        self._session.mount(self._url, requests.adapters.HTTPAdapter(pool_maxsize=recipe.concurrency))
+        retry = _InTurn(
+            ATTEMPTS - 1,
+            allowed_methods=None,
+            status_forcelist=_MAY_PASS,
+            backoff_factor=FIRST_PAUSE,
+            backoff_jitter=FIRST_PAUSE,
+            retry_after_max=_LONGEST_PAUSE,
+            raise_on_status=False,
+        )
+        retry.endpoint = self
+        self._session.mount(
+            self._url, requests.adapters.HTTPAdapter(pool_maxsize=recipe.concurrency, max_retries=retry)
+        )
         self._turnstile, self._closed = threading.Lock(), threading.Event()
         self._last_start = self._paused_until = -float("inf")
         self._options = recipe.request_options
@@ -97,27 +127,21 @@ class Endpoint:
         return adapted
 
     def _complete(self, body: dict[str, Any]) -> bytes:
-        for attempt in range(1, ATTEMPTS + 1):
-            pause = FIRST_PAUSE * 2 ** (attempt - 1) * random.uniform(1, 1.25)
-            try:
-                response = self._post(body)
-            except requests.RequestException as error:
-                failure: Exception = PassingFault(f"{self._url} gave no answer ({type(error).__name__})")
-            else:
-                if response.status_code == 200:
-                    return response.content
-                failure = self._failure(response)
-                if not _may_pass(response.status_code):
-                    break
-                if response.status_code == 429 or "Retry-After" in response.headers:
-                    # The limit is on the account, so every thread holds back.
-                    self._paused_until = max(self._paused_until, time.monotonic() + _asked_pause(response, pause))
-                    continue
-            if attempt < ATTEMPTS:
-                self._closed.wait(pause)
-        raise failure
+        self.wait_for_turn()
+        try:
+            response = self._session.post(
+                self._url, json=body, auth=self._sign, timeout=self._timeout, allow_redirects=False
+            )
+        except requests.RequestException as error:
+            raise PassingFault(f"{self._url} gave no answer ({type(error).__name__})") from None
+        if response.status_code != 200:
+            raise self._failure(response)
+        return response.content
 
-    def _post(self, body: dict[str, Any]) -> requests.Response:
+    def wait_for_turn(self, pause: float = 0, *, for_all: bool = False) -> None:
+        if for_all:  # A limit is on the account, so every thread holds back.
+            self._paused_until = max(self._paused_until, time.monotonic() + pause)
+        self._closed.wait(pause)
         with self._turnstile:
             while (delay := max(self._last_start + self._interval, self._paused_until) - time.monotonic()) > 0:
                 if self._closed.wait(delay):
@@ -125,7 +149,6 @@ class Endpoint:
             self._last_start = time.monotonic()
         if self._closed.is_set():
             raise PassingFault("the run has stopped")
-        return self._session.post(self._url, json=body, auth=self._sign, timeout=self._timeout, allow_redirects=False)
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if self._key:
@@ -141,18 +164,8 @@ class Endpoint:
         meets_all = status < 500 and _ABOUT_THE_SERVICE.search(said) and not _ABOUT_THE_DOCUMENT.search(said)
         if status in _ABOUT_THE_REQUEST and not meets_all:
             return Rejected(status, message)
-        return PassingFault(message) if _may_pass(status) else UserError(message)
+        return PassingFault(message) if status in _MAY_PASS else UserError(message)
 
     def _message(self, answer: str, said: str) -> str:
         said = said.replace(self._key, "***") if self._key else said
         return f"{self._url} answered {answer}: {' '.join(said[:200].split())}"
-
-
-def _may_pass(status: int) -> bool:
-    return status in (408, 429) or status >= 500
-
-
-def _asked_pause(response: requests.Response, otherwise: float) -> float:
-    with suppress(KeyError, InvalidHeader):
-        return min(Retry().parse_retry_after(response.headers["Retry-After"]), _LONGEST_PAUSE)
-    return otherwise

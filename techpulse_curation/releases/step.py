@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Batch, Check, Reason, Step, Subject, Task, Work
+from techpulse_curation.core import Batch, Check, Reason, Step, Subject, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.passes import Group, gathered
 from techpulse_curation.errors import UserError
@@ -24,7 +24,6 @@ from techpulse_curation.releases.shuffle import deal
 from techpulse_curation.releases.sources import ReleaseSource, find_sources
 from techpulse_curation.releases.tokenizer import StoredTokenizer, TokenizerSource
 from techpulse_curation.store import Manifest, Shard, StoredFile, fingerprint
-from techpulse_curation.store.ledger import OVER_BUDGET
 from techpulse_curation.store.schema import column
 from techpulse_curation.text.schema import CLASSIFIED, SAMPLES
 
@@ -42,20 +41,20 @@ class Blend(Step[BlendedSettings]):
     schema = pa.schema([*SAMPLES, column("split", pa.string(), "train or validation.", required=True)])
     is_source = writes_dataset = True
     checks = (Check("blended_as_asked", "Shares, budget, split and tokens are as asked.", _not_as_asked), EXPORT_VALID)
-    signals = {
-        "split": "Whether it is for training or for validation.",
-        "domain": "Its domain, as its crawl has it.",
-        "quality": "Its grade, as its crawl has it.",
-        "source": "The crawl, host or kind of source that it counts towards.",
-        "tokens": "Its number of tokens, with the end token.",
-        "decodes_back": "Whether its tokens decode back to its text.",
-    }
-    reasons = {
-        "over_host_cap": Reason("Its host already has as many documents as it may.", "max_per_host"),
-        "over_share": Reason("Taking it would break a share.", "domain_shares", "quality_shares", "source_shares"),
-        OVER_BUDGET: Reason("The budget was full.", "max_documents", "max_tokens"),
-        "source_gone": Reason("It is a sample whose document is no longer in the export."),
-    }
+    signals = terms(
+        split="Whether it is for training or for validation.",
+        domain="Its domain, as its crawl has it.",
+        quality="Its grade, as its crawl has it.",
+        source="The crawl, host or kind of source that it counts towards.",
+        tokens="Its number of tokens, with the end token.",
+        decodes_back="Whether its tokens decode back to its text.",
+    )
+    reasons = terms(
+        over_host_cap=Reason("Its host already has as many documents as it may.", "max_per_host"),
+        over_share=Reason("Taking it would break a share.", "domain_shares", "quality_shares", "source_shares"),
+        over_budget=Reason("The budget was full.", "max_documents", "max_tokens"),
+        source_gone=Reason("It is a sample whose document is no longer in the export."),
+    )
 
     def sources(self) -> list[Manifest]:
         return find_sources(self.store, self.settings)

@@ -2,8 +2,8 @@
 
 import hashlib
 import io
+import logging
 import os
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -12,19 +12,28 @@ from urllib.parse import quote, unquote, urlsplit
 
 import requests
 import urllib3
+from urllib3 import Retry
 
 from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.locations import MissingInput, without_secrets
 
-# Seconds before each further try. Common Crawl asks for no more than one a second.
-BUSY_WAITS: tuple[float, ...] = (1, 2, 4, 8, 16, 32, 60, 60, 60)
+# Common Crawl asks for no more than a request a second.
+PATIENT = Retry(
+    9,
+    status_forcelist=(408, 429, 500, 502, 503, 504),
+    backoff_factor=1,
+    backoff_max=60,
+    retry_after_max=300,
+    raise_on_status=False,
+)
 # A host that cannot be reached at the outset is more likely mistyped than busy.
-UNREACHED_WAITS: tuple[float, ...] = (1, 2)
-MAX_RETRY_AFTER = 300
+_AT_FIRST = PATIENT.new(connect=2, read=2, other=0)
+# Or it would log each retry with the URL, secrets and all.
+logging.getLogger("urllib3.connectionpool").addFilter(lambda record: not str(record.msg).startswith("Retrying"))
 
-_BUSY = {408, 429, 500, 502, 503, 504}
 _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError)
+_RESUMPTIONS = 11
 _BUFFER_BYTES = 2**16
 
 
@@ -41,11 +50,11 @@ class WebFile:
     @classmethod
     def probe(cls, url: str) -> Self:
         """Asks for one byte, because a signed URL allows GET but not HEAD."""
-        with get(url, UNREACHED_WAITS, Range="bytes=0-0") as response:
+        with get(url, _AT_FIRST, Range="bytes=0-0") as response:
             size, stamp = _total_size(response), _stamp(response)
             headers = {name.lower(): value for name, value in response.headers.items()}
         if size is None:
-            with get(url, UNREACHED_WAITS) as response:
+            with get(url, _AT_FIRST) as response:
                 size = sum(map(len, _body(response, url)))
         file = cls(url, size, stamp, headers=headers)
         return replace(file, checksum=f"{stamp} size:{size}") if stamp and stamp.startswith("etag:") else file
@@ -67,28 +76,22 @@ def web_source(url: str) -> Source:
     return Source(f"{name}?{address.query}" if address.query else name, file)
 
 
-def get(url: str, unreached_waits: tuple[float, ...], **headers: str) -> requests.Response:
+def get(url: str, retry: Retry, **headers: str) -> requests.Response:
     """Errors leave out the client's own messages, which quote the URL with its secrets."""
-    location, busy, unreached = without_secrets(url), iter(BUSY_WAITS), iter(unreached_waits)
-    while True:
-        try:
-            response = requests.get(url, headers=_usual_headers() | headers, stream=True, timeout=(15, 60))
-        except (*_BROKEN, ValueError) as error:
-            passing = isinstance(error, requests.ConnectionError | requests.Timeout)
-            wait, problem = next(unreached, None) if passing else None, type(error).__name__
-        else:
-            if response.ok or response.status_code == 416:  # The last is what an empty file says to any range.
-                return response
-            response.close()
-            passing = response.status_code in _BUSY
-            wait, problem = next(busy, None) if passing else None, f"HTTP {response.status_code}"
-            if response.status_code in (404, 410):
-                raise MissingInput(f"there is no {location} ({problem})")
-            if wait is not None:
-                wait = max(wait, _retry_after(response))
-        if wait is None:
-            raise (PassingFault if passing else UserError)(f"cannot download {location}: {problem}")
-        time.sleep(wait)
+    try:
+        with requests.Session() as session:
+            session.adapters.update(dict.fromkeys(session.adapters, requests.adapters.HTTPAdapter(max_retries=retry)))
+            response = session.get(url, headers=_usual_headers() | headers, stream=True, timeout=(15, 60))
+    except (*_BROKEN, ValueError) as error:
+        passing, problem = isinstance(error, requests.ConnectionError | requests.Timeout), type(error).__name__
+    else:
+        if response.ok or response.status_code == 416:  # The last is what an empty file says to any range.
+            return response
+        response.close()
+        passing, problem = response.status_code in retry.status_forcelist, f"HTTP {response.status_code}"
+        if response.status_code in (404, 410):
+            raise MissingInput(f"there is no {without_secrets(url)} ({problem})")
+    raise (PassingFault if passing else UserError)(f"cannot download {without_secrets(url)}: {problem}")
 
 
 def _usual_headers() -> dict[str, str]:
@@ -96,13 +99,6 @@ def _usual_headers() -> dict[str, str]:
     agent = f"techpulse-curation/{version('techpulse-curation')}"
     contact = quote(os.environ.get("TECHPULSE_CONTACT", ""), safe="@:/+")
     return {"User-Agent": f"{agent} ({contact})" if contact else agent, "Accept-Encoding": "identity"}
-
-
-def _retry_after(response: requests.Response) -> float:
-    try:
-        return min(MAX_RETRY_AFTER, urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0")))
-    except urllib3.exceptions.InvalidHeader:
-        return 0
 
 
 def _total_size(response: requests.Response) -> int | None:
@@ -153,15 +149,16 @@ class _Download(io.RawIOBase):
         wanted = min(len(buffer), self._file.size - self._position)
         if wanted <= 0:
             return 0
-        for wait in (0, 0, *BUSY_WAITS):
-            if wait:
-                time.sleep(wait)
+        retry = PATIENT.new(total=None)
+        for _ in range(_RESUMPTIONS):
+            retry.sleep()
             if content := self._receive(wanted):
                 self._verify(content)
                 buffer[: len(content)] = content
                 self._position += len(content)
                 return len(content)
             self._disconnect()
+            retry = retry.increment()
         progress = f"{self._position:,} of {self._file.size:,} bytes"
         raise PassingFault(f"cannot download {self._file.location}: it keeps ending after {progress}")
 
@@ -185,7 +182,7 @@ class _Download(io.RawIOBase):
 
     def _connect(self) -> requests.Response:
         file = self._file
-        response = get(file.url, BUSY_WAITS, **({"Range": f"bytes={self._position}-"} if self._position else {}))
+        response = get(file.url, PATIENT, **({"Range": f"bytes={self._position}-"} if self._position else {}))
         size, stamp = _total_size(response), _stamp(response)
         # A page that is made on request has a new date each time. That matters only where two answers are joined.
         must_match = file.stamp and (file.stamp.startswith("etag:") or self._position)

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -42,14 +42,13 @@ def split_location(location: str) -> tuple[str, str]:
     return parts["bucket"], "".join(f"{part}/" for part in (parts["prefix"] or "").split("/") if part)
 
 
-def kept(connect: Callable[[], Any]) -> Callable[[], Any]:
-    """Keeps a client, which is slow to make, until AWS's settings change. A forked child makes its own."""
-    latest = lru_cache(maxsize=1)(lambda *_: connect())
-    return lambda: latest(os.getpid(), *sorted(item for item in os.environ.items() if item[0].startswith("AWS_")))
-
-
-@kept
 def client() -> Any:
+    """The one client. It is slow to make, so it is kept until AWS's settings change. A forked child makes its own."""
+    return _client(os.getpid(), *sorted(item for item in os.environ.items() if item[0].startswith("AWS_")))
+
+
+@lru_cache(maxsize=1)
+def _client(*_: object) -> Any:
     session = get_session()
     retries = {"mode": "standard", "total_max_attempts": session.get_config_variable("max_attempts") or ATTEMPTS}
     try:

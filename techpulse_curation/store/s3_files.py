@@ -41,7 +41,7 @@ class S3Files:
         return first is not None and (first == self.prefix + path or self._first_key(self._folder(path)) is not None)
 
     def open(self, path: str) -> BinaryIO:
-        return cast(BinaryIO, _Object(self.bucket, self.prefix + path))
+        return cast(BinaryIO, S3Object.with_tail(self.bucket, self.prefix + path))
 
     def read(self, path: str) -> bytes:
         return bytes(s3.request("get_object", self.bucket, Key=self.prefix + path)["Body"])
@@ -100,26 +100,30 @@ def _is_visible(name: str) -> bool:
     return name[:1] not in ("", ".")
 
 
-def _read_range(bucket: str, key: str, start: int, stop: int) -> bytes:
+def _read_range(bucket: str, key: str, start: int, stop: int, **conditions: str) -> bytes:
     if start >= stop:
         return b""
     try:
-        return bytes(s3.request("get_object", bucket, Key=key, Range=f"bytes={start}-{stop - 1}")["Body"])
+        return bytes(s3.request("get_object", bucket, Key=key, Range=f"bytes={start}-{stop - 1}", **conditions)["Body"])
     except EOFError:
         return b""
 
 
-class _Object(io.RawIOBase):
+class S3Object(io.RawIOBase):
     """Fetches only what is read, so that a few columns of a shard do not cost its texts."""
 
-    def __init__(self, bucket: str, key: str) -> None:
-        self._bucket, self._key, self._position = bucket, key, 0
+    def __init__(self, bucket: str, key: str, *, size: int, tail: bytes = b"", **conditions: str) -> None:
+        self._bucket, self._key, self._conditions = bucket, key, conditions
+        self._size, self._tail, self._position = size, tail, 0
+
+    @classmethod
+    def with_tail(cls, bucket: str, key: str) -> Self:
         try:
             response = s3.request("get_object", bucket, Key=key, Range=f"bytes=-{_TAIL_BYTES}")
         except EOFError:
             response = {"Body": b""}
-        self._tail: bytes = response["Body"]
-        self._size = int(response.get("ContentRange", "").rpartition("/")[2] or len(self._tail))
+        size = int(response.get("ContentRange", "").rpartition("/")[2] or len(response["Body"]))
+        return cls(bucket, key, size=size, tail=response["Body"])
 
     def readable(self) -> bool:
         return True
@@ -134,7 +138,7 @@ class _Object(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         start, stop = self._position, self._size if size < 0 else min(self._position + size, self._size)
         tail_start = self._size - len(self._tail)
-        content = _read_range(self._bucket, self._key, start, min(stop, tail_start))
+        content = _read_range(self._bucket, self._key, start, min(stop, tail_start), **self._conditions)
         content += self._tail[max(start - tail_start, 0) : max(stop - tail_start, 0)]
         self._position += len(content)
         return content

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from techpulse_curation.core import Batch, Reason, Section, Step, Task, Work
+from techpulse_curation.core import Batch, Reason, Section, Step, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.dedup.catalog import CatalogLayer
 from techpulse_curation.dedup.duplicates import EXACT, NEAR, REASONS, SEMANTIC, Duplicates
@@ -76,7 +76,9 @@ class ExactCopies(_Search):
     """Drops exact copies, within the crawl and of earlier crawls."""
 
     revision = 1
-    reasons = {EXACT: Reason("Its text is that of a document that stays, byte for byte.", "across_crawls")}
+    reasons = terms(
+        exact_duplicate=Reason("Its text is that of a document that stays, byte for byte.", "across_crawls")
+    )
 
     def inputs(self) -> dict[str, str]:
         # A segment is a function of its crawl's survivors, so their digest stands for it.
@@ -96,7 +98,9 @@ class NearCopies(_Search):
     """Drops near copies."""
 
     switch = "near"
-    reasons = {NEAR: Reason("It shares most of its word 5-grams with a document that stays.", "near", "threshold")}
+    reasons = terms(
+        near_duplicate=Reason("It shares most of its word 5-grams with a document that stays.", "near", "threshold")
+    )
 
     def layers(self) -> list[Layer]:
         return [SketchLayer(self.job.device)]
@@ -111,7 +115,11 @@ class SemanticCopies(_Search):
     """Can drop rewordings."""
 
     switch = "semantic"
-    reasons = {SEMANTIC: Reason("It means nearly the same as a document that stays.", "semantic", "semantic_threshold")}
+    reasons = terms(
+        semantic_duplicate=Reason(
+            "It means nearly the same as a document that stays.", "semantic", "semantic_threshold"
+        )
+    )
 
     def models(self) -> dict[str, str]:
         from techpulse_curation.models.embeddings import revision

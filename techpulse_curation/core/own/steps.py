@@ -67,7 +67,7 @@ class OwnSteps(Step[OwnSettings]):
     def only_measures(self) -> bool:  # type: ignore[override]
         return self._load().kind == "signal"
 
-    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    def declared(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
         own = self._load()
         sentence = (inspect.getdoc(own.function) or f"Your own {own.kind}.").partition("\n")[0]
         return ({self.name: sentence}, {}) if own.kind == "signal" else ({}, {self.name: sentence})

@@ -58,8 +58,9 @@ def _few_shards(manifest: Manifest) -> list[int]:
 
 
 def _nearest(ledgers: Ledgers, manifest: Manifest, reason: str, shards: list[int]) -> list[Row]:
+    distance = _distance(manifest, reason, ledgers.signals(manifest.origin.asset))
     rows = ledgers.rows(
-        f"""SELECT *, coalesce({_distance(manifest, reason, ledgers.signals(manifest.origin.asset))}, similarity, 0) AS distance FROM {quoted(manifest.origin.asset)}
+        f"""SELECT *, coalesce({distance}, similarity, 0) AS distance FROM {quoted(manifest.origin.asset)}
         WHERE crawl = ? AND list_contains(reasons, ?) AND list_contains(?, shard)
             AND NOT list_contains(reasons, 'forgotten')
         ORDER BY distance, id LIMIT {PER_REASON}""",

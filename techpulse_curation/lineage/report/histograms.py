@@ -134,7 +134,8 @@ def _bars(ledgers: Ledgers, asset: str, axes: dict[str, Axis], rules_on: dict[st
             count(*) FILTER (NOT _dropped) AS kept,
             count(*) FILTER (_dropped AND x NOT BETWEEN lowest AND highest) AS out_of_bounds,
             count(*) - kept - out_of_bounds AS dropped_otherwise
-        FROM {_values(quoted(asset), axes)} JOIN {quoted(asset + "_scales")} USING (signal) GROUP BY signal, number ORDER BY number"""):
+        FROM {_values(quoted(asset), axes)} JOIN {quoted(asset + "_scales")} USING (signal)
+        GROUP BY signal, number ORDER BY number"""):
         bars[row.pop("signal")].append(Bar(**row))
     return bars
 

@@ -239,7 +239,7 @@ def _with_known_copies(store: Storage, begun: list[Tombstone], repeated: set[str
 
 
 def _stopped_at_extraction(store: Storage) -> Iterator[tuple[Identity, str]]:
-    """Pages that were known only once they were parsed, so that the first asset still has their HTML, with their `detail`."""
+    """Pages that were known only once parsed, so that the first asset still has their HTML, with their `detail`."""
     for manifest in store.current_manifests(
         each for each in assets_having("screens_takedowns") if each not in first_assets()
     ):

@@ -11,7 +11,11 @@ from techpulse_curation.lineage.results import Result, listing
 from techpulse_curation.operations.removal.target import cleaned
 from techpulse_curation.operations.removal.versions import stored_versions
 from techpulse_curation.pipelines import first_assets, pipeline_of
-from techpulse_curation.store import FORGOTTEN
+from techpulse_curation.store import FORGOTTEN, Storage
+from techpulse_curation.store.hosts import host_of
+from techpulse_curation.store.lifts import count_lift, lifts
+from techpulse_curation.store.screen import TakedownScreen, filed_keys
+from techpulse_curation.store.tombstones import Tombstone, tombstones
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Lift(Result):
         yield from (f"{'Would lift' if self.dry_run else 'Lifted'}: {each.target}" for each in self.lifted)
         if self.partitions:
             yield from listing("To be computed again", list(map("/".join, self.partitions)))
-            yield "`techpulse refresh` brings the documents back, as far as their crawls' source files can still be read."
+            yield "`techpulse refresh` brings the documents back, as far as their source files can still be read."
 
 
 def lift(store: Storage, targets: Sequence[str], *, dry_run: bool = False) -> Lift:

@@ -1,8 +1,8 @@
 """Makes concurrent runs end as runs in crawl order would.
 
-Crawls affect each other only through the search for copies. So after any run from the UI or a sensor, a sweep goes once through
-the crawls in order. It waits for runs under way, tries failed ones again, and refreshes each crawl that saw other
-earlier crawls than there now are. It reads the store alone: never a source or a model.
+Crawls affect each other only through the search for copies. So after any run from the UI or a sensor, a sweep goes
+once through the crawls in order. It waits for runs under way, tries failed ones again, and refreshes each crawl that
+saw other earlier crawls than there now are. It reads the store alone: never a source or a model.
 """
 
 import time

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from techpulse_curation.core import Measure, Reason, Task, Work
+from techpulse_curation.core import Measure, Reason, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.models.pytorch import gpu_obstacle
@@ -24,20 +24,20 @@ class TopicAndQuality(Measure[ClassifiedSettings]):
     revision = 1
     schema = CLASSIFIED
     uses_gpu = True
-    signals = {
-        "topic_score": "The probability of the kept domains together.",
-        "domain": "The likeliest of NVIDIA's 26 domains.",
-        "domain_score": "The probability of that domain.",
-        "quality": "High, Medium or Low.",
-        "quality_score": "The quality from 0 to 1, where higher is better.",
-        "writing_score": "How much the text looks like a good document, to the built-in model.",
-        "spam_score": "The built-in model's probability that it is spam.",
-        "word_order": "About 0.6 in English prose, and -1 once its words are shuffled. Built-in model only.",
-    }
-    reasons = {
-        "off_topic": Reason("It is not about any of the kept domains.", "min_topic_score", "keep_domains"),
-        "low_quality": Reason("Its grade is too low.", "min_quality"),
-    }
+    signals = terms(
+        topic_score="The probability of the kept domains together.",
+        domain="The likeliest of NVIDIA's 26 domains.",
+        domain_score="The probability of that domain.",
+        quality="High, Medium or Low.",
+        quality_score="The quality from 0 to 1, where higher is better.",
+        writing_score="How much the text looks like a good document, to the built-in model.",
+        spam_score="The built-in model's probability that it is spam.",
+        word_order="About 0.6 in English prose, and -1 once its words are shuffled. Built-in model only.",
+    )
+    reasons = terms(
+        off_topic=Reason("It is not about any of the kept domains.", "min_topic_score", "keep_domains"),
+        low_quality=Reason("Its grade is too low.", "min_quality"),
+    )
 
     def rules(self) -> Sequence[Rule]:
         settings = self.settings

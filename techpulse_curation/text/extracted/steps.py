@@ -1,4 +1,4 @@
-"""The steps of `extracted`. Each imports its parser, kernel or model only when it runs, since those are slow to load."""
+"""The steps of `extracted`. Each imports its parser, kernel or model only when it runs, since those load slowly."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Batch, Measure, Reason, Section, Step, Task, Work
+from techpulse_curation.core import Batch, Measure, Reason, Section, Step, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.isolation import UNREADABLE, Isolated, StepFailure
 from techpulse_curation.errors import UserError
@@ -30,17 +30,17 @@ from techpulse_curation.text.schema import TEXT
 class RefuseOptOuts(Step[OptOutSettings]):
     """Drops the pages of blocked hosts, and those that refuse AI training."""
 
-    reasons = {
-        "blocked_host": Reason("Its host is blocked, or lies under one that is.", "blocked_hosts"),
-        "opt_out": Reason("An HTTP header or a meta tag refuses its use for training.", "opt_out"),
-    }
+    reasons = terms(
+        blocked_host=Reason("Its host is blocked, or lies under one that is.", "blocked_hosts"),
+        opt_out=Reason("An HTTP header or a meta tag refuses its use for training.", "opt_out"),
+    )
 
     def rehearse(self) -> None:
         # Not in the settings' own validation, which a stored crawl with this mistake must still pass.
         for host in self.settings.blocked_hosts:
             if Path(host).is_file() or (looks_like_a_file(host) and not could_exist(host)):  # `gov.md` is a host.
                 raise UserError(
-                    f"extracted.blocked_hosts takes hosts, as in [example.com, example.org], and {host} looks like a file"
+                    f"extracted.blocked_hosts takes hosts, as in [example.com], and {host} looks like a file"
                 )
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
@@ -106,7 +106,7 @@ class Repair(Step[Section]):
     """Repairs broken Unicode and line ends."""
 
     libraries = ("ftfy",)
-    edits = {"unicode": "Lines that were repaired.", "newlines": "Line ends that were changed or removed."}
+    edits = terms(unicode="Lines that were repaired.", newlines="Line ends that were changed or removed.")
 
     def apply(self, batch: Batch) -> Batch:
         texts, from_html = one_array(batch.documents["text"]), batch.documents["from_html"].to_pylist()
@@ -131,7 +131,7 @@ class RemoveTemplates(Step[TemplateSettings]):
 
     switch = "remove_templates"
     compares_documents = True
-    edits = {"template": "Words that were removed as part of the site's template."}
+    edits = terms(template="Words that were removed as part of the site's template.")
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
         from techpulse_curation.text.extracted.templates.census import find_templates, without_templates
@@ -143,14 +143,14 @@ class RemoveTemplates(Step[TemplateSettings]):
 class Language(Measure[LanguageSettings]):
     """Keeps the wanted languages."""
 
-    signals = {
-        "language": "The code of the text's language, or null if it has too little prose to tell.",
-        "language_score": "fastText's probability for that language, or the share of the text that CLD2 finds in it.",
-    }
-    reasons = {
-        "language": Reason("It is not in a wanted language, or not clearly so.", "languages", "min_language_score"),
-        "no_text": Reason("Nothing but white space is left of it."),
-    }
+    signals = terms(
+        language="The code of the text's language, or null if it has too little prose to tell.",
+        language_score="fastText's probability for that language, or the share of the text that CLD2 finds in it.",
+    )
+    reasons = terms(
+        language=Reason("It is not in a wanted language, or not clearly so.", "languages", "min_language_score"),
+        no_text=Reason("Nothing but white space is left of it."),
+    )
 
     def models(self) -> dict[str, str]:
         location = self.settings.language_model

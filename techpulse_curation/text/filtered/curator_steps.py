@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.core import NO_EFFECT, Batch, Job, Reason, Section, Step
+from techpulse_curation.core import NO_EFFECT, Batch, Job, Reason, Section, Step, terms
 from techpulse_curation.core.own.modules import SourceCode
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.errors import MissingExtra
@@ -32,7 +32,7 @@ class _Curator(Step[CuratorSettings]):
     """Each class that the recipe names becomes a step."""
 
     base: ClassVar[str]
-    reasons = {"curator_error": Reason("A Curator step raised on it.", "curator_modifiers", "curator_filters")}
+    reasons = terms(curator_error=Reason("A Curator step raised on it.", "curator_modifiers", "curator_filters"))
 
     def __init__(self, job: Job, call: CuratorCall) -> None:
         super().__init__(job)
@@ -80,7 +80,7 @@ class CuratorModifiers(_Curator):
 
     switch, base = "curator_modifiers", "DocumentModifier"
 
-    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    def declared(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
         return {}, {self.call.name: f"The text was changed by {self.call.class_name}."}
 
     def apply(self, batch: Batch) -> Batch:
@@ -101,7 +101,7 @@ class CuratorFilters(_Curator):
         super().__init__(job, call)
         self.reasons = {**self.reasons, call.name: Reason(f"{call.class_name} refuses it.", "curator_filters")}
 
-    def terms(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    def declared(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
         name = self.call.class_name
         return {
             self.call.name: f"The score of {name}.",

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, create_model, model_validator
 
-from techpulse_curation.core import Batch, Measure, Reason, Section, Share
+from techpulse_curation.core import Batch, Measure, Reason, Section, Share, terms
 from techpulse_curation.engine.isolation import Failures
 
 _Count, _Rate = NonNegativeInt, NonNegativeFloat
@@ -115,8 +115,8 @@ class Heuristics(Measure[HeuristicsSettings]):
     """Judges each text by its form."""
 
     revision = 3
-    signals = {name: sentence for name, (_, sentence) in _SIGNALS.items()}
-    reasons = {name: Reason(sentence, *defaults) for name, (sentence, defaults) in _REASONS.items()}
+    signals = terms({name: sentence for name, (_, sentence) in _SIGNALS.items()})
+    reasons = terms({name: Reason(sentence, *defaults) for name, (sentence, defaults) in _REASONS.items()})
 
     def apply(self, batch: Batch) -> Batch:
         from techpulse_curation.text.signals import (  # Only workers need Numba, which is slow to import.

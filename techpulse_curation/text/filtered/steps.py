@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field, NonNegativeInt
 
-from techpulse_curation.core import Batch, Location, Measure, Reason, Section, Share, Step, Task, Work
+from techpulse_curation.core import Batch, Location, Measure, Reason, Section, Share, Step, Task, Work, terms
 from techpulse_curation.core.own.steps import OwnSteps
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.isolation import Failures
@@ -46,8 +46,8 @@ class ToxicitySettings(Section):
 class Toxicity(Measure[ToxicitySettings]):
     """Drops abuse."""
 
-    signals = {"toxicity": "How abusive its worst passage is, from 0 to 1. English only."}
-    reasons = {"toxic": Reason("It is abusive.", "max_toxicity")}
+    signals = terms(toxicity="How abusive its worst passage is, from 0 to 1. English only.")
+    reasons = terms(toxic=Reason("It is abusive.", "max_toxicity"))
 
     def models(self) -> dict[str, str]:
         return {"toxicity": toxicity.revision()}
@@ -69,10 +69,10 @@ class FastTextQuality(Measure[FastTextSettings]):
     """Can ask a fastText model."""
 
     switch = "fasttext_model"
-    signals = {"fasttext_score": "Your fastText model's probability that the text is good."}
-    reasons = {
-        "low_fasttext_score": Reason("Your fastText model thinks it poor.", "min_fasttext_score", "fasttext_model")
-    }
+    signals = terms(fasttext_score="Your fastText model's probability that the text is good.")
+    reasons = terms(
+        low_fasttext_score=Reason("Your fastText model thinks it poor.", "min_fasttext_score", "fasttext_model")
+    )
 
     def models(self) -> dict[str, str]:
         return {"fasttext": fasttext_model.revision(str(self.settings.fasttext_model))}
@@ -110,8 +110,8 @@ class Contamination(Measure[BenchmarkSettings]):
     """
 
     switch = "benchmarks"
-    signals = {"benchmark_matches": "The number of runs of words that it shares with the benchmarks."}
-    reasons = {"contaminated": Reason("It quotes an item of a benchmark.", "max_benchmark_matches", "benchmarks")}
+    signals = terms(benchmark_matches="The number of runs of words that it shares with the benchmarks.")
+    reasons = terms(contaminated=Reason("It quotes an item of a benchmark.", "max_benchmark_matches", "benchmarks"))
 
     def files(self) -> dict[str, str]:
         return self.settings.benchmark_digests()

@@ -1,10 +1,10 @@
-"""Bytes become text by the charset that they declare, with labels read as browsers read them."""
+"""Bytes become text: a page's as in a browser, and a file's by its byte order mark or the recipe."""
 
 import codecs
-import re
 from collections.abc import Iterator
 
 import webencodings
+from w3lib.encoding import html_to_unicode
 
 from techpulse_curation.sources.compression import ByteBlock
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped
@@ -16,12 +16,6 @@ _BOMS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w:.-]+)""", re.IGNORECASE)
-_DECLARATION = re.compile(
-    rb"""<!--.*?(?:-->|\Z)|<(?:meta[\s/][^<>]{0,300}?charset|\?xml[^<>]{0,100}?encoding)\s*=[\s"']*([\w:.-]+)""",
-    re.IGNORECASE | re.DOTALL,
-)
-_DECLARATION_BYTES = 2**16
 _REPLACEMENT = "\ufffd"
 
 
@@ -33,29 +27,10 @@ def _mark_invalid(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("techpulse-mark-invalid", _mark_invalid)
 
 
-def decode_page(body: bytes, content_type: str, default: str, *, is_html: bool) -> tuple[str, dict[str, int]]:
-    """The text, and the edits made. As in a browser, a few bad bytes do not cost the page."""
-    declared = _CHARSET.search(content_type)
-    encoding = (declared and _lookup(declared[1])) or (is_html and _declared_in_page(body)) or default
-    text, used = webencodings.decode(body, encoding)
-    if _REPLACEMENT not in text:
-        return text, {}
-    original, _ = webencodings.decode(body, used, errors="ignore")
-    return text, {"undecodable_bytes": len(text) - len(original)}
-
-
-def _lookup(label: str) -> webencodings.Encoding | None:
-    spellings = (label, label.replace("-", ""), label.replace("_", "-"))
-    encoding = next(filter(None, map(webencodings.lookup, spellings)), None)
-    return None if encoding and encoding.name == "replacement" else encoding
-
-
-def _declared_in_page(body: bytes) -> webencodings.Encoding | None:
-    for found in _DECLARATION.finditer(body, 0, _DECLARATION_BYTES):
-        if found[1] and (encoding := _lookup(found[1].decode())):
-            # A declaration that could be read as ASCII is not in UTF-16.
-            return webencodings.UTF8 if encoding.name.startswith("utf-16") else encoding
-    return None
+def decode_page(body: bytes, content_type: str, default: str) -> tuple[str, dict[str, int]]:
+    """The text, and the edits made. A few bad bytes do not cost the page."""
+    _, text = html_to_unicode(content_type, body, None if default == "utf-8" else default)
+    return text, {"undecodable_bytes": max(text.count(_REPLACEMENT) - body.count(_REPLACEMENT.encode()), 0)}
 
 
 def file_codec(head: bytes, default: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.core import Reason, Task, Work
+from techpulse_curation.core import Reason, Task, Work, terms
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import TEXT_SUFFIXES, Source
 from techpulse_curation.sources.step import ReadFiles
@@ -18,26 +18,26 @@ class ReadSources(ReadFiles[RawSettings]):
     revision = 4
     libraries = ("mwparserfromhell", "w3lib")
     schema = RAW
-    reasons = {
-        "unreadable": Reason(
+    reasons = terms(
+        unreadable=Reason(
             "It is broken or cut off, has invalid bytes, or has no text column.", "encoding", "text_column"
         ),
-        "too_large": Reason("It is over a limit of size.", "max_record_bytes", "max_expansion"),
-        "empty": Reason("It is null, or only white space."),
-        "redirect": Reason("It is an HTTP 3xx response, or a wiki's redirect."),
-        "http_error": Reason("It is any other response but a whole 2xx one."),
-        "image": Reason("It is an image."),
-        "pdf": Reason("It is a PDF file."),
-        "not_text": Reason("It is neither HTML nor plain text."),
-        "revisit": Reason("It is the crawler's note that it had seen the content before."),
-        "segmented": Reason("It is one part of a WARC record that the crawler divided, and parts are not joined."),
-        "not_article": Reason("It is a wiki page outside the main namespace."),
-        "unsupported_file": Reason("It is a file of an unknown format, found in a folder."),
-    }
-    edits = {
-        "lone_surrogates": "Halves of UTF-16 pairs in JSON, each replaced with U+FFFD.",
-        "undecodable_bytes": "Bytes that are invalid in a page's charset, replaced with U+FFFD.",
-    }
+        too_large=Reason("It is over a limit of size.", "max_record_bytes", "max_expansion"),
+        empty=Reason("It is null, or only white space."),
+        redirect=Reason("It is an HTTP 3xx response, or a wiki's redirect."),
+        http_error=Reason("It is any other response but a whole 2xx one."),
+        image=Reason("It is an image."),
+        pdf=Reason("It is a PDF file."),
+        not_text=Reason("It is neither HTML nor plain text."),
+        revisit=Reason("It is the crawler's note that it had seen the content before."),
+        segmented=Reason("It is one part of a WARC record that the crawler divided, and parts are not joined."),
+        not_article=Reason("It is a wiki page outside the main namespace."),
+        unsupported_file=Reason("It is a file of an unknown format, found in a folder."),
+    )
+    edits = terms(
+        lone_surrogates="Halves of UTF-16 pairs in JSON, each replaced with U+FFFD.",
+        undecodable_bytes="Bytes that are invalid in a page's charset, replaced with U+FFFD.",
+    )
 
     def files(self) -> dict[str, str]:
         found = super().files()

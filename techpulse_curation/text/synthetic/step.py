@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 
-from techpulse_curation.core import Batch, Check, Job, Reason, Step, Subject, Task, Work
+from techpulse_curation.core import Batch, Check, Job, Reason, Step, Subject, Task, Work, terms
 from techpulse_curation.core.work import Item, then
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.engine.progress import task_progress
@@ -54,25 +54,25 @@ class WriteSamples(Step[SyntheticSettings]):
         Check("all_answered", "The endpoint answered every request.", _unanswered),
         EXPORT_VALID,
     )
-    signals = {
-        "kind": "The kind of sample.",
-        "tokens": "The tokens that its requests and replies took.",
-        "score": "What the judge or the reward model gave it.",
-    }
-    reasons = {
-        OVER_BUDGET: Reason("The budget was spent before it was asked for.", "max_requests", "max_tokens"),
-        "request_failed": Reason("The server rejected the request."),
-        "refused": Reason("The model or its filter declined."),
-        UNANSWERED: Reason("The fault was the server's, and the next run asks again."),
-        "cut_off": Reason("The reply reached its limit of tokens.", "request_options"),
-        "malformed_reply": Reason("The reply is not the JSON that was asked for.", "prompts"),
-        "ungrounded": Reason("None of its entities is in the article."),
-        "low_score": Reason("The judge or the reward model scored it too low.", "min_score"),
-        "not_scored": Reason("The judge or the reward model gave no score.", "judge_model", "reward_model"),
-        "contaminated": Reason("It quotes an item of the crawl's `filtered.benchmarks`."),
-        "exact_duplicate": Reason("An earlier sample of the crawl has the same words."),
-        "near_duplicate": Reason("Its word 5-grams have a Jaccard index of 0.8 with an earlier sample's."),
-    }
+    signals = terms(
+        kind="The kind of sample.",
+        tokens="The tokens that its requests and replies took.",
+        score="What the judge or the reward model gave it.",
+    )
+    reasons = terms(
+        over_budget=Reason("The budget was spent before it was asked for.", "max_requests", "max_tokens"),
+        request_failed=Reason("The server rejected the request."),
+        refused=Reason("The model or its filter declined."),
+        unanswered=Reason("The fault was the server's, and the next run asks again."),
+        cut_off=Reason("The reply reached its limit of tokens.", "request_options"),
+        malformed_reply=Reason("The reply is not the JSON that was asked for.", "prompts"),
+        ungrounded=Reason("None of its entities is in the article."),
+        low_score=Reason("The judge or the reward model scored it too low.", "min_score"),
+        not_scored=Reason("The judge or the reward model gave no score.", "judge_model", "reward_model"),
+        contaminated=Reason("It quotes an item of the crawl's `filtered.benchmarks`."),
+        exact_duplicate=Reason("An earlier sample of the crawl has the same words."),
+        near_duplicate=Reason("Its word 5-grams have a Jaccard index of 0.8 with an earlier sample's."),
+    )
     edits = REDACTIONS
 
     @property

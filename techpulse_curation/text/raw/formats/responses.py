@@ -55,7 +55,7 @@ def headers_on_reuse(headers: Mapping[str, str]) -> dict[str, str]:
 
 def fill_from_payload(record: Record, body: bytes, content_type: str, encoding: str) -> None:
     is_html = _textual_kind(content_type, body) == HTML
-    payload, record.edits = decode_page(body, content_type, encoding, is_html=is_html)
+    payload, record.edits = decode_page(body, content_type, encoding)
     record.holding(payload, is_html=is_html)
 
 
