@@ -21,9 +21,10 @@ from techpulse_curation.store.tombstones import tombstones, unfinished
 
 if TYPE_CHECKING:
     from techpulse_curation.lineage import difference, tables, whatif
-    from techpulse_curation.operations import blend, publish, run, session
+    from techpulse_curation.operations import blend, publish, session
     from techpulse_curation.operations.removal import lift, prune, results
-    from techpulse_curation.text.classified.train import labelled as train
+    from techpulse_curation.operations.run import CrawlRun, Refresh
+    from techpulse_curation.operations.train import Training
 
 Place = str | os.PathLike[str]
 Settings = Mapping[str, Any] | None
@@ -54,7 +55,7 @@ class Store:
         self, inputs: Place | Iterable[Place], crawl: str, *, recipe: Place | None = None, settings: Settings = None,
         until: str | None = None, limit: int | None = None, out: Place | None = None,
         pipeline: str | Sequence[str] = DEFAULT.name, **compute: Unpack[Compute],
-    ) -> "run.CrawlRun":  # fmt: skip
+    ) -> "CrawlRun":  # fmt: skip
         """Takes a crawl from its files to its export, under the default recipe or `recipe`, changed by `settings`."""
         from techpulse_curation.operations.run import run
 
@@ -65,11 +66,11 @@ class Store:
         if not request.inputs:
             raise UserError("a run needs inputs: name a file, folder, glob, URI or public crawl")
         with self._session(compute) as lent:
-            return self._done(run(lent, pipelines, crawl, request, out and os.fspath(out)))
+            return self._done(run(lent, pipelines, crawl, request, _path(out)))
 
     def refresh(
         self, *, recipe: Place | None = None, settings: Settings = None, **compute: Unpack[Compute]
-    ) -> "run.Refresh":
+    ) -> "Refresh":
         """Recomputes what is stale, in crawl order. Given a recipe or settings, it rolls them out to every crawl."""
         from techpulse_curation.operations.run import refresh
 
@@ -84,7 +85,7 @@ class Store:
         from techpulse_curation.operations.blend import blend
 
         with self._session(compute) as lent:
-            return self._done(blend(lent, name, self._request(recipe, settings), out and os.fspath(out)))
+            return self._done(blend(lent, name, self._request(recipe, settings), _path(out)))
 
     def publish(
         self, out: Place, *, release: str | None = None, crawl: str | None = None, synthetic: bool = False,
@@ -127,7 +128,7 @@ class Store:
 
     def report(self, crawl: str | None = None, *, out: Place | None = None, pipeline: str = DEFAULT.name) -> str:
         """Writes one HTML page on a crawl, or on all, and returns where it is."""
-        from techpulse_curation.lineage.report.stored import write_report
+        from techpulse_curation.lineage.report.page import write_report
 
         return write_report(self._storage, pipeline_named(pipeline), crawl, None if out is None else Path(out))
 
@@ -198,9 +199,9 @@ class Store:
     def train(
         self, inputs: Place | Iterable[Place] = (), *, crawl: str | None = None, out: Place = "heads.json",
         renames: Mapping[str, str] | None = None, settings: Settings = None,
-    ) -> "train.Training":  # fmt: skip
+    ) -> "Training":  # fmt: skip
         """Fits the built-in classifier to labelled files, or to NVIDIA's labels of a crawl."""
-        from techpulse_curation.text.classified.train.labelled import train
+        from techpulse_curation.operations.train import train
 
         changes = self._request(None, settings).changes
         return self._done(train(self._storage, _listed(inputs), crawl, Path(out), dict(renames or {}), changes))
@@ -254,6 +255,10 @@ def _launch(*arguments: Any) -> Any:
     from techpulse_curation.orchestration.local.launch import launch
 
     return launch(*arguments)
+
+
+def _path(place: Place | None) -> str | None:
+    return None if place is None else os.fspath(place)
 
 
 def _listed(value: Place | Iterable[Place]) -> list[str]:

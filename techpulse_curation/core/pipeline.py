@@ -95,7 +95,9 @@ class Pipeline:
     def __post_init__(self) -> None:
         linked: list[Stage] = []
         for stage in self.stages:
-            schemas = [each.schema for each in (*linked, *stage.steps) if each.schema is not None]
+            schemas = [each.schema for each in linked] + [
+                each.schema for each in stage.steps if each.schema is not None
+            ]
             inputs = stage.inputs or [each.asset for each in linked[-1:]]
             linked.append(replace(stage, asset=self.folder + stage.name, inputs=inputs, schema=schemas[-1]))
         object.__setattr__(self, "stages", linked)

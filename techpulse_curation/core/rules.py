@@ -56,7 +56,7 @@ class Rules(Step[RulesSettings]):
     def rules(self) -> Sequence[Rule]:
         rules = []
         for name, wanted in sorted(self.settings.rules.items()):
-            labels = wanted.one_of and tuple(each for each in wanted.one_of if each is not None)
+            labels = tuple(filter(None, wanted.one_of)) if wanted.one_of else None
             required = None not in wanted.one_of if wanted.one_of else None
             rules += [
                 Rule(name, name, wanted.at_least, wanted.at_most, labels, required),

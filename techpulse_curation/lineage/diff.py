@@ -96,7 +96,7 @@ def _pairs(before: Snapshot, after: Snapshot) -> list[tuple[Manifest, Manifest]]
 
 
 def _causes(before: Snapshot, after: Snapshot) -> Row:
-    origins, recipe = [(old.origin, new.origin) for old, new in _pairs(before, after)], {}
+    origins, recipe = [(old.origin, new.origin) for old, new in _pairs(before, after)], Row()
     for old, new in origins:
         stage = stages()[new.asset]
         # Over today's defaults, since an older version lacks the keys that have been added.

@@ -51,7 +51,9 @@ def destination_at(store: Storage, location: str, public: bool = False) -> Desti
 
 
 def deliver(store: Storage, title: str, manifest: Manifest, destination: Destination | None) -> Dataset:
-    dataset = Dataset(title, store.files.location(dataset_folder(manifest.folder)), destination and str(destination))
+    dataset = Dataset(
+        title, store.files.location(dataset_folder(manifest.folder)), str(destination) if destination else None
+    )
     if destination:
         destination.check(store, manifest)
         with noted(store, str(destination), manifest, dataset.warnings.append, keeps_history=destination.keeps_history):

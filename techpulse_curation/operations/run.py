@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 
 from techpulse_curation.core import Pipeline
 from techpulse_curation.core.crawl import Crawl, keys_of
+from techpulse_curation.engine.freshness import lost
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.lineage.status import Funnel, Statuses, funnel_lines
 from techpulse_curation.operations.publish import Dataset, deliver, destination_at
-from techpulse_curation.operations.removal.lift import lift_obstacles
 from techpulse_curation.operations.session import Session
-from techpulse_curation.pipelines import RELEASES, crawl_keys, crawl_pipelines
+from techpulse_curation.pipelines import RELEASES, crawl_keys, crawl_pipelines, first_assets, pipeline_of
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.sources.locations import scheme
 from techpulse_curation.store import Storage
 from techpulse_curation.store.keys import order_warning
+from techpulse_curation.store.lifts import lifts
 from techpulse_curation.store.tombstones import unfinished
 
 
@@ -102,6 +103,20 @@ def recompute(session: Session, pipeline: Pipeline, key: str) -> None:
         stale = {pipeline.assets[0], *_behind(session.store, crawl)}
         assets = [asset for asset in pipeline.assets if asset in stale]
         session.tell(_materialize(session, crawl, assets, Request(keeps_first=True), CrawlRun(key)))
+
+
+def lift_obstacles(store: Storage) -> list[str]:
+    """For each crawl that cannot get its documents back, why not. A remote source is not asked."""
+    obstacles = []
+    for stored in store.current_manifests(first_assets()):
+        asset, key = stored.origin.asset, stored.origin.crawl
+        if stored.origin.lifts == lifts(store, asset, key):
+            continue
+        crawl = Crawl.load(store, pipeline_of(asset), key)
+        is_remote = any("://" in each for each in crawl.inputs) and not crawl.lost_secrets
+        if not is_remote and (loss := lost(crawl.job(asset, store), stored)):
+            obstacles.append(f"crawl {key} lacks what a lifted takedown deleted, since {loss}; name its inputs again")
+    return obstacles
 
 
 def _behind(store: Storage, crawl: Crawl) -> list[str]:

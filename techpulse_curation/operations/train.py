@@ -13,9 +13,9 @@ from techpulse_curation.store import Row, Storage
 from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.text.classified.labels import TECHNOLOGY
 from techpulse_curation.text.classified.train.examples import read_examples
-from techpulse_curation.text.classified.train.labelled import is_among, rows_of_crawl, rows_of_files
 from techpulse_curation.text.classified.train.scores import held_out_scores
 from techpulse_curation.text.classified.train.trainer import Trainer
+from techpulse_curation.text.labelled import is_among, rows_of_crawl, rows_of_files
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import dagster as dg
 
 from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.report.stored import update_report
+from techpulse_curation.lineage.report.page import update_report
 from techpulse_curation.operations.checks import CheckResult, checks_of
 from techpulse_curation.operations.materialize import Materialization, materialize
 from techpulse_curation.orchestration.kubernetes.pods import pod_options
@@ -56,7 +57,10 @@ def asset_of(
         with user_errors_as_failures():
             done = materialize(stage.asset, partition, getattr(lent, request), store, lent.runner)
             if done is None:  # Without a result, a backfill over all assets would count as failed.
-                skipped = {"skipped": f"{stage.key_prefix}{stage.steps[0].switch} is not set", "computed": False}
+                skipped: dict[str, Any] = {
+                    "skipped": f"{stage.key_prefix}{stage.steps[0].switch} is not set",
+                    "computed": False,
+                }
                 return dg.MaterializeResult(metadata=skipped, data_version=dg.DataVersion("none"))
             hear(done)
             if not is_release and [stage.asset] == (keys.selected(pipeline, context.run) or pipeline.assets)[-1:]:

@@ -1,7 +1,6 @@
 """The assets, jobs, resources and sensors of every pipeline."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -28,7 +27,7 @@ def build_definitions(
 
 def standalone_definitions() -> dg.Definitions:
     """These also choose the executor for runs that are started from the asset graph, which a team would do itself."""
-    return replace(build_definitions(), executor=executor())
+    return dg.Definitions.merge(build_definitions(), dg.Definitions(executor=executor()))
 
 
 def definitions(

@@ -9,6 +9,8 @@ from techpulse_curation.pipelines import pipeline_of
 
 STORE = "techpulse_store"
 """The resource. A team's project may well have a `store` of its own."""
+PROCESS_TAG = "techpulse/process"
+"""Of a run that a command or a script makes in its own process."""
 PARTITIONS = {name: dg.DynamicPartitionsDefinition(name=name) for name in ("crawls", "releases")}
 
 

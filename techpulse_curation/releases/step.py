@@ -90,7 +90,9 @@ class Blend(Step[BlendedSettings]):
             copy = folder.put(TOKENIZER, self.store.files.read(tokenizer.file.path))
             layout = layout.model_copy(update={"tokenizer": tokenizer.model_copy(update={"file": copy})})
         self.store.files.write(f"{work.scratch}/{REPORT}", report.model_copy(update={"layout": layout}).dump())
-        stems = (shard.attachments and PurePosixPath(shard.attachments[0].path).stem for shard in stored.shards)
+        stems = (
+            PurePosixPath(shard.attachments[0].path).stem if shard.attachments else None for shard in stored.shards
+        )
         return [
             then(task, partial(with_files, folder, layout, stem)) if stem else task
             for task, stem in zip(tasks, stems, strict=True)

@@ -69,7 +69,7 @@ class _Search(Step[DedupedSettings]):
                 raise UserError(f"another run changed {self.job.asset} of an earlier crawl meanwhile; run again")
             index = build_index(work, earlier, self._all_layers())
             work.shared[DuplicateIndex] = index, Duplicates.none_among(index.new_nodes)
-        return work.shared[DuplicateIndex]  # type: ignore[no-any-return]
+        return work.shared[DuplicateIndex]
 
 
 class ExactCopies(_Search):

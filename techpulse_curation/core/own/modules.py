@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from importlib.abc import MetaPathFinder, SourceLoader
-from importlib.machinery import ModuleSpec
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import decode_source, find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, Self
 
 from techpulse_curation.errors import UserError
@@ -33,7 +33,7 @@ class SourceCode(Versioned):
         spec = None
         with suppress(ValueError):
             spec = None if is_file else find_spec(top)
-        places = [location] if is_file else spec and (spec.submodule_search_locations or [spec.origin])
+        places = [location] if is_file else spec and (spec.submodule_search_locations or [str(spec.origin)])
         root = Path(str(next(iter(places or [""])))).parent
         name, file = (
             (Path(location).stem.replace(".", "_"), Path(location)) if is_file else (location, _file(root, location))
@@ -93,21 +93,22 @@ def _imports(tree: ast.AST, package: str) -> Iterator[str]:
                 yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-class _Importer(MetaPathFinder, SourceLoader):
+class _Importer(MetaPathFinder, SourceFileLoader):
     """Imports the very text that the version hashes, and not what this process or a `.pyc` has from earlier."""
 
     def __init__(self, code: SourceCode) -> None:
-        self.paths = {name: path for name, path, _ in code.modules}
-        self.texts = {path: text for _, path, text in code.modules}
+        super().__init__(*code.modules[0][:2])
+        self.modules = {name: (text, path) for name, path, text in code.modules}
 
     def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        return spec_from_file_location(fullname, self.paths[fullname], loader=self) if fullname in self.paths else None
+        if fullname not in self.modules:
+            return None
+        file = Path(self.modules[fullname][1])
+        folders = [str(file.parent)] if file.name == "__init__.py" else None
+        return spec_from_file_location(fullname, file, loader=self, submodule_search_locations=folders)
 
-    def get_filename(self, fullname: str) -> str:
-        return self.paths[fullname]
-
-    def get_data(self, path: str) -> Any:
-        return self.texts[path] if path in self.texts else Path(path).read_bytes()
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(*self.modules[fullname], "exec")
 
 
 @cache
@@ -115,7 +116,7 @@ def _load(code: SourceCode) -> ModuleType:
     if any(isinstance(each, _Importer) for each in sys.meta_path):
         raise UserError('it starts a run when it is imported; put that under `if __name__ == "__main__":`')
     importer = _Importer(code)
-    earlier = {name: sys.modules.pop(name) for name in importer.paths if name in sys.modules}
+    earlier = {name: sys.modules.pop(name) for name in importer.modules if name in sys.modules}
     sys.path += [code.root] * (code.root not in sys.path)  # For imports inside its functions.
     sys.meta_path.insert(0, importer)
     try:

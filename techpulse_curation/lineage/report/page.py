@@ -1,6 +1,7 @@
 """Gathers a report's parts, and fills in the page. The page has no script, and asks for nothing outside itself."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -15,13 +16,36 @@ from techpulse_curation.lineage.report import breakdowns
 from techpulse_curation.lineage.report.examples import dropped_examples, kept_examples
 from techpulse_curation.lineage.report.flow import bands
 from techpulse_curation.lineage.report.histograms import BINS, histograms
-from techpulse_curation.lineage.report.stored import crawls_up_to, stamp
+from techpulse_curation.lineage.report.stored import crawls_up_to, report_path, stamp
 from techpulse_curation.lineage.report.trends import trends
 from techpulse_curation.lineage.snapshots import Snapshot, current_snapshot
 from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.lineage.verdicts import rule_in_words
 from techpulse_curation.pipelines import crawl_keys
+from techpulse_curation.places import expanded
 from techpulse_curation.store import Row, Storage, Tally
+
+
+def update_report(store: Storage, pipeline: Pipeline, crawl: str) -> None:
+    """Writes the crawl's report the quick way, unless the one that is there is about the same versions."""
+    path = report_path(pipeline, crawl)
+    if store.files.exists(path) and stamp(crawls_up_to(store, pipeline, crawl)).encode() in store.files.read(path):
+        return
+    store.files.write(path, render_report(store, pipeline, crawl, quick=True).encode())
+
+
+def write_report(store: Storage, pipeline: Pipeline, crawl: str | None, out: Path | None) -> str:
+    """Into the store, or else into a local file or folder. Returns the page's location."""
+    if out and ":/" in out.as_posix() and not out.drive:
+        raise UserError("--out takes a local file; without it, the report goes into the store")
+    page, path = render_report(store, pipeline, crawl).encode(), report_path(pipeline, crawl)
+    if out is None:
+        store.files.write(path, page)
+        return store.files.location(path)
+    file = expanded(out) / Path(path).name if expanded(out).is_dir() else expanded(out)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(page)
+    return str(file)
 
 
 def render_report(store: Storage, pipeline: Pipeline, crawl: str | None = None, *, quick: bool = False) -> str:

@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from techpulse_curation.core.crawl import Crawl
-from techpulse_curation.engine.freshness import lost
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result, listing
 from techpulse_curation.operations.removal.target import cleaned
 from techpulse_curation.operations.removal.versions import stored_versions
-from techpulse_curation.pipelines import first_assets, pipeline_of
+from techpulse_curation.operations.run import lift_obstacles
+from techpulse_curation.pipelines import first_assets
 from techpulse_curation.store import FORGOTTEN, Storage
 from techpulse_curation.store.hosts import host_of
-from techpulse_curation.store.lifts import count_lift, lifts
+from techpulse_curation.store.lifts import count_lift
 from techpulse_curation.store.screen import TakedownScreen, filed_keys
 from techpulse_curation.store.tombstones import Tombstone, tombstones
 
@@ -56,20 +55,6 @@ def lift(store: Storage, targets: Sequence[str], *, dry_run: bool = False) -> Li
             count_lift(store, asset, key)
     warnings = [f"the takedown of {each.target} still keeps some of it out" for each in overlapping]
     return Lift(lifted, dry_run, partitions, warnings=warnings + lift_obstacles(store))
-
-
-def lift_obstacles(store: Storage) -> list[str]:
-    """For each crawl that cannot get its documents back, why not. A remote source is not asked."""
-    obstacles = []
-    for stored in store.current_manifests(first_assets()):
-        asset, key = stored.origin.asset, stored.origin.crawl
-        if stored.origin.lifts == lifts(store, asset, key):
-            continue
-        crawl = Crawl.load(store, pipeline_of(asset), key)
-        is_remote = any("://" in each for each in crawl.inputs) and not crawl.lost_secrets
-        if not is_remote and (loss := lost(crawl.job(asset, store), stored)):
-            obstacles.append(f"crawl {key} lacks what a lifted takedown deleted, since {loss}; name its inputs again")
-    return obstacles
 
 
 def _named(store: Storage, stored: Sequence[Tombstone], target: str) -> list[Tombstone]:

@@ -10,10 +10,9 @@ import dagster as dg
 import psutil
 import yaml
 
+from techpulse_curation.orchestration.names import PROCESS_TAG
 from techpulse_curation.places import expanded
 from techpulse_curation.store import Storage
-
-_PROCESS_TAG = "techpulse/process"
 
 _SETTINGS = {
     "telemetry": {"enabled": False},
@@ -46,11 +45,7 @@ def open_instance(store: Storage) -> dg.DagsterInstance:
 
 
 def process_tags() -> dict[str, str]:
-    return {_PROCESS_TAG: f"{os.getpid()}@{socket.gethostname()}"}
-
-
-def is_from_a_terminal(run: dg.DagsterRun) -> bool:
-    return _PROCESS_TAG in run.tags
+    return {PROCESS_TAG: f"{os.getpid()}@{socket.gethostname()}"}
 
 
 def _create(home: Path) -> None:
@@ -70,6 +65,6 @@ def _fail_killed_runs(instance: dg.DagsterInstance) -> None:
     """A killed command cannot end its run, which would then hold a place in the UI's queue for ever."""
     unfinished = dg.RunsFilter(statuses=[dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED])
     for run in instance.get_runs(unfinished):
-        pid, _, host = run.tags.get(_PROCESS_TAG, "").partition("@")
+        pid, _, host = run.tags.get(PROCESS_TAG, "").partition("@")
         if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
             instance.report_run_failed(run, "The command that ran this was killed.")

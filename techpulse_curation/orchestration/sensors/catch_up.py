@@ -14,8 +14,7 @@ from pydantic import BaseModel
 from techpulse_curation.core import Pipeline
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.freshness import why_stale
-from techpulse_curation.orchestration.local.instance import is_from_a_terminal
-from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys, job_for
+from techpulse_curation.orchestration.names import PARTITIONS, PROCESS_TAG, STORE, AssetKeys, job_for
 from techpulse_curation.orchestration.sensors import runs
 from techpulse_curation.orchestration.sensors.runs import Runs
 from techpulse_curation.store import Storage, fingerprint
@@ -42,7 +41,7 @@ class _Sweep(BaseModel):
         ]
         self.newest_run = max((each.storage_id for each in records), default=self.newest_run)
         new = [each.dagster_run for each in records]
-        touched = [key for run in new if (key := known.crawl_of(run)) and not is_from_a_terminal(run)]
+        touched = [key for run in new if (key := known.crawl_of(run)) and PROCESS_TAG not in run.tags]
         if touched and (self.passed is None or min(touched) <= self.passed or len(new) == MOST_NEW_RUNS):
             self.passed = ""
 

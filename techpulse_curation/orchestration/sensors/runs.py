@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import dagster as dg
 
 from techpulse_curation.core import Pipeline
-from techpulse_curation.orchestration.local.instance import is_from_a_terminal
-from techpulse_curation.orchestration.names import AssetKeys
+from techpulse_curation.orchestration.names import PROCESS_TAG, AssetKeys
 
 PARTITION_TAG = "dagster/partition"
 DROP_TAG = "techpulse/drop"
@@ -38,4 +37,4 @@ class Runs:
     def busy_crawls(self) -> set[str]:
         """Nothing waits for a terminal's run, which stays unfinished if its command is killed."""
         runs = self.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-        return {key for run in runs if (key := self.crawl_of(run)) and not is_from_a_terminal(run)}
+        return {key for run in runs if (key := self.crawl_of(run)) and PROCESS_TAG not in run.tags}
