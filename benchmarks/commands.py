@@ -13,9 +13,8 @@ from tempfile import TemporaryFile
 import psutil
 
 import techpulse_curation
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.store import Manifest
-from techpulse_curation.store import Storage
+from techpulse_curation.store import Manifest, Storage
+from techpulse_curation_tests.support import ASSETS
 
 CRAWL = "bench"
 _SECONDS_BETWEEN_LOOKS = 0.25

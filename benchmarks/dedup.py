@@ -16,8 +16,8 @@ from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.dedup.minhash.cpu import sketch
 from techpulse_curation.dedup.minhash.scheme import HASHES, UNSPACED
 from techpulse_curation.models.embeddings import embed
-from techpulse_curation.store.buffers import utf8_buffers
 from techpulse_curation.store import Storage
+from techpulse_curation.store.buffers import utf8_buffers
 
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED)
 WORD = re.compile(rf"[^\W{_UNSPACED}]+|\w")

@@ -15,10 +15,8 @@ from benchmarks.dedup_runs import deduplicate, store_crawl
 from benchmarks.dedup_scale import ordinary
 from techpulse_curation.dedup.gpu import gpu_obstacle
 from techpulse_curation.dedup.minhash import cpu
+from techpulse_curation.store import Device, Manifest, Storage
 from techpulse_curation.store.buffers import utf8_buffers
-from techpulse_curation.store import Manifest
-from techpulse_curation.store import Device
-from techpulse_curation.store import Storage
 
 Result = TypeVar("Result")
 

@@ -13,22 +13,15 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Section
-from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage
-from techpulse_curation.core import Task
-from techpulse_curation.core import Work
-from techpulse_curation.engine.workers import Workers
-from techpulse_curation.store import schema
-from techpulse_curation.store.assets import ASSETS
-from techpulse_curation.core import Batch
-from techpulse_curation.store import Storage
+from techpulse_curation.core import Batch, Section, Step
+from techpulse_curation.store import Storage, schema
+from techpulse_curation.text.schema import TEXT
+from techpulse_curation_tests.support import ASSETS, commit, run_stage, stand_in
 
 CRAWL = "2026-01"
 DOCUMENTS, SHARDS = 500_000, 1600
@@ -49,9 +42,7 @@ def captured(start: int, stop: int) -> Iterator[Batch]:
         {"id": document_id(n), "source_id": str(n), "url": url(n), "crawl": CRAWL, "text": "text"}
         for n in range(start, stop)
     ]
-    yield Batch(
-        pa.Table.from_pylist(rows, schema.TEXT), evidence={"position": [f"byte {n}" for n in range(start, stop)]}
-    )
+    yield Batch(pa.Table.from_pylist(rows, TEXT), evidence={"position": [f"byte {n}" for n in range(start, stop)]})
 
 
 def judged(asset: str, documents: pa.Table) -> Batch:
@@ -69,22 +60,18 @@ def judged(asset: str, documents: pa.Table) -> Batch:
     return Batch(documents)
 
 
-class StandIn(Stage[Section]):
-    schema = schema.TEXT
-    code_version = 0
+class StandIn(Step[Section]):
+    schema = TEXT
 
-    def plan(self, work: Work) -> list[Task]:
-        if self.upstream:
-            return work.each_shard(partial(judged, self.name))
-        return [
-            partial(captured, *span) for span in pairwise(np.linspace(0, DOCUMENTS, SHARDS + 1, dtype=int).tolist())
-        ]
+    def apply(self, batch: Batch) -> Batch:
+        return judged(self.job.asset, batch.documents)
 
 
 def build(store: Storage) -> None:
-    for upstream, asset in pairwise((None, *ASSETS)):
-        stage: Any = type("StandIn", (StandIn,), {"name": asset, "upstream": upstream})
-        Runner(Workers(1)).run(stage(store, CRAWL, Section()))
+    spans = pairwise(np.linspace(0, DOCUMENTS, SHARDS + 1, dtype=int).tolist())
+    commit(store, "raw", CRAWL, TEXT, [partial(captured, *span) for span in spans])
+    for upstream, asset in pairwise(ASSETS):
+        run_stage(stand_in(asset, StandIn, store, CRAWL, after=upstream))
 
 
 def timed(location: str, typed: str) -> tuple[float, float]:

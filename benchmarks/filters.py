@@ -1,6 +1,7 @@
 """What the filters keep and, where NeMo Curator is installed, how closely they follow it."""
 
 import gzip
+from functools import reduce
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,18 +12,16 @@ from numpy.typing import NDArray
 
 from benchmarks.curator_reference import stock_heuristics, wikitext_verdicts
 from benchmarks.data import arguments, read_texts
+from techpulse_curation.core import Batch, Section
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.pipelines.settings import build_recipe, read_settings
-from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.store.assets import assets_until
-from techpulse_curation.store.ledger import build_ledger
-from techpulse_curation.store import KEPT
+from techpulse_curation.pipelines.settings import read_settings
+from techpulse_curation.store import KEPT, Storage
+from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation.text.schema import TEXT
-from techpulse_curation.store import Storage
-from techpulse_curation.text.filtered.judging import judge
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.signals import measure
+from techpulse_curation_tests.support import assets_until, job, recipe_of
 
 _SHARD_DOCUMENTS = 1500
 
@@ -41,22 +40,24 @@ def shards_of(texts: list[str]) -> list[pa.Table]:
     return [pa.Table.from_pylist(rows[start : start + _SHARD_DOCUMENTS], TEXT) for start in starts]
 
 
-def outcomes(shards: list[pa.Table], recipe: FilteredRecipe) -> NDArray[np.bool_]:
-    ledgers = [build_ledger("filtered", judge(recipe, None, shard), recipe.rules()) for shard in shards]
+def outcomes(shards: list[pa.Table], recipe: Section) -> NDArray[np.bool_]:
+    filtered = job("filtered", Storage.at("unused"), **dict(recipe))
+    batches = [reduce(lambda batch, step: step.apply(batch), filtered.steps[:-1], Batch(shard)) for shard in shards]
+    ledgers = [batch.ledger("filtered", filtered.rules()) for batch in batches]
     return np.asarray(pa.concat_tables(ledgers)["outcome"]) == KEPT
 
 
-def kept_share(texts: list[str], recipe: FilteredRecipe) -> float:
+def kept_share(texts: list[str], recipe: Section) -> float:
     return float(outcomes(shards_of(texts), recipe).mean())
 
 
 def wikitext_agreement(data: Path) -> NDArray[np.bool_]:
     """For each line that is not blank, whether the preset's first four assets and Curator give the same verdict."""
     file = data.resolve() / "text/wikitext2-test.txt.gz"
-    crawl = Crawl(key="bench", inputs=(str(file),), settings=read_settings("wikitext"))
+    crawl = Crawl(PIPELINE, key="bench", inputs=(str(file),), settings=read_settings("wikitext"))
     with TemporaryDirectory() as folder, Workers(1) as workers:
         store = Storage.at(folder)
-        raw, *_, last = [Runner(workers).run(crawl.stage(asset, store)).manifest for asset in assets_until("filtered")]
+        raw, *_, last = [Runner(workers).run(crawl.job(asset, store)).manifest for asset in assets_until("filtered")]
         kept_ids = {each for table in store.documents(last) for each in table["id"].to_pylist()}
         rows = [row for table in store.ledgers(raw) for row in table.to_pylist()]
     kept = {row["position"] for row in rows if row["id"] in kept_ids}
@@ -70,7 +71,7 @@ def print_kept(data: Path) -> None:
     sets |= {name: distinct_texts(data, name) for name in ("text/c4", "labelled/bbc")}
     for name, texts in sets.items():
         for preset in ("techpulse", "fineweb"):
-            kept = kept_share(texts, build_recipe(read_settings(preset)).filtered)
+            kept = kept_share(texts, recipe_of(read_settings(preset)).filtered)
             print(f"{preset} keeps {kept:.1%} of {len(texts)} in {name}")
 
 

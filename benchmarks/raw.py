@@ -11,8 +11,7 @@ from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.store import Storage
-from techpulse_curation.text.raw.settings import RawSettings
-from techpulse_curation.text.raw.step import RawStage
+from techpulse_curation_tests.support import job
 
 PAGES, PAGE_CHARACTERS = 10_000, 50_000
 
@@ -30,7 +29,7 @@ def write_warc(data: Path, path: Path) -> Path:
 
 
 def measure(path: Path, store: Storage) -> str:
-    stage = RawStage(store, "benchmark", RawSettings(), inputs=(str(path),))
+    stage = job("raw", store, "benchmark", inputs=(str(path),))
     outcome, seconds = with_cpu_seconds(Runner(Workers(1)).run, stage)
     tally = outcome.manifest.tally
     return f"{path.name}: {tally.documents_in:,} records, {tally.bytes_out / 1e6:.0f} MB kept, {seconds:.1f} CPU s"

@@ -14,10 +14,10 @@ from benchmarks.data import arguments, read_rows
 from benchmarks.filters import distinct_texts, shards_of
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.text.benchmarks import read_items
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
 from techpulse_curation.text.overlap import OverlapIndex, ngram_table
 from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction.spans import find_spans
+from techpulse_curation_tests.support import section
 
 _QUOTED_FIELDS = {"gsm8k-test": "question", "humaneval": "prompt"}
 
@@ -61,7 +61,7 @@ def print_redaction(data: Path, news: list[str]) -> None:
 
 def print_decontamination(data: Path, news: list[str]) -> None:
     items = [item for name in _QUOTED_FIELDS for item in read_items(str(data / f"benchmarks/{name}.jsonl.gz"))]
-    index = OverlapIndex(ngram_table(items, FilteredRecipe().benchmark_ngram))
+    index = OverlapIndex(ngram_table(items, section("filtered").benchmark_ngram))
     for name, field in _QUOTED_FIELDS.items():
         quotes = [textwrap.fill(row[field].upper(), 40) for row in read_rows(data, f"benchmarks/{name}")]
         pages = [f"{page[:500]} {quote} {page[500:1000]}" for page, quote in zip(news, quotes, strict=False)]

@@ -23,9 +23,7 @@ from benchmarks.crawl.pages import SHARES, Pages, Plan, number_in
 from benchmarks.crawl.prose import Prose
 from benchmarks.crawl.warc import write_crawl
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.store import KEPT
-from techpulse_curation.store import Manifest
-from techpulse_curation.store import Storage
+from techpulse_curation.store import KEPT, Manifest, Storage
 
 THRESHOLD_CHANGE = "filtered.min_words=300"
 _REASONS_SHOWN = 4

@@ -6,11 +6,9 @@ from typing import Any
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.store import Storage
-from techpulse_curation.text.extracted.recipe import ExtractedRecipe
-from techpulse_curation.text.extracted.stage import ExtractedStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation.store.hosts import host_of
+from techpulse_curation_tests.support import job, run_stage, seed
 
 # Of the largest site in the set.
 FOOTER = "Do Not Sell My Personal Information"
@@ -22,7 +20,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Storage.at(folder)
         seed(store, "raw", [{"text": row["text"], "url": row["url"]} for row in rows], crawl="technews")
-        result, seconds = with_cpu_seconds(run_stage, ExtractedStage(store, "technews", ExtractedRecipe()))
+        result, seconds = with_cpu_seconds(run_stage, job("extracted", store, "technews"))
         texts = {int(document["source_id"]): document["text"] for document in result.documents}
 
     print(f"{result.manifest.bytes_in / 1e6:.0f} MB in {seconds:.1f} CPU s; dropped {result.manifest.tally.reasons}")

@@ -6,33 +6,18 @@ The text of `text/technews` is exported as three crawls, uncurated, so that all 
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.core import Section
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage
-from techpulse_curation.core import Task
-from techpulse_curation.core import Work
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.publish.batches import TokenBatches
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.releases.step import BlendedStage
-from techpulse_curation.stages.exported.recipe import ExportedSettings
-from techpulse_curation.stages.exported.stage import ExportedStage
-from techpulse_curation.core import Batch
-from techpulse_curation.store import Manifest
+from techpulse_curation.store import Manifest, Storage
 from techpulse_curation.store.schema import document_id
-from techpulse_curation.text.schema import CLASSIFIED
-from techpulse_curation.store import Storage
+from techpulse_curation_tests.support import job, seed
 
 TOKENIZER = "openai-community/gpt2"
 TOKENS_TARGET = 5e6
@@ -43,29 +28,9 @@ _LABELS = {"domain": "Computers_and_Electronics", "domain_score": 1.0, "quality"
 _BATCHES = 5000
 
 
-@dataclass(frozen=True)
-class _Given(Stage[Section]):
-    name = "classified"
-    upstream = None
-    schema = CLASSIFIED
-    code_version = 0
-
-    rows: list[dict[str, Any]] = field(default_factory=list)
-
-    def plan(self, work: Work) -> list[Task]:
-        return [partial(self._shard, start) for start in range(0, len(self.rows), 1000)]
-
-    def _shard(self, start: int) -> Iterator[Batch]:
-        rows = [
-            row | _LABELS | {"id": document_id(self.crawl, "", row["id"]), "crawl": self.crawl}
-            for row in self.rows[start : start + 1000]
-        ]
-        yield Batch(pa.Table.from_pylist(rows, CLASSIFIED))
-
-
 def measure_blend(title: str, store: Storage, runner: Runner, **keys: Any) -> Manifest:
     started = time.process_time()
-    manifest = runner.run(BlendedStage(store, "benchmark", BlendedSettings(tokenizer=TOKENIZER, **keys))).manifest
+    manifest = runner.run(job("blended", store, "benchmark", tokenizer=TOKENIZER, **keys)).manifest
     blended = time.process_time()
     if faults := export_faults(store, manifest, runner.mapper("", 0)):
         raise SystemExit(faults[0])
@@ -93,8 +58,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Workers(1) as workers:
         store, runner = Storage.at(folder), Runner(workers)
         for number, crawl in enumerate(_CRAWLS):
-            runner.run(_Given(store, crawl, Section(), rows=rows[number :: len(_CRAWLS)]))
-            runner.run(ExportedStage(store, crawl, ExportedSettings()))
+            seed(
+                store,
+                "classified",
+                [row | _LABELS | {"id": document_id(crawl, "", row["id"])} for row in rows[number :: len(_CRAWLS)]],
+                crawl,
+            )
+            runner.run(job("exported", store, crawl))
         release = measure_blend("Every document", store, runner)
         measure_batches(store.files.location(dataset_folder(release.folder)))
         measure_blend("A budget in tokens", store, runner, max_tokens="30M", source_shares={_CRAWLS[0]: 0.3})

@@ -41,7 +41,7 @@ def store(tmp_path):
 @pytest.fixture
 def seeded_sources(monkeypatch):
     """An export of seeded rows has nothing upstream of it, which would make it and its releases stale."""
-    monkeypatch.setattr("techpulse_curation.lineage.status._stale_source", lambda *_: None)
+    monkeypatch.setattr("techpulse_curation.lineage.status.Statuses._stale_source", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,26 @@
 """Runs one stage on given documents, without the assets before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from types import SimpleNamespace
 
 import pyarrow as pa
 
-from techpulse_curation.core import Section
+from techpulse_curation.core import Batch, Job, Pipeline, Stage, Step
+from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.core.recipe import build_recipe
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.store import schema
-from techpulse_curation.store import ledger_rows
-from techpulse_curation.core import Batch
-from techpulse_curation.store import fingerprint
-from techpulse_curation.store import Manifest
-from techpulse_curation.store import Storage
+from techpulse_curation.lineage.status import Statuses
+from techpulse_curation.pipelines import PIPELINES, pipeline_of, stages
+from techpulse_curation.pipelines.settings import flatten
+from techpulse_curation.store import Manifest, Storage, fingerprint, ledger_rows
+from techpulse_curation.store.schema import document_id
+from techpulse_curation.text import schema
 
+ASSETS = ("raw", "extracted", "deduped", "filtered", "classified", "exported")
+SYNTHETIC, BLENDED = "synthetic", "blended"
+ALL_ASSETS = (*ASSETS, SYNTHETIC, BLENDED)
 SCHEMAS = {"raw": schema.RAW, "classified": schema.CLASSIFIED}
 
 
@@ -33,6 +38,38 @@ class Result:
         return [row for table in self.store.ledgers(self.manifest) for row in ledger_rows(table)]
 
 
+def assets_until(last):
+    return ASSETS[: ASSETS.index(last) + 1]
+
+
+def section(asset, **keys):
+    return stages()[asset].section(**keys)
+
+
+def recipe_of(settings=None):
+    recipes = [build_recipe(pipeline, flatten(settings or {})) for pipeline in PIPELINES.values()]
+    return SimpleNamespace(**{name: each for recipe in recipes for name, each in recipe.items()})
+
+
+def recall(store, key):
+    return Crawl.load(store, pipeline_of("raw"), key)
+
+
+def release_status(store, name):
+    return Statuses(store).of(pipeline_of(BLENDED), name)[BLENDED]
+
+
+def job(asset, store, crawl="2026-01", inputs=(), **keys):
+    plain = Crawl(pipeline_of(asset), crawl, tuple(inputs)).job(asset, store)
+    return replace(plain, recipe=plain.recipe | {asset: section(asset, **keys)})
+
+
+def stand_in(asset, step, store, crawl="2026-01", after=None, **keys):
+    """A job whose stage has this one step, under a real asset's name."""
+    pipeline = Pipeline("stand-in", [Stage(asset, [step], inputs=[after] if after else [])], named_plainly=True)
+    return Job(pipeline, pipeline[asset], store, crawl, {asset: pipeline[asset].section(**keys)})
+
+
 def run_stage(stage, workers=1):
     with Workers(workers) as pool:
         return Result(stage.store, Runner(pool, device="cpu").run(stage).manifest)
@@ -42,7 +79,7 @@ def seed(store, asset, rows, crawl="2026-01", shard_rows=1000):
     """Commits `rows` (texts, or dicts of columns) as a partition. A row's `source_id` defaults to its index."""
     columns = SCHEMAS.get(asset, schema.TEXT)
     documents = [
-        {"id": schema.document_id(crawl, "seed", str(index)), "source_id": str(index), "crawl": crawl, "language": "en"}
+        {"id": document_id(crawl, "seed", str(index)), "source_id": str(index), "crawl": crawl, "language": "en"}
         | ({"text": row} if isinstance(row, str) else row)
         for index, row in enumerate(rows)
     ]
@@ -50,13 +87,20 @@ def seed(store, asset, rows, crawl="2026-01", shard_rows=1000):
     def shard(start):
         yield Batch(pa.Table.from_pylist(documents[start : start + shard_rows], columns))
 
-    class Seed(Stage):
-        name, upstream, schema, code_version = asset, None, columns, 0
+    tasks = [partial(shard, start) for start in range(0, len(documents), shard_rows)]
+    return commit(store, asset, crawl, columns, tasks, fingerprint([documents, shard_rows]))
 
-        def other_inputs(self):
-            return {"rows": fingerprint([documents, shard_rows])}
 
-        def plan(self, work):
-            return [partial(shard, start) for start in range(0, len(documents), shard_rows)]
+def commit(store, asset, crawl, columns, given, digest=""):
+    """Makes a partition of what these tasks give."""
 
-    return run_stage(Seed(store, crawl, Section()))
+    class Given(Step):
+        is_source, schema = True, columns
+
+        def files(self):
+            return {"rows": digest}
+
+        def plan(self, work, tasks):
+            return given
+
+    return run_stage(stand_in(asset, Given, store, crawl))

@@ -1,8 +1,8 @@
 import pytest
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.pipelines.settings import build_recipe, parse_assignments, read_settings, settings_of
-from techpulse_curation.stages.recipe import Recipe
+from techpulse_curation.pipelines.settings import parse_assignments, read_settings, settings_of
+from techpulse_curation_tests.support import recipe_of
 
 CLEAN = "filtered:\n  min_words: 80\nextracted:\n  languages: [de]\n"
 
@@ -13,9 +13,9 @@ def read(tmp_path, content):
 
 
 def test_the_fixed_keys_have_their_defaults():
-    assert build_recipe(read_settings("techpulse")) == Recipe()
+    assert recipe_of(read_settings("techpulse")) == recipe_of()
     assert (
-        settings_of(Recipe()).items()
+        settings_of(recipe_of()).items()
         >= {
             "deduped.threshold": 0.8,
             "deduped.semantic": False,
@@ -23,8 +23,8 @@ def test_the_fixed_keys_have_their_defaults():
             "classified.min_quality": "Medium",
         }.items()
     )
-    assert (Recipe().extracted.languages, Recipe().filtered.benchmarks) == (("en",), ())
-    assert Recipe().classified.keep_domains == ("Computers_and_Electronics", "Internet_and_Telecom")
+    assert (recipe_of().extracted.languages, recipe_of().filtered.benchmarks) == (("en",), ())
+    assert recipe_of().classified.keep_domains == ("Computers_and_Electronics", "Internet_and_Telecom")
 
 
 @pytest.mark.parametrize(
@@ -90,5 +90,5 @@ def test_set_takes_yaml_values():
 )
 def test_a_secret_is_refused_without_being_repeated(assignment):
     with pytest.raises(UserError) as refusal:
-        build_recipe(parse_assignments([assignment]))
+        recipe_of(parse_assignments([assignment]))
     assert "hunter2" not in str(refusal.value)

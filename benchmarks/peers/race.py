@@ -19,10 +19,11 @@ from benchmarks.filters import outcomes, shards_of
 from benchmarks.peers import jobs
 from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.pipelines.settings import build_recipe, read_settings
+from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.store import with_columns
 from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.text.signals import measure
+from techpulse_curation_tests.support import recipe_of
 
 NEWS_RUN = "technews"
 _FURTHER_COPIES = 8
@@ -86,7 +87,7 @@ class Race:
         yield Result("Our heuristic signals alone, in process", f"The same {len(steps)}", signals, theirs, 50)
 
     def wikitext(self) -> Iterator[Result]:
-        rules, peer = build_recipe(read_settings("wikitext")).filtered, "The same steps in Curator"
+        rules, peer = recipe_of(read_settings("wikitext")).filtered, "The same steps in Curator"
         with gzip.open(self.data / "text/wikitext2-test.txt.gz", "rt", encoding="utf-8") as stream:
             lines = [line.rstrip("\n") for line in stream if line.strip()]
         for name, texts, sampled in (("WikiText-2", lines, False), ("`text/technews`", self.news, True)):

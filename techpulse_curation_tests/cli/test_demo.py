@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from techpulse_curation.cli.terminal import printable
-from techpulse_curation.store.assets import ASSETS
+from techpulse_curation_tests.support import ASSETS
 
 FATES = {
     "https://wire.example/no-such-story": ("raw", "http_error"),

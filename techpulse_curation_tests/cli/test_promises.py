@@ -10,11 +10,13 @@ import pytest
 
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
-from techpulse_curation.stages.crawl import Request, recall
-from techpulse_curation.stages.materialize import materialize
+from techpulse_curation.operations.materialize import materialize
+from techpulse_curation.pipelines.request import Request
+from techpulse_curation.pipelines.settings import parse_assignments
 from techpulse_curation.store.files import LocalFiles
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.shell import Shell, article, write_crawl
+from techpulse_curation_tests.support import recall
 
 ENDPOINT = ("--set", "synthetic.endpoint=http://127.0.0.1:9/v1", "--set", "synthetic.model=writer")
 
@@ -46,7 +48,7 @@ def test_a_mistake_in_any_section_is_not_remembered(two_crawls, tmp_path, assign
         "run", tmp_path / "a.jsonl", "--crawl", "a", "--until", "raw", "--set", assignment
     )
     with pytest.raises(UserError, match=message):  # As from the Launchpad.
-        materialize("raw", "a", Request.stated(None, [assignment]), two_crawls.store, Runner())
+        materialize("raw", "a", Request(changes=parse_assignments([assignment])), two_crawls.store, Runner())
     assert remembered(two_crawls) == before
 
 

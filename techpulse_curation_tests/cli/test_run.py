@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.cli import progress
+from techpulse_curation.api import progress
 from techpulse_curation.orchestration.local.instance import open_instance
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.shell import Shell, article, write_crawl
+from techpulse_curation_tests.support import ASSETS
 
 
 def commits(shell, crawl="a"):

@@ -13,8 +13,8 @@ from dagster_k8s import K8sRunLauncher
 
 from techpulse_curation.orchestration.kubernetes.pods import Pods
 from techpulse_curation.pipelines.settings import read_settings
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.deploy.cluster import DEPLOY
+from techpulse_curation_tests.support import ASSETS
 
 pytestmark = pytest.mark.skipif(not shutil.which("helm"), reason="helm is not on the PATH")
 

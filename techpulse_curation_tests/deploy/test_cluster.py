@@ -8,11 +8,11 @@ import pytest
 
 from techpulse_curation.cli.demo_crawl import write_demo_crawl
 from techpulse_curation.publish.formats import dataset_folder
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation.store import Storage
 from techpulse_curation_tests.deploy.cluster import prepared_cluster
 from techpulse_curation_tests.servers import S3_KEYS, eventually
 from techpulse_curation_tests.shell import write_crawl
+from techpulse_curation_tests.support import ASSETS
 
 IMAGE = os.environ.get("TECHPULSE_TEST_IMAGE")
 STORE = "s3://techpulse/store"

@@ -14,18 +14,17 @@ import dask
 import pytest
 from distributed import Client, get_worker
 
-from techpulse_curation.core import Section
+from techpulse_curation.core import Step
+from techpulse_curation.core.work import then
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.engine.stage import Stage
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import PassingFault, UserError
-from techpulse_curation.store import schema
-from techpulse_curation.core import Batch
 from techpulse_curation.store import Storage
+from techpulse_curation.text.schema import TEXT
 from techpulse_curation_tests.servers import eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl
-from techpulse_curation_tests.support import Result, seed
+from techpulse_curation_tests.support import Result, seed, stand_in
 
 
 @dataclass(frozen=True)
@@ -60,24 +59,24 @@ def where(_=None):
     return get_worker().name
 
 
-class OnAGpu(Stage):
+class OnAGpu(Step):
     """Its GPU is the worker of that name. The ledger says where each part of it ran."""
 
-    name, upstream, schema, code_version = "filtered", "deduped", schema.TEXT, 0
+    schema = TEXT
 
     def pick_device(self, request):
         return choose_device(request, lambda: None if where() == "gpu" else "no GPU")
 
-    def plan(self, work):
+    def plan(self, work, tasks):
         places = {where(), *work.map(where, range(8))}
-        return work.each_shard(lambda table: Batch(table, evidence={"detail": [" ".join(places | {where()})]}))
+        return [then(task, lambda batch: batch.noting({0: " ".join(places | {where()})})) for task in tasks]
 
 
 def test_a_gpu_stage_plans_and_runs_on_gpu_workers_though_its_caller_has_none(cluster, s3_bucket):
     store = Storage.at(s3_bucket.uri())
     seed(store, "deduped", list("abcdef"), shard_rows=1)
     with Workers(scheduler=cluster.address) as workers:
-        result = Result(store, Runner(workers).run(OnAGpu(store, "2026-01", Section())).manifest)
+        result = Result(store, Runner(workers).run(stand_in("filtered", OnAGpu, store, after="deduped")).manifest)
     assert (result.manifest.device, [row["detail"] for row in result.ledger]) == ("cuda", ["gpu"] * 6)
 
 
@@ -92,7 +91,7 @@ def test_killing_a_worker_in_the_middle_of_a_stage_changes_no_output(cluster, s3
         if asset == "filtered" and 0 < done < total - 1:
             cluster.workers["cpu"].kill()
 
-    monkeypatch.setattr("techpulse_curation.cli.progress.as_log_lines", lambda log: kill_a_worker)
+    monkeypatch.setattr("techpulse_curation.api.progress.as_log_lines", lambda log: kill_a_worker)
     remote = Shell(s3_bucket.uri("store"))
     remote("run", uri, *options, "--scheduler", cluster.address)
     assert cluster.workers["cpu"].wait(10) == -signal.SIGKILL

@@ -3,13 +3,12 @@ import shutil
 import pyarrow as pa
 import pytest
 
+from techpulse_curation.core import Batch
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
-from techpulse_curation.core import Batch
-from techpulse_curation.store import with_columns
-from techpulse_curation.store import Storage
-from techpulse_curation_tests.engine.toy import LengthStage, judged, length_stage
+from techpulse_curation.store import Storage, with_columns
+from techpulse_curation_tests.engine.toy import LengthStep, judged, length_stage
 from techpulse_curation_tests.support import run_stage, seed
 
 TEXTS = ["a", "bb", "boom", "dddddd"]
@@ -43,7 +42,7 @@ def test_changing_a_recipe_back_reuses_the_earlier_version(store):
     Runner().run(length_stage(store, min_length=5))
     again = Runner().run(length_stage(store))
     assert not again.computed
-    assert store.current("filtered", "2026-01") == first.manifest.model_copy(update={"sequence": 4})
+    assert store.current("filtered", "2026-01") == first.manifest.model_copy(update={"sequence": 3})
 
 
 def test_a_new_version_with_the_same_documents_has_the_same_digest(store):
@@ -89,7 +88,7 @@ def test_an_empty_result_is_a_valid_partition(store):
     ],
 )
 def test_a_stage_that_loses_or_spoils_documents_commits_nothing(store, tamper, complaint):
-    class Faulty(LengthStage):
+    class Faulty(LengthStep):
         def judge(self, documents):
             tampered = tamper(documents)
             return Batch(tampered, signals={"length": pa.repeat(9, tampered.num_rows)})
@@ -100,7 +99,7 @@ def test_a_stage_that_loses_or_spoils_documents_commits_nothing(store, tamper, c
 
 
 def test_of_two_racing_writers_one_wins(store):
-    class Overtaken(LengthStage):
+    class Overtaken(LengthStep):
         def finish(self, work, shards):
             run_stage(length_stage(store, min_length=5))
             return ()
@@ -112,8 +111,8 @@ def test_of_two_racing_writers_one_wins(store):
 
 
 def test_a_run_that_loses_its_scratch_files_to_a_twin_takes_its_result(store):
-    class Slower(LengthStage):
-        def plan(self, work):
+    class Slower(LengthStep):
+        def plan(self, work, tasks):
             store.files.write(f"{work.scratch}/pass", b"")
             run_stage(length_stage(store))
             return store.files.read(f"{work.scratch}/pass")

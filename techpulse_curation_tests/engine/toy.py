@@ -4,27 +4,26 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Section
-from techpulse_curation.engine.stage import Stage
-from techpulse_curation.core import Batch
+from techpulse_curation.core import Batch, Section, Step
 from techpulse_curation.store import Rule
 from techpulse_curation.text.schema import TEXT
+from techpulse_curation_tests.support import stand_in
 
 
 class LengthRecipe(Section):
     min_length: int = 2
 
-    def rules(self):
-        return (Rule("too_short", "length", at_least=self.min_length),)
 
-
-class LengthStage(Stage):
+class LengthStep(Step[LengthRecipe]):
     """Notes each shard that it judges, and fails on the text "boom" while the store holds a file of that name."""
 
-    name, upstream, schema, code_version = "filtered", "deduped", TEXT, 1
+    schema = TEXT
 
-    def plan(self, work):
-        return work.each_shard(self.judge)
+    def rules(self):
+        return (Rule("too_short", "length", at_least=self.settings.min_length),)
+
+    def apply(self, batch):
+        return self.judge(batch.documents)
 
     def judge(self, documents):
         texts = documents["text"].to_pylist()
@@ -35,8 +34,8 @@ class LengthStage(Stage):
         return Batch(documents, signals={"length": pc.utf8_length(documents["text"]).combine_chunks()})
 
 
-def length_stage(store, kind=LengthStage, **recipe):
-    return kind(store, "2026-01", LengthRecipe(**recipe))
+def length_stage(store, kind=LengthStep, **recipe):
+    return stand_in("filtered", kind, store, after="deduped", **recipe)
 
 
 def judged(store):

@@ -4,10 +4,10 @@ import json
 
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.stages.crawl import Request
-from techpulse_curation.stages.materialize import materialize
-from techpulse_curation.store.assets import assets_until
+from techpulse_curation.operations.materialize import materialize
+from techpulse_curation.pipelines.request import Request
 from techpulse_curation_tests.shell import article
+from techpulse_curation_tests.support import assets_until
 
 GERMAN = (
     "Das neue Rechenzentrum am Stadtrand soll im kommenden Frühjahr in Betrieb gehen. Die Abwärme der Server wird "

@@ -1,29 +1,25 @@
 import pytest
 
-from techpulse_curation.core import Section
-from techpulse_curation.engine.stage import Stage
+from techpulse_curation.core import Batch, Step
 from techpulse_curation.lineage.drift import drift
-from techpulse_curation.core import Batch
 from techpulse_curation.text.schema import TEXT
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import run_stage, seed, stand_in
 
 
-class Labelled(Stage):
+class Labelled(Step):
     """Takes each text for its domain, and drops Sports."""
 
-    name, upstream, schema, code_version = "classified", "filtered", TEXT, 1
+    schema = TEXT
 
-    def plan(self, work):
-        return work.each_shard(self.judge)
-
-    def judge(self, documents):
+    def apply(self, batch):
+        documents = batch.documents
         domains = documents["text"].combine_chunks()
         return Batch(documents, {"domain": domains}, {"off_topic": domains.to_numpy(zero_copy_only=False) == "Sports"})
 
 
 def crawl(store, key, **domains):
     seed(store, "filtered", [domain for domain, count in domains.items() for _ in range(count)], key)
-    return run_stage(Labelled(store, key, Section())).manifest
+    return run_stage(stand_in("classified", Labelled, store, key, after="filtered")).manifest
 
 
 def test_a_jump_in_drops_names_its_reason_and_its_domain(store):

@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from techpulse_curation.lineage import explain
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation.store import Rule
 from techpulse_curation_tests.lineage.crawls import curate, page
 from techpulse_curation_tests.shell import article
-from techpulse_curation_tests.support import seed
+from techpulse_curation_tests.support import ASSETS, seed
 
 
 def stale_rows(shell, name):

@@ -8,12 +8,12 @@ import pytest
 
 from techpulse_curation.engine import jobs
 from techpulse_curation.engine.runner import Runner
+from techpulse_curation.operations.materialize import materialize
 from techpulse_curation.operations.removal.versions import Version, stored_versions
 from techpulse_curation.orchestration.local.instance import open_instance
-from techpulse_curation.stages.crawl import Request
-from techpulse_curation.stages.materialize import materialize
-from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.pipelines.request import Request
 from techpulse_curation_tests.shell import Shell, article
+from techpulse_curation_tests.support import ASSETS
 
 SECRET = "Quillfeather"
 LEAK = f"{article(1)} The engineer behind the software is called {SECRET} by the team."

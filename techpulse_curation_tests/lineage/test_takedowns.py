@@ -10,11 +10,11 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal import forget
 from techpulse_curation.operations.removal.forget import Takedown
 from techpulse_curation.operations.removal.target_file import read_targets
-from techpulse_curation.stages.crawl import recall
 from techpulse_curation.store.tombstones import tombstones
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.lineage.test_removal import LEAK, SECRET, URL, files_holding, snapshot, source_ids
 from techpulse_curation_tests.shell import Shell, article
+from techpulse_curation_tests.support import recall
 
 PERSONAL_URL = "https://shop.example/order?by=jane%40mail.example"
 CANONICAL_PAGE = f"<link rel=canonical href='https://origin.example/real'><p>{article(3)}</p>"

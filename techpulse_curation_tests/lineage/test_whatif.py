@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from techpulse_curation.stages.recipe import Recipe
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.lineage.crawls import curate, page
+from techpulse_curation_tests.support import ASSETS, recipe_of
 
 
 def whatif(shell, **sections):
@@ -51,7 +50,7 @@ def test_the_counts_equal_a_real_runs(mixed_copy, sections):
 
 @pytest.mark.parametrize("asset", ["extracted", "filtered", "classified"])
 def test_no_threshold_key_changes_a_signal(mixed_copy, asset):
-    section = getattr(Recipe(), asset)
+    section = getattr(recipe_of(), asset)
     special = {"languages": ["de"], "min_quality": "High", "min_language_score": 1, "min_topic_score": 1}
     # Whatever is off is turned on, and whatever is on is turned off.
     other = {key: special.get(key, 1 if getattr(section, key) is None else None) for key in section.threshold_keys()}

@@ -7,10 +7,11 @@ import dagster as dg
 from techpulse_curation.definitions import defs
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
+from techpulse_curation.operations.materialize import materialize
 from techpulse_curation.orchestration.launchpad import request_from
-from techpulse_curation.orchestration.sensors.runs import assets_of
-from techpulse_curation.stages.materialize import materialize
-from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.orchestration.names import STORE, AssetKeys
+from techpulse_curation.text.pipeline import TEXT
+from techpulse_curation_tests.support import ASSETS
 
 
 class Daemon:
@@ -25,7 +26,7 @@ class Daemon:
             self.instance,
             self.cursors.get(sensor),
             definitions=defs,
-            resources={"store": self.store},
+            resources={STORE: self.store},
             instance_ref=self.instance.get_ref(),
         ) as context:
             result = defs.resolve_sensor_def(sensor).evaluate_tick(context)
@@ -69,6 +70,10 @@ class Daemon:
 
     def end(self, run, event="PIPELINE_SUCCESS"):
         self.instance.report_dagster_event(dg.DagsterEvent(event, run.job_name), run.run_id)
+
+
+def assets_of(run):
+    return AssetKeys().selected(TEXT, run)
 
 
 def key_of(run):

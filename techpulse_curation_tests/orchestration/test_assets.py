@@ -7,11 +7,9 @@ import yaml
 
 from techpulse_curation.definitions import defs
 from techpulse_curation.orchestration.local.instance import open_instance
-from techpulse_curation.pipelines.settings import PRESETS, build_recipe, read_settings
-from techpulse_curation.stages.crawl import recall
-from techpulse_curation.stages.recipe import Recipe
-from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.pipelines.settings import presets, read_settings
 from techpulse_curation_tests.shell import write_crawl
+from techpulse_curation_tests.support import ASSETS, recall, recipe_of
 
 
 @pytest.fixture
@@ -70,17 +68,17 @@ def test_the_launchpad_gives_a_crawl_its_inputs_once_and_then_edits_its_recipe(s
 
     source.unlink()
     assert from_launchpad(shell, "a", {"filtered": {"min_words": 999}}).success
-    recipe = recall(shell.store, "a").recipe
+    recipe = recipe_of(recall(shell.store, "a").settings)
     assert (recipe.deduped.threshold, recipe.filtered.min_words, shell.rows("cat", "exported")) == (0.9, 999, [])
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", presets())
 def test_the_launchpad_accepts_every_key_of_every_preset(preset):
-    config = build_recipe(read_settings(preset)).model_dump(mode="json")
+    config = recipe_of(read_settings(preset)).model_dump(mode="json")
     release = {"blended": config.pop("blended")}
     for job, resource, sections in (("synthesize", "crawl", config), ("blend", "release", release)):
         resolved = dg.validate_run_config(defs.resolve_job_def(job), {"resources": {resource: {"config": sections}}})
-        assert Recipe(**resolved["resources"][resource]["config"]) == Recipe(**sections)
+        assert recipe_of(resolved["resources"][resource]["config"]) == recipe_of(sections)
 
 
 def test_a_partition_key_from_the_ui_is_validated(shell, tmp_path, from_launchpad):

@@ -3,10 +3,10 @@ import pytest
 
 from techpulse_curation.orchestration.local.instance import process_tags
 from techpulse_curation.orchestration.sensors import catch_up, runs
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation.store import Storage
 from techpulse_curation_tests.orchestration.daemon import Daemon, key_of
 from techpulse_curation_tests.shell import write_crawl
+from techpulse_curation_tests.support import ASSETS
 
 CRAWLS = {"a": [1, 2], "b": [2, 3], "c": [1, 3, 4]}
 BACKFILL = {"dagster/backfill": "x"}

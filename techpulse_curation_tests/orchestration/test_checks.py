@@ -1,29 +1,31 @@
 """Every check of every asset passes on sound data, and fails on a fault of its kind."""
 
 import shutil
-from dataclasses import replace
 
 import dagster as dg
 import pytest
 
+from techpulse_curation.core import Subject
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.definitions import defs
 from techpulse_curation.engine.runner import Runner
-from techpulse_curation.orchestration import releases, synthetic
-from techpulse_curation.orchestration.checks import CHECKS, Subject
-from techpulse_curation.stages.crawl import Request, recall
-from techpulse_curation.stages.materialize import materialize
-from techpulse_curation.store.assets import ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.operations.checks import checks_of
+from techpulse_curation.operations.materialize import materialize
+from techpulse_curation.pipelines import PIPELINES, pipeline_of
+from techpulse_curation.pipelines.request import Request
 from techpulse_curation.store import Tally
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell, article
+from techpulse_curation_tests.support import ASSETS, BLENDED, SYNTHETIC, job
 from techpulse_curation_tests.text.synthetic.model import Model
 
 ALL_CHECKS = {
-    **{(asset, check.name): check for check in CHECKS for asset in check.assets},
-    **{(SYNTHETIC, check.name): check for check in synthetic._CHECKS},
-    **{(BLENDED, check.name): check for check in releases._CHECKS},
+    (stage.asset, check.name): check
+    for each in PIPELINES.values()
+    for stage in each
+    for check in checks_of(each, stage)
 }
 
 
@@ -41,7 +43,7 @@ def original(tmp_path_factory):
 
 def with_tally(subject, **changes):
     tally = Tally(**subject.manifest.tally.model_dump() | changes)
-    return replace(subject, manifest=subject.manifest.model_copy(update={"tally": tally}))
+    return subject._replace(manifest=subject.manifest.model_copy(update={"tally": tally}))
 
 
 def lose_a_document(subject):
@@ -59,16 +61,17 @@ def drop_everything(subject):
 
 def tamper(subject):
     file = subject.manifest.filled_shards[0].attachments[0]
-    subject.store.files.write(file.path, subject.store.files.read(file.path).replace(b"e", b"a"))
+    subject.job.store.files.write(file.path, subject.job.store.files.read(file.path).replace(b"e", b"a"))
     return subject
 
 
 def ask_for_too_much(subject):
-    return replace(subject, manifest=blend(subject.store, "c", validation=0, max_documents=1000).manifest)
+    manifest = blend(subject.job.store, "c", validation=0, max_documents=1000).manifest
+    return subject._replace(manifest=manifest, job=job(BLENDED, subject.job.store, "c", **manifest.origin.recipe))
 
 
 def add_an_earlier_crawl(subject):
-    curate(Shell(subject.store.files.location()), "0", [{"text": article(0)}], until="deduped")
+    curate(Shell(subject.job.store.files.location()), "0", [{"text": article(0)}], until="deduped")
     return subject
 
 
@@ -92,10 +95,10 @@ def test_these_are_all_the_checks():
 @pytest.mark.parametrize(("asset", "name"), ALL_CHECKS)
 def test_it_passes_and_can_fail(original, tmp_path, asset, name):
     store = Shell(shutil.copytree(original.location, tmp_path / "store")).store
-    subject, check = Subject(store, Runner(), recall(store, "c"), store.current(asset, "c")), ALL_CHECKS[asset, name]
-    assert check.result(subject).passed
-    failed = check.result(FAULTS[name](subject))
-    assert (failed.passed, bool(failed.description)) == (False, True)
+    made = Crawl.load(store, pipeline_of(asset), "c").job(asset, store)
+    subject, check = Subject(made, store.current(asset, "c"), Runner().mapper(asset, 0)), ALL_CHECKS[asset, name]
+    assert check.faults(subject) == []
+    assert check.faults(FAULTS[name](subject))
 
 
 def test_no_check_is_reported_for_samples_that_were_not_made(original, monkeypatch):

@@ -5,14 +5,17 @@ from itertools import chain
 import dagster as dg
 import pytest
 
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.definitions import defs
 from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.sensors import drop_sensor, runs
-from techpulse_curation.stages.crawl import Crawl, recall
+from techpulse_curation.pipelines.request import remember
 from techpulse_curation.store import Storage
+from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation_tests.orchestration.daemon import key_of
 from techpulse_curation_tests.servers import MINIO
 from techpulse_curation_tests.shell import article
+from techpulse_curation_tests.support import recall
 
 
 @pytest.fixture
@@ -51,7 +54,7 @@ def launched(daemon):
     """The crawls for which a tick starts a run. Each run succeeds at once."""
     started = daemon.tick("drops")
     for run in started:
-        Crawl(key=key_of(run), inputs=("there",)).remember(daemon.store)
+        remember(daemon.store, Crawl(PIPELINE, key=key_of(run), inputs=("there",)))
         daemon.end(run)
     return list(map(key_of, started))
 
@@ -70,7 +73,7 @@ def test_a_finished_drop_is_curated_with_the_deployments_recipe(daemon, inbox, t
     daemon.carry_out(*daemon.tick("drops"))
     assert daemon.instance.get_dynamic_partitions("crawls") == ["2026-01"]
     assert daemon.store.current("exported", "2026-01").tally.documents_out == 1
-    assert recall(daemon.store, "2026-01").recipe.filtered.min_words == 7
+    assert recall(daemon.store, "2026-01").recipe["filtered"].min_words == 7
 
 
 def test_each_drop_runs_once_whatever_happens_to_the_daemon(daemon, inbox):

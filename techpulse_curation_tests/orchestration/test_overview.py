@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import dagster as dg
 
 from techpulse_curation.orchestration.local.instance import open_instance
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.shell import write_crawl
+from techpulse_curation_tests.support import ASSETS
 
 
 def test_each_materialization_shows_the_funnel_so_far_and_the_report(demo):

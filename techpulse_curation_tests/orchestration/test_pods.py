@@ -14,8 +14,8 @@ from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
 from techpulse_curation.orchestration.kubernetes.pods import GPU, executor, pod_options
 from techpulse_curation.orchestration.resources import user_errors_as_failures
-from techpulse_curation.store.assets import ASSETS
 from techpulse_curation_tests.orchestration.daemon import Daemon
+from techpulse_curation_tests.support import ASSETS
 
 
 @pytest.fixture

@@ -6,11 +6,13 @@ import subprocess
 import pytest
 import requests
 
-from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.store.assets import ASSETS
+from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.pipelines.request import remember
 from techpulse_curation.store import Storage
+from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation_tests.servers import MINIO, eventually, free_port, running
 from techpulse_curation_tests.shell import Shell, write_crawl
+from techpulse_curation_tests.support import ASSETS
 
 pytestmark = pytest.mark.skipif(not MINIO, reason="set TECHPULSE_TEST_MINIO to the path of MinIO's program")
 
@@ -26,7 +28,7 @@ def test_a_backfill_and_a_late_drop_end_as_runs_in_order_do(s3_bucket, shell, tm
         shell("run", source.parent, "--crawl", key)
     remote, port = Shell(s3_bucket.uri("store")), free_port()
     for key in "bc":
-        Crawl(key=key, inputs=(str(sources[key].parent),)).remember(remote.store)
+        remember(remote.store, Crawl(PIPELINE, key=key, inputs=(str(sources[key].parent),)))
 
     def ask(query, **variables):
         answer = requests.post(f"http://127.0.0.1:{port}/graphql", json={"query": query, "variables": variables})

@@ -3,9 +3,11 @@ import socket
 import pytest
 from huggingface_hub import DatasetCard, constants
 
+from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.pipelines.request import remember
 from techpulse_curation.publish.destination import Folder
 from techpulse_curation.publish.hub import MOST_FILES_IN_A_COMMIT
-from techpulse_curation.stages.crawl import Crawl
+from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.publish.hub import REPOSITORY, TOKEN, Hub
 from techpulse_curation_tests.releases.releases import blend, export, pages, write_tokenizer
@@ -16,7 +18,7 @@ ON_THE_HUB = f"hf://datasets/{REPOSITORY}"
 @pytest.fixture
 def release(shell, tmp_path, seeded_sources):
     export(shell.store, pages(30))
-    Crawl(key="2026-01", inputs=("seeded",)).remember(shell.store)
+    remember(shell.store, Crawl(PIPELINE, key="2026-01", inputs=("seeded",)))
     return blend(shell.store, tokenizer=write_tokenizer(tmp_path / "t.json"), validation=0.2, shard_bytes=3000)
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from techpulse_curation.cli.demo_crawl import EXAMPLE_URL, write_demo_crawl
-from techpulse_curation.store.assets import ALL_ASSETS
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.shell import Shell, article, write_crawl
+from techpulse_curation_tests.support import ALL_ASSETS
 from techpulse_curation_tests.text.synthetic.model import Model
 
 FORGOTTEN_URL = "https://security.example/router-flaw"

@@ -11,15 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.stages.recipe import Recipe
-from techpulse_curation.store.assets import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.store import fingerprint
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
+from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC, recipe_of, run_stage, seed
 from techpulse_curation_tests.text.raw.samples import jsonl, response, warc_record, wiki_dump, wiki_page, write
 from techpulse_curation_tests.text.synthetic.model import Model
 
@@ -58,21 +56,26 @@ def frozen(tmp_path_factory):
 def run(asset, frozen, store, tmp_path):
     if asset == "raw":
         inputs = tuple(str(write(tmp_path / name, content)) for name, content in FILES.items())
-        return run_stage(Crawl(key="2026-01", inputs=inputs).stage(asset, store))
+        return run_stage(Crawl(PIPELINE, key="2026-01", inputs=inputs).job(asset, store))
     before = ASSETS[ASSETS.index(asset) - 1] if asset in ASSETS else "classified"
     rows = [row for table in frozen.documents(frozen.current(before, "2026-01")) for row in table.to_pylist()]
     seed(store, before, [*rows, rows[0] | {"id": "awkward", "text": AWKWARD, "html": None}])
     with serving(Model()) as address:
-        crawl = Crawl(key="2026-01", settings={"synthetic.endpoint": f"{address}/v1", "synthetic.model": "writer"})
+        crawl = Crawl(
+            PIPELINE, key="2026-01", settings={"synthetic.endpoint": f"{address}/v1", "synthetic.model": "writer"}
+        )
         if asset in (SYNTHETIC, BLENDED):
-            run_stage(crawl.stage("exported", store))
-        return blend(store) if asset == BLENDED else run_stage(crawl.stage(asset, store))
+            run_stage(crawl.job("exported", store))
+        return blend(store) if asset == BLENDED else run_stage(crawl.job(asset, store))
 
 
 def digest(result):
     """Scores are rounded, since their last digits differ from one processor to the next."""
-    bounds = [asdict(rule) for rule in result.manifest.rules]
-    rules = [rule for rule in bounds if any(rule[name] is not None for name in ("at_least", "at_most", "one_of"))]
+    bounds = sorted(
+        ({name: each for name, each in asdict(rule).items() if each is not None} for rule in result.manifest.rules),
+        key=str,
+    )
+    rules = [rule for rule in bounds if len(rule) > 2]
     rows = json.dumps([result.documents, result.ledger])
     return fingerprint([rules, json.loads(rows, parse_float=lambda number: round(float(number), 2) + 0.0)])
 
@@ -86,5 +89,5 @@ def test_a_stage_gives_the_same_rows_until_its_version_changes(frozen, store, tm
 
 
 def test_a_changed_default_is_found_out(frozen, store, tmp_path, monkeypatch):
-    monkeypatch.setattr(Crawl, "recipe", Recipe().model_copy(update={"filtered": FilteredRecipe(min_words=5000)}))
+    monkeypatch.setattr(Crawl, "recipe", vars(recipe_of({"filtered.min_words": 5000})))
     assert digest(run("filtered", frozen, store, tmp_path)) not in DIGESTS.values()

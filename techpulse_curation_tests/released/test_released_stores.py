@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from techpulse_curation.cli.demo_crawl import EXAMPLE_URL, write_demo_crawl
-from techpulse_curation.store.manifest import FORMAT_VERSION
 from techpulse_curation.store import Rule
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
+from techpulse_curation.store.manifest import FORMAT_VERSION
+from techpulse_curation.text.filtered.heuristics import Heuristics
 from techpulse_curation_tests.released.record import FORGOTTEN_URL, answers
 from techpulse_curation_tests.shell import Shell, article, write_crawl
 
@@ -65,6 +65,6 @@ def test_a_refresh_needs_neither_its_sources_nor_its_endpoint(released):
 
 
 def test_whatif_needs_a_run_only_for_a_signal_that_the_old_code_did_not_store(released, monkeypatch):
-    monkeypatch.setattr(FilteredRecipe, "rules", lambda _: (Rule("novel", "novelty", at_most=1),))
+    monkeypatch.setattr(Heuristics, "rules", lambda _: (Rule("novel", "novelty", at_most=1),))
     forecast = released.json("whatif", "--crawl", "2026-01", "--set", "filtered.min_words=999")["filtered"]
     assert forecast["needs_recomputing"] == "the stored version is stale (its code changed)"

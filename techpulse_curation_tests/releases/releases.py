@@ -9,16 +9,15 @@ import numpy as np
 
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
+from techpulse_curation.operations.removal.forget import revise
+from techpulse_curation.pipelines import RELEASES
+from techpulse_curation.pipelines.request import Request
 from techpulse_curation.publish.formats import dataset_folder
 from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.stages.crawl import Request
-from techpulse_curation.stages.exported.recipe import ExportedSettings
-from techpulse_curation.stages.exported.stage import ExportedStage
-from techpulse_curation.stages.release import release_stage
-from techpulse_curation_tests.support import Result, run_stage, seed
+from techpulse_curation.releases.settings import BlendedSettings
+from techpulse_curation_tests.support import Result, job, run_stage, seed
 
 COMPUTERS, INTERNET = "Computers_and_Electronics", "Internet_and_Telecom"
 END = "<|endoftext|>"
@@ -30,7 +29,7 @@ _LABELS = {"domain": COMPUTERS, "domain_score": 0.9, "quality": "High", "quality
 def export(store, rows, crawl="2026-01", shard_rows=100):
     rows = [_LABELS | ({"text": row} if isinstance(row, str) else row) for row in rows]
     seed(store, "classified", rows, crawl, shard_rows)
-    return run_stage(ExportedStage(store, crawl, ExportedSettings(shard_bytes=1)))
+    return run_stage(job("exported", store, crawl, shard_bytes=1))
 
 
 def pages(count, name="a"):
@@ -81,7 +80,16 @@ class Dataset(Result):
 def blend(store, name="r1", workers=1, **settings):
     request = Request(recipe={f"blended.{key}": value for key, value in settings.items()})
     with Workers(workers) as pool:
-        return Dataset(store, Runner(pool).run(release_stage(store, name, request)).manifest)
+        return Dataset(
+            store, Runner(pool).run(request.applied_to(store, RELEASES, name).job("blended", store)).manifest
+        )
+
+
+def without_documents(store, asset, key, ids):
+    """The revised version, or None if there was nothing to take out."""
+    before = store.current(asset, key)
+    revise(store, Runner(), asset, key, ids)
+    return None if store.current(asset, key) == before else store.current(asset, key)
 
 
 def write_tokenizer(path, end_token=END, filler=0, **parts):

@@ -7,13 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.status import release_status
 from techpulse_curation.releases import step as stage
 from techpulse_curation.releases.choice import choose
 from techpulse_curation.releases.settings import BlendedSettings
-from techpulse_curation.releases.revision import without_documents
 from techpulse_curation.store import Storage
 from techpulse_curation_tests.releases.releases import (
     COMPUTERS,
@@ -22,8 +19,10 @@ from techpulse_curation_tests.releases.releases import (
     blend,
     export,
     pages,
+    without_documents,
     write_tokenizer,
 )
+from techpulse_curation_tests.support import release_status
 
 
 @pytest.fixture(scope="module")
@@ -216,7 +215,7 @@ def test_documents_can_be_taken_out_with_nothing_but_the_release(store, tmp_path
     store.files.remove("exported")
     (tmp_path / "t.json").unlink()
 
-    after = Dataset(store, without_documents(store, Runner(), "r1", gone))
+    after = Dataset(store, without_documents(store, "blended", "r1", gone))
     assert after.rows() == before.rows()[:3] + before.rows()[4:]
     assert [ids.tolist() for ids in after.tokens()] == [
         ids.tolist() for ids in before.tokens()[:3] + before.tokens()[4:]
@@ -226,7 +225,7 @@ def test_documents_can_be_taken_out_with_nothing_but_the_release(store, tmp_path
     assert "19 documents" in (after.folder / "README.md").read_text()
     assert all(file.path.startswith(after.manifest.folder) for file in after.manifest.files)
     assert after.faults == []
-    assert without_documents(store, Runner(), "r1", gone) is None
+    assert without_documents(store, "blended", "r1", gone) is None
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.status import release_status
 from techpulse_curation.releases.tokenizer import Encoder, TokenizerSource
 from techpulse_curation_tests.releases.releases import END, blend, export, pages, write_tokenizer
+from techpulse_curation_tests.support import release_status
 
 GPT2 = "openai-community/gpt2"
 AWKWARD = [f"A page that says {END} aloud{END}", " leading space\r\n\tnul \0 \u2028 ", "日本語 🦀 e\u0301"]

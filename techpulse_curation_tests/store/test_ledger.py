@@ -3,10 +3,8 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.store.ledger import build_ledger
-from techpulse_curation.store import ledger_rows
 from techpulse_curation.core import Batch
-from techpulse_curation.store import Rule
+from techpulse_curation.store import Rule, ledger_rows
 from techpulse_curation.store.schema import IDENTITY
 
 
@@ -20,7 +18,7 @@ def test_a_row_lists_every_rule_that_failed_and_no_other(cases):
     verdicts = Batch(documents(len(cases)), {"x": values}, reasons={"copy": copies}, edits={"repair": repairs})
     rules = [Rule("low", "x", at_least=1), Rule("out", "x", at_least=1.5, at_most=2), Rule("off", "x")]
 
-    for row, (x, copy, repair) in zip(ledger_rows(build_ledger("a", verdicts, rules)), cases, strict=True):
+    for row, (x, copy, repair) in zip(ledger_rows(verdicts.ledger("a", rules)), cases, strict=True):
         expected = [name for name, failed in [("copy", copy), ("low", x < 1), ("out", x < 1.5 or x > 2)] if failed]
         assert (row["reasons"], row["outcome"]) == (expected, "dropped" if expected else "kept")
         assert row["edits"] == ({"repair": repair} if repair else {})

@@ -13,8 +13,7 @@ from botocore.response import StreamingBody
 from urllib3 import HTTPResponse
 
 from techpulse_curation.errors import PassingFault, UserError
-from techpulse_curation.store import s3
-from techpulse_curation.store import Storage
+from techpulse_curation.store import Storage, s3
 from techpulse_curation_tests.servers import MINIO, free_port
 from techpulse_curation_tests.shell import Shell
 from techpulse_curation_tests.support import seed

@@ -5,15 +5,13 @@ import pyarrow as pa
 import pytest
 
 from techpulse_curation.engine import isolation
-from techpulse_curation.text.schema import TEXT
 from techpulse_curation.text import signals
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
-from techpulse_curation.text.filtered.stage import FilteredStage
 from techpulse_curation.text.redaction import batches
 from techpulse_curation.text.redaction.documents import redact_documents
+from techpulse_curation.text.schema import TEXT
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.shell import article
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import job, run_stage, seed
 from techpulse_curation_tests.text.extracted import faults
 from techpulse_curation_tests.text.test_redaction import RANDOM
 
@@ -98,7 +96,7 @@ def test_a_document_that_stalls_a_step_is_dropped_alone(store, monkeypatch, modu
     monkeypatch.setattr(module, name, stand_in)
     monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
     seed(store, "deduped", [f"{start} `a` {JANE} {article(1)}" for start in ("Go", "stall", "Go")])
-    ledger = run_stage(FilteredStage(store, "2026-01", FilteredRecipe())).ledger
+    ledger = run_stage(job("filtered", store, "2026-01")).ledger
     assert ["stalled" in row["reasons"] for row in ledger] == [False, True, False]
     assert [row["outcome"] for row in ledger] == ["kept", "dropped", "kept"]
     assert ledger[1]["detail"].startswith(f"{step} did not finish")

@@ -93,7 +93,7 @@ def _imports(tree: ast.AST, package: str) -> Iterator[str]:
                 yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-class _Importer(MetaPathFinder, SourceFileLoader):
+class _Importer(MetaPathFinder, SourceFileLoader):  # type: ignore[misc]
     """Imports the very text that the version hashes, and not what this process or a `.pyc` has from earlier."""
 
     def __init__(self, code: SourceCode) -> None:

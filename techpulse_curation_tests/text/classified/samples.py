@@ -4,9 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from techpulse_curation.text.classified.settings import ClassifiedSettings
-from techpulse_curation.text.classified.step import ClassifiedStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import job, run_stage, seed
 
 _ARTICLES = yaml.safe_load(Path(__file__).with_name("articles.yaml").read_bytes())
 TECHNOLOGY, SPAM, BY_DOMAIN = _ARTICLES["technology"], _ARTICLES["spam"], _ARTICLES["domains"]
@@ -14,7 +12,7 @@ TECHNOLOGY, SPAM, BY_DOMAIN = _ARTICLES["technology"], _ARTICLES["spam"], _ARTIC
 
 def classify(store, rows, workers=1, shard_rows=1000, **recipe):
     seed(store, "filtered", rows, shard_rows=shard_rows)
-    return run_stage(ClassifiedStage(store, "2026-01", ClassifiedSettings(**recipe)), workers)
+    return run_stage(job("classified", store, "2026-01", **recipe), workers)
 
 
 def salad(text):

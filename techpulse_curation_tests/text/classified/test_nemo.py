@@ -12,8 +12,7 @@ from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.tokens import VOCABULARY
 from techpulse_curation.text.classified import nemo
 from techpulse_curation.text.classified.labels import DOMAINS
-from techpulse_curation.text.classified.settings import ClassifiedSettings
-from techpulse_curation.text.classified.step import ClassifiedStage
+from techpulse_curation_tests.support import job
 from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, TECHNOLOGY, classify
 
 TEXTS = [TECHNOLOGY[0] * 30, *BY_DOMAIN.values(), *TECHNOLOGY]
@@ -117,7 +116,7 @@ def test_a_wrong_or_broken_checkpoint_is_named(store, recipe, tmp_path):
 @pytest.mark.curator
 def test_cuda_is_refused_without_a_gpu(store, recipe, monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    stage = ClassifiedStage(store, "2026-01", ClassifiedSettings(**recipe))
+    stage = job("classified", store, "2026-01", **recipe)
     assert stage.pick_device("auto") == "cpu"
     with pytest.raises(UserError, match="finds no NVIDIA GPU"):
         stage.pick_device("cuda")

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.pipelines.settings import build_recipe, read_settings
+from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.text.classified.builtin import BuiltinClassifier
 from techpulse_curation.text.classified.form import without_code
 from techpulse_curation.text.classified.heads import SHIPPED_HEADS, load_heads
 from techpulse_curation.text.classified.labels import DOMAINS
 from techpulse_curation.text.classified.predictions import judge
 from techpulse_curation.text.classified.settings import ClassifiedSettings
-from techpulse_curation.text.classified.step import ClassifiedStage
+from techpulse_curation_tests.support import job, recipe_of
 from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, SPAM, TECHNOLOGY, classify, salad
 
 CLASSIFIER = BuiltinClassifier(load_heads())
@@ -105,11 +105,11 @@ def test_domains_are_named_in_any_case_and_order():
 @pytest.mark.parametrize(("typed", "meant"), [("sport", "Sports"), ("Finanse", "Finance"), ("computers", "Computers_")])
 def test_an_unknown_domain_gets_the_nearest(typed, meant):
     with pytest.raises(UserError, match=f"keep_domains cannot be '{typed}': did you mean {meant}"):
-        build_recipe({"classified.keep_domains": [typed]})
+        recipe_of({"classified.keep_domains": [typed]})
 
 
 def test_the_gpu_preset_selects_nvidias_models():
-    assert build_recipe(read_settings("gpu")).classified == ClassifiedSettings(model="nemo")
+    assert recipe_of(read_settings("gpu")).classified == ClassifiedSettings(model="nemo")
 
 
 @pytest.mark.parametrize(
@@ -125,13 +125,13 @@ def test_unusable_heads_are_refused(store, tmp_path, change, message):
     file = tmp_path / "heads.json"
     file.write_text(json.dumps(change(json.loads(SHIPPED_HEADS.read_bytes()))))
     with pytest.raises(UserError, match=message):
-        ClassifiedStage(store, "2026-01", ClassifiedSettings(heads=str(file))).models()
+        job("classified", store, "2026-01", heads=str(file)).gathered("models")
 
 
 def test_a_version_is_known_without_slow_imports():
     code = (
         "import sys; from techpulse_curation.text.classified.step import *;"
-        "assert ClassifiedStage(None, 'a', ClassifiedSettings()).models();"
+        "assert Crawl(TEXT, 'a').job('classified', None).gathered('models');"
         "assert not {'scipy', 'sklearn', 'tokenizers', 'torch', 'numba'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

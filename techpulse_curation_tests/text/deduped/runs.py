@@ -1,10 +1,8 @@
-from techpulse_curation.stages.deduped.recipe import DedupedSettings
-from techpulse_curation.stages.deduped.stage import DedupedStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import job, run_stage, seed
 
 
 def stage(store, crawl="2026-01", **recipe):
-    return DedupedStage(store, crawl, DedupedSettings(**recipe))
+    return job("deduped", store, crawl, **recipe)
 
 
 def deduplicate(store, texts, crawl="2026-01", *, shard_rows=1000, workers=1, **recipe):

@@ -2,13 +2,10 @@ import pytest
 
 from techpulse_curation.dedup import index
 from techpulse_curation.dedup.sketches import SketchLayer
-from techpulse_curation.errors import UserError
-from techpulse_curation.stages.deduped.stage import DedupedStage
-from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.store import Storage
-from techpulse_curation.text.extracted.recipe import ExtractedRecipe
-from techpulse_curation.text.extracted.stage import ExtractedStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation.store.files import LocalFiles
+from techpulse_curation.text.deduped import ExactCopies
+from techpulse_curation_tests.support import job, run_stage, seed
 from techpulse_curation_tests.text.deduped.reference import passage, prose
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept, stage
 
@@ -68,27 +65,20 @@ def test_any_order_of_arrival_ends_as_the_run_in_order(store, order):
     assert [kept(run_stage(stage(store, crawl))) for crawl in crawls] == [[0], [1], [0]]
 
 
-def test_a_crawl_that_changes_during_the_run_is_noticed(store):
-    class Overtaken(DedupedStage):
-        def plan(self, work):
-            deduplicate(store, [prose(2)], "01")
-            return super().plan(work)
+@pytest.mark.parametrize("earlier", [[prose(1)], None], ids=["changes", "arrives"])
+def test_a_crawl_that_overtakes_the_run_is_left_for_the_next(store, monkeypatch, earlier):
+    def overtaken(step, work, tasks):
+        monkeypatch.undo()
+        deduplicate(store, [ARTICLE], "01")
+        return step.plan(work, tasks)
 
-    deduplicate(store, [prose(1)], "01")
-    seed(store, "extracted", [prose(2)], "02")
-    with pytest.raises(UserError, match="earlier crawl 01 meanwhile; run again"):
-        run_stage(Overtaken(store, "02", stage(store).recipe))
-
-
-def test_a_crawl_that_arrives_during_the_run_is_left_for_the_next(store):
-    class Overtaken(DedupedStage):
-        def plan(self, work):
-            deduplicate(store, [ARTICLE], "01")
-            return super().plan(work)
-
+    if earlier:
+        deduplicate(store, earlier, "01")
     seed(store, "extracted", [ARTICLE], "02")
-    assert kept(run_stage(Overtaken(store, "02", stage(store).recipe))) == [0]
+    monkeypatch.setattr(ExactCopies, "plan", overtaken)
+    assert kept(run_stage(stage(store, "02"))) == [0]
     assert is_stale(store, "02")
+    assert kept(run_stage(stage(store, "02"))) == []
 
 
 def test_a_segment_without_sketches_is_rebuilt(store):
@@ -148,7 +138,7 @@ def test_a_template_that_a_small_crawl_cannot_remove_counts_as_text(store, templ
 
     for crawl, numbers in {"01": range(100), "02": [7, 100, 101, 102, 103]}.items():
         seed(store, "raw", [page(number) for number in numbers], crawl)
-        run_stage(ExtractedStage(store, crawl, ExtractedRecipe(languages=())))
+        run_stage(job("extracted", store, crawl, languages=()))
         result = run_stage(stage(store, crawl))
     assert (0 in kept(result)) == stays
 

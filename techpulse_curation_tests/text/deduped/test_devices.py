@@ -14,8 +14,8 @@ from techpulse_curation.dedup.tables import components
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import UserError
-from techpulse_curation.stages.deduped.stage import DedupedStage
 from techpulse_curation.store import Storage
+from techpulse_curation.text.deduped import ExactCopies
 from techpulse_curation_tests.support import Result, seed
 from techpulse_curation_tests.text.deduped.reference import passage, prose, shuffled, topic
 from techpulse_curation_tests.text.deduped.runs import stage
@@ -41,7 +41,7 @@ class StandInGraph:
 @pytest.fixture
 def stand_ins(monkeypatch):
     """Lets the lines that call RAPIDS run on the CPU. It says nothing about RAPIDS itself."""
-    monkeypatch.setattr(DedupedStage, "pick_device", lambda _, request: request)
+    monkeypatch.setattr(ExactCopies, "pick_device", lambda _, request: request)
     cugraph = SimpleNamespace(Graph=StandInGraph, connected_components=StandInGraph.connected_components)
     for name, module in {"cudf": pd, "cugraph": cugraph, "techpulse_curation.dedup.minhash.cuda": cpu}.items():
         monkeypatch.setitem(sys.modules, name, module)

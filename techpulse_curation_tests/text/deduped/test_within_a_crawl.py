@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from techpulse_curation.dedup.sketches import SketchLayer
-from techpulse_curation.stages.deduped.recipe import DedupedSettings
 from techpulse_curation.store import Storage
+from techpulse_curation.text.deduped import DedupedSettings
 from techpulse_curation_tests.text.deduped.reference import passage, prose, similarity
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept
 

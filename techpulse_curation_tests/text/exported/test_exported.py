@@ -13,9 +13,7 @@ from techpulse_curation.publish.columns import common_kinds, holds, narrowest, p
 from techpulse_curation.publish.destination import Folder
 from techpulse_curation.publish.formats import dataset_folder, decode, encode
 from techpulse_curation.publish.validation import export_faults
-from techpulse_curation.stages.exported.recipe import ExportedSettings
-from techpulse_curation.stages.exported.stage import ExportedStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import job, run_stage, seed
 
 GRADE = {"domain": "Science", "domain_score": 0.5, "quality": "High", "quality_score": 1.0}
 AWKWARD_TEXT = "nul \0, separators \u2028 \u2029 \x85, and\n  indentation"
@@ -28,7 +26,7 @@ CARRIED = [
 def export(store, carried=CARRIED, **recipe):
     rows = [GRADE | {"text": AWKWARD_TEXT, "carried": json.dumps(columns)} for columns in carried]
     seed(store, "classified", rows, shard_rows=1)
-    result = run_stage(ExportedStage(store, "2026-01", ExportedSettings(**{"shard_bytes": 1} | recipe)))
+    result = run_stage(job("exported", store, "2026-01", **{"shard_bytes": 1} | recipe))
     return result, Path(store.files.location(dataset_folder(result.manifest.folder)))
 
 
@@ -57,7 +55,7 @@ def test_datasets_loads_dates_without_adding_a_time_or_losing_a_zone(store, tmp_
     carried = {"local": "2026-01-05T10:30:00", "zoned": "2026-01-05T10:30:00+02:00", "no_day": "2026-02-30"}
     rows = [GRADE | {"text": "a", "date": "2026-01-05", "carried": json.dumps(carried)}, GRADE | {"text": "b"}]
     seed(store, "classified", rows, crawl="2026-01-06", shard_rows=1)
-    result = run_stage(ExportedStage(store, "2026-01-06", ExportedSettings(shard_bytes=1, format=file_format)))
+    result = run_stage(job("exported", store, "2026-01-06", shard_bytes=1, format=file_format))
     folder = store.files.location(dataset_folder(result.manifest.folder))
     dated, undated = datasets.load_dataset(folder, cache_dir=str(tmp_path / "cache"))["train"]
     assert (str(dated["date"]), undated["date"], dated["no_day"]) == ("2026-01-05", None, "2026-02-30")

@@ -2,9 +2,7 @@
 
 import random
 
-from techpulse_curation.text.extracted.recipe import ExtractedRecipe
-from techpulse_curation.text.extracted.stage import ExtractedStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import job, run_stage, seed
 
 PARAGRAPHS = [
     "The new compiler turns every module into a graph, and then looks for the parts that can run at the same time.",
@@ -27,4 +25,4 @@ def prose(number, sentences=8):
 
 def extract(store, rows, *, workers=1, shard_rows=1000, **recipe):
     seed(store, "raw", rows, shard_rows=shard_rows)
-    return run_stage(ExtractedStage(store, "2026-01", ExtractedRecipe(**recipe)), workers)
+    return run_stage(job("extracted", store, "2026-01", **recipe), workers)

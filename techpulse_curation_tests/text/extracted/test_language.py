@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from techpulse_curation.text.extracted.language import identify, language_model
-from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation_tests.support import section
 from techpulse_curation_tests.text.extracted.samples import ENGLISH, GERMAN, PARAGRAPHS, extract
 
 CODE = "let der_wert = berechne(eingabe[0], &mut puffer);\n" * 80
@@ -58,10 +58,10 @@ def test_no_character_upsets_the_detector(noise):
     ],
 )
 def test_codes_are_taken_as_people_type_them(typed, codes):
-    assert ExtractedRecipe(languages=typed).languages == codes
+    assert section("extracted", languages=typed).languages == codes
 
 
 @pytest.mark.parametrize("typed", [["English"], ["xq"], [True], [""], [7], None, ["und"], "all", "", ["jp"]])
 def test_anything_else_is_refused(typed):
     with pytest.raises(ValidationError, match=r"language code|give a list"):
-        ExtractedRecipe(languages=typed)
+        section("extracted", languages=typed)

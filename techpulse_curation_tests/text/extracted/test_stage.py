@@ -5,10 +5,9 @@ from pydantic import ValidationError
 
 from techpulse_curation.engine import isolation
 from techpulse_curation.errors import UserError
-from techpulse_curation.text.extracted import drafts
-from techpulse_curation.text.extracted import steps as judging
+from techpulse_curation.text.extracted import steps
 from techpulse_curation.text.extracted.page import reading
-from techpulse_curation.text.extracted.recipe import ExtractedRecipe
+from techpulse_curation_tests.support import section
 from techpulse_curation_tests.text.extracted import faults
 from techpulse_curation_tests.text.extracted.samples import ENGLISH, extract
 
@@ -68,7 +67,7 @@ def test_a_blocked_host_takes_its_subdomains_and_no_others(store):
 @pytest.mark.parametrize("typed", ["", "two words", "example.com/section"])
 def test_what_is_no_host_is_refused(typed):
     with pytest.raises(ValidationError, match="not a host name"):
-        ExtractedRecipe(blocked_hosts=[typed])
+        section("extracted", blocked_hosts=[typed])
 
 
 def test_a_page_past_a_limit_is_unreadable_and_says_which(store):
@@ -97,7 +96,7 @@ def test_a_page_that_stalls_the_parser_is_named_and_costs_only_itself(store, mon
 
 
 def test_a_text_that_stalls_its_cleaning_costs_only_itself(store, monkeypatch):
-    monkeypatch.setattr(drafts, "clean", faults.stalling_clean)
+    monkeypatch.setattr(steps, "clean", faults.stalling_clean)
     monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
     result = extract(store, [f"{ENGLISH}\r", "stall\r", ENGLISH])
     assert [row["reasons"] for row in result.ledger] == [[], ["stalled"], []]
@@ -115,13 +114,13 @@ def test_a_file_is_no_blocked_host(store, tmp_path, monkeypatch, typed):
 def test_an_interrupted_run_parses_only_what_it_had_not_finished(store, monkeypatch):
     rows = [{"html": f"<p>page {number}</p>"} for number in range(3)]
     with monkeypatch.context() as patch:
-        patch.setattr(judging, "judge", lambda *_: 1 / 0)
+        patch.setattr(steps.Language, "apply", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             extract(store, rows, shard_rows=1)
-    next(Path(store.files.location("extracted")).rglob("drafts/00001.parquet")).write_bytes(b"")
+    next(Path(store.files.location("extracted")).rglob("texts/00001.arrows")).write_bytes(b"")
 
     parsed = []
-    monkeypatch.setattr(drafts.Isolated, "__call__", lambda step, html, url: parsed.append(html) or step.function(html))
+    monkeypatch.setattr(steps.Isolated, "__call__", lambda step, html, url: parsed.append(html) or step.function(html))
     result = extract(store, rows, shard_rows=1)
     assert parsed == [b"<p>page 1</p>"]
     assert [document["text"] for document in result.documents] == ["page 0", "page 1", "page 2"]

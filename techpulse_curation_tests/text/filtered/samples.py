@@ -2,9 +2,7 @@
 
 import random
 
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
-from techpulse_curation.text.filtered.stage import FilteredStage
-from techpulse_curation_tests.support import run_stage, seed
+from techpulse_curation_tests.support import job, run_stage, seed
 
 ARTICLE = """\
 The database team has shipped a new storage engine after two years of work. It keeps recent writes in memory and \
@@ -62,4 +60,4 @@ JUNK = {
 
 def run_filtered(store, rows, workers=1, shard_rows=1000, **keys):
     seed(store, "deduped", rows, shard_rows=shard_rows)
-    return run_stage(FilteredStage(store, "2026-01", FilteredRecipe(**keys)), workers)
+    return run_stage(job("filtered", store, "2026-01", **keys), workers)

@@ -12,9 +12,8 @@ from benchmarks.data import read_rows
 from benchmarks.filters import wikitext_agreement
 from techpulse_curation.errors import UserError
 from techpulse_curation.text.filtered.curator_calls import parse_steps
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
-from techpulse_curation.text.filtered.stage import FilteredStage
 from techpulse_curation.text.signals import measure
+from techpulse_curation_tests.support import job, section
 from techpulse_curation_tests.text.filtered.samples import ARTICLE, JUNK, run_filtered
 
 HAS_CURATOR = importlib.util.find_spec("nemo_curator") is not None
@@ -36,12 +35,12 @@ def test_steps_are_named_after_their_classes():
 @pytest.mark.parametrize("call", ["Filter", "a.F(3)", "a.F(n=len('a'))", "a.F(n=1", "a.F()()", "a.F(**{})", "a.F(n=)"])
 def test_only_a_path_with_literal_arguments_is_accepted(call):
     with pytest.raises(ValidationError, match="write an import path"):
-        FilteredRecipe(curator_filters=[call])
+        section("filtered", curator_filters=[call])
 
 
 def test_a_token_cannot_enter_the_recipe():
     with pytest.raises(ValidationError, match="hf_token would be stored"):
-        FilteredRecipe(curator_filters=["a.TokenCountFilter(min_tokens=3, hf_token='abc')"])
+        section("filtered", curator_filters=["a.TokenCountFilter(min_tokens=3, hf_token='abc')"])
 
 
 @pytest.mark.skipif(HAS_CURATOR, reason="Curator is installed")
@@ -52,7 +51,7 @@ def test_without_curator_the_error_names_the_extra(store):
 
 def test_only_steps_that_need_a_gpu_ask_for_one(store, monkeypatch):
     def device(request, **keys):
-        return FilteredStage(store, "2026-01", FilteredRecipe(**keys)).pick_device(request)
+        return job("filtered", store, "2026-01", **keys).pick_device(request)
 
     monkeypatch.setattr("techpulse_curation.text.filtered.stage.gpu_obstacle", lambda: None)
     assert [device("cuda"), device("cpu", curator_gpu=True), device("auto", curator_gpu=True)] == ["cpu", "cpu", "cuda"]

@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from benchmarks.filters import kept_share, technical_posts
-from techpulse_curation.pipelines.settings import PRESETS, build_recipe, read_settings
-from techpulse_curation.text.filtered.recipe import FilteredRecipe
+from techpulse_curation.pipelines.settings import presets, read_settings
+from techpulse_curation_tests.support import recipe_of, section
 from techpulse_curation_tests.text.filtered.samples import ARTICLE, CODE, JUNK, TABLE, run_filtered
 
 CHINESE = (
@@ -72,16 +72,16 @@ def test_a_bound_is_inclusive_and_null_turns_it_off(store, min_words, reasons):
 
 
 def test_every_bound_is_a_rule_on_the_signal_that_it_names():
-    bounds = [key for key in FilteredRecipe.model_fields if key.startswith(("min_", "max_"))]
+    bounds = [key for key in type(section("filtered")).model_fields if key.startswith(("min_", "max_"))]
     for key in bounds:
-        recipe = FilteredRecipe(**dict.fromkeys(bounds) | {key: 1}, benchmarks=["a.txt"], fasttext_model="a/b")
+        recipe = section("filtered", **dict.fromkeys(bounds) | {key: 1}, benchmarks=["a.txt"], fasttext_model="a/b")
         (rule,) = recipe.rules()
         assert (rule.signal, rule.at_least if key.startswith("min") else rule.at_most) == (key[4:], 1)
 
 
 def test_bounds_that_nothing_can_meet_are_refused():
     with pytest.raises(ValidationError, match=r"min_words \(90\) is above max_words \(60\)"):
-        FilteredRecipe(min_words=90, max_words=60)
+        section("filtered", min_words=90, max_words=60)
 
 
 def test_shards_make_no_difference(store):
@@ -92,8 +92,8 @@ def test_shards_make_no_difference(store):
 
 
 def test_presets_are_valid_and_techpulse_is_the_defaults():
-    recipes = {name: build_recipe(read_settings(name)) for name in PRESETS}
-    assert recipes["techpulse"] == build_recipe({})
+    recipes = {name: recipe_of(read_settings(name)) for name in presets()}
+    assert recipes["techpulse"] == recipe_of({})
     assert {(rule.signal, rule.at_least, rule.at_most) for rule in recipes["wikitext"].filtered.rules()} == {
         ("words", 50, None),
         ("words", None, 100_000),
@@ -103,4 +103,4 @@ def test_presets_are_valid_and_techpulse_is_the_defaults():
 
 
 def test_posts_with_code_stay(public_data):
-    assert kept_share(technical_posts(public_data), FilteredRecipe()) >= 0.9
+    assert kept_share(technical_posts(public_data), section("filtered")) >= 0.9

@@ -12,15 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from techpulse_curation.sources.compression import zstd
-from techpulse_curation.text.raw.settings import RawSettings
-from techpulse_curation.text.raw.step import RawStage
-from techpulse_curation_tests.support import run_stage
+from techpulse_curation_tests.support import job, run_stage
 
 PACKERS = {"": bytes, ".gz": gzip.compress, ".zst": zstd.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 
 
 def raw_stage(store, *inputs, **recipe):
-    return RawStage(store, "2026-01", RawSettings(**recipe), inputs=tuple(map(str, inputs)))
+    return job("raw", store, "2026-01", inputs=tuple(map(str, inputs)), **recipe)
 
 
 def read_inputs(store, *inputs, **recipe):

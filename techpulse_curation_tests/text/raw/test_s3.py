@@ -1,11 +1,10 @@
 import pytest
 from botocore.exceptions import ClientError, EndpointConnectionError, ReadTimeoutError
-from s3fs import S3FileSystem
-from s3fs.errors import translate_boto_error
 
 from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.sources.listing import list_sources
 from techpulse_curation.sources.locations import MissingInput
+from techpulse_curation.store import s3
 from techpulse_curation_tests.text.raw.samples import (
     jsonl,
     members,
@@ -81,7 +80,7 @@ def test_an_object_that_changes_during_the_run_fails_it(bucket):
         with pytest.raises(UserError, match="changed during the run"):
             opened.read()
     with pytest.raises(UserError, match="changed during the run"):
-        source.file.open()
+        source.file.open().read()
 
 
 def test_credentials_in_the_location_are_refused_unseen(store, bucket):
@@ -92,7 +91,7 @@ def test_credentials_in_the_location_are_refused_unseen(store, bucket):
 
 def answer(status, code):
     reply = {"Error": {"Code": code}, "ResponseMetadata": {"HTTPStatusCode": status}}
-    return translate_boto_error(ClientError(reply, "GetObject"))
+    return ClientError(reply, "GetObject")
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,6 @@ def answer(status, code):
         (answer(500, "InternalError"), PassingFault),
         (EndpointConnectionError(endpoint_url="server"), PassingFault),
         (ReadTimeoutError(endpoint_url="server"), PassingFault),
-        (TimeoutError(), PassingFault),
         (answer(403, "AccessDenied"), UserError),
         (answer(404, "NoSuchKey"), MissingInput),
     ],
@@ -112,7 +110,7 @@ def test_only_a_fault_that_may_pass_is_worth_another_try(bucket, monkeypatch, fa
         raise fault
 
     (source,) = list_sources([bucket.uri("drop/a.jsonl")], "store")
-    monkeypatch.setattr(S3FileSystem, "open", fail)
+    monkeypatch.setattr(s3.client(), "get_object", fail)
     with pytest.raises(UserError, match=source.file.location) as error:
-        source.file.open()
+        source.file.open().read()
     assert error.type is kind

@@ -4,18 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from techpulse_curation.engine.runner import Runner
+from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.engine.freshness import why_stale
 from techpulse_curation.errors import UserError
 from techpulse_curation.models.endpoint import ATTEMPTS, REASONING_TOKENS
-from techpulse_curation.stages.crawl import Crawl
-from techpulse_curation.stages.freshness import why_stale
 from techpulse_curation.store.tombstones import Tombstone
-from techpulse_curation.text.synthetic.settings import SyntheticSettings
+from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation.text.synthetic.replies import forget_replies
-from techpulse_curation.text.synthetic.revision import without_documents
-from techpulse_curation.text.synthetic.step import SyntheticStage
-from techpulse_curation_tests.releases.releases import Dataset, blend, export
-from techpulse_curation_tests.support import run_stage
+from techpulse_curation_tests.releases.releases import Dataset, blend, export, without_documents
+from techpulse_curation_tests.support import job, run_stage
 from techpulse_curation_tests.text.synthetic.model import completion
 
 LONG = "The board draws less power than the old one and runs cooler under load, says the maker of the new chip today"
@@ -27,8 +24,10 @@ def articles(count):
 
 def synthesize(store, model, others=(), **keys):
     keys = {"endpoint": model.address, "model": "writer", "kinds": ["summary"]} | keys
-    crawl = Crawl(key="2026-01", settings={f"synthetic.{key}": value for key, value in keys.items()} | dict(others))
-    return Dataset(store, run_stage(crawl.stage("synthetic", store)).manifest)
+    crawl = Crawl(
+        PIPELINE, key="2026-01", settings={f"synthetic.{key}": value for key, value in keys.items()} | dict(others)
+    )
+    return Dataset(store, run_stage(crawl.job("synthetic", store)).manifest)
 
 
 def reasons(result):
@@ -219,7 +218,7 @@ def test_a_documents_samples_and_replies_can_be_taken_out_without_an_endpoint(st
     gone = export(store, articles(3)).documents[1]["id"]
     before = synthesize(store, model, kinds=["summary", "dialogue"], judge_model="judge")
     asked = len(model.requests)
-    after = Dataset(store, without_documents(store, Runner(), "2026-01", [gone]))
+    after = Dataset(store, without_documents(store, "synthetic", "2026-01", [gone]))
     assert after.rows() == [row for row in before.rows() if row["source_id"] != gone]
     assert reasons(after) == ["", "", "forgotten", "forgotten", "", ""]
     assert (after.faults, len(model.requests)) == ([], asked)
@@ -243,12 +242,12 @@ def test_a_request_without_an_answer_is_asked_again_and_no_other(store, model, o
     model.scripts = {"Chip1": list(outage), "Chip2": [(400, {"error": "the prompt is too long"})] * 9}
     first = synthesize(store, model)
     assert ["unanswered" in row["reasons"] for row in first.ledger] == [False, True, False]
-    stage = SyntheticStage(store, "2026-01", SyntheticSettings(**first.manifest.origin.recipe))
-    assert why_stale(stage, first.manifest) == "some of its requests got no answer"
+    stage = job("synthetic", store, "2026-01", **first.manifest.origin.recipe)
+    assert str(why_stale(stage, first.manifest, deep=True)) == "some of its requests got no answer"
 
     second = synthesize(store, model)
     assert reasons(second) == ["", "", "request_failed"]
-    assert (why_stale(stage, second.manifest), model.served["Chip0", "Summary"]) == (None, 1)
+    assert (why_stale(stage, second.manifest, deep=True) or None, model.served["Chip0", "Summary"]) == (None, 1)
     assert synthesize(store, model).manifest == second.manifest
 
 
