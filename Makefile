@@ -1,22 +1,36 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+# uv installs ten times as fast as pip. It reads no settings of pip's, so it is told which index pip would use.
+INSTALL = UV_INDEX_URL=$${UV_INDEX_URL:-$${PIP_INDEX_URL:-$$($(BIN)/pip config get global.index-url 2>/dev/null)}} \
+	$(BIN)/uv pip install --quiet --native-tls --python $(BIN)/python --constraint requirements.txt --editable
 
-.PHONY: demo test install lint test-gpu test-cluster bench bench-gpu requirements docs
+.PHONY: demo test test-slow install lint test-gpu test-cluster bench bench-gpu requirements docs
 
-demo: install
+demo: $(RUNNABLE)
 	$(BIN)/techpulse demo
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+test-slow: install
+	$(BIN)/pytest --numprocesses 2 -m slow
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml requirements.txt
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[test,lint]'
-	$(BIN)/python -m compileall -q techpulse_curation
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(RUNNABLE): pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) .
 	touch $@
+
+$(INSTALLED): pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) '.[test,lint]' --compile-bytecode
+	$(BIN)/python -m compileall -q techpulse_curation
+	touch $@ $(RUNNABLE)
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,6 +12,10 @@ class PassingFault(UserError):
     """A failure that trying again may mend, such as a server that does not answer."""
 
 
+class MissingInput(UserError):
+    """An input that is not there, or no longer. What was read from it earlier is still good."""
+
+
 class MissingExtra(UserError):
     """An optional package is not installed here."""
 

@@ -40,13 +40,11 @@ def _moto():
 def s3_client(tmp_path_factory):
     """Points every S3 client at the server, including those of processes that start later."""
     import boto3
-    from s3fs import S3FileSystem
 
     with minio(MINIO) if MINIO else _moto() as endpoint, pytest.MonkeyPatch.context() as patch:
         settings = {"AWS_ENDPOINT_URL": endpoint, "XDG_STATE_HOME": str(tmp_path_factory.mktemp("state"))}
         for name, value in (S3_KEYS | settings).items():
             patch.setenv(name, value)
-        S3FileSystem.clear_instance_cache()
         yield boto3.Session().client("s3")
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.pipelines.settings import parse_assignments, read_settings, settings_of
+from techpulse_curation.pipelines.settings import flatten, parse_assignments, read_settings
 from techpulse_curation_tests.support import recipe_of
 
 CLEAN = "filtered:\n  min_words: 80\nextracted:\n  languages: [de]\n"
@@ -15,7 +15,7 @@ def read(tmp_path, content):
 def test_the_fixed_keys_have_their_defaults():
     assert recipe_of(read_settings("techpulse")) == recipe_of()
     assert (
-        settings_of(recipe_of()).items()
+        flatten({name: each.model_dump() for name, each in vars(recipe_of()).items()}).items()
         >= {
             "deduped.threshold": 0.8,
             "deduped.semantic": False,
@@ -75,7 +75,11 @@ def test_a_path_in_a_recipe_is_relative_to_the_recipe(tmp_path):
 
 
 def test_set_takes_yaml_values():
-    assert parse_assignments(["a.b=[x, 1]", "a.c=x=y", "a.d=null"]) == {"a.b": ["x", 1], "a.c": "x=y", "a.d": None}
+    assert parse_assignments(["blended.crawls=[x, 1]", "raw.id_column=x=y", "raw.limit=null"]) == {
+        "blended.crawls": ["x", 1],
+        "raw.id_column": "x=y",
+        "raw.limit": None,
+    }
     with pytest.raises(UserError, match=r"ASSET\.KEY=VALUE"):
         parse_assignments(["filtered.min_words"])
 

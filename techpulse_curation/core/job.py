@@ -51,7 +51,8 @@ class Job:
         return tuple(rule for step in self.steps for rule in step.rules())
 
     def rehearse(self) -> None:
-        for step in self.steps:
+        # A stage that is switched off still has settings, which may be turned to later.
+        for step in self.steps or [kind(self) for kind in self.stage.steps]:
             step.rehearse()
 
     def pick_device(self, request: DeviceRequest) -> Device:

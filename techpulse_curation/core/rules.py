@@ -53,6 +53,8 @@ class RulesSettings(Section):
 class Rules(Step[RulesSettings]):
     """Applies your own rules."""
 
+    columns: Sequence[str] = ()
+
     def rules(self) -> Sequence[Rule]:
         rules = []
         for name, wanted in sorted(self.settings.rules.items()):

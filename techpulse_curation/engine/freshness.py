@@ -25,9 +25,11 @@ class Staleness:
         return self != Staleness()
 
     def __str__(self) -> str:
+        # A card restates its sources, so it is a cause of its own only if those are the same.
+        inputs = [name for name in self.inputs if name != "card"] or self.inputs
         changed = [
             *self.settings,
-            *self.inputs,
+            *inputs,
             *(f"the step {name}" for name in self.steps),
             *(f"the model {name}" for name in self.models),
         ]

@@ -2,17 +2,17 @@
 
 import hashlib
 from collections.abc import Callable, Collection
-from pathlib import Path, PurePosixPath
-from typing import Protocol
+from pathlib import PurePosixPath
+from typing import Any, Protocol
 
 import fsspec
-from fsspec.implementations.local import LocalFileSystem
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.places import expanded, refuse_mistyped
 from techpulse_curation.publish.card import SIGNATURE, declared_files
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, DATA_FILE, dataset_folder
 from techpulse_curation.store import Manifest, Storage, StoredFile
+from techpulse_curation.store.files import LocalFiles
 
 # fsspec knows these too, but they cannot be written, or vanish with the process, or only wrap another.
 _NO_PLACES = frozenset(
@@ -67,6 +67,20 @@ def refuse_overwriting(place: object, foreign: set[str], files: Collection[str])
         )
 
 
+class _Elsewhere:
+    """Any other place that fsspec can write to, such as `gs://`, as far as a folder needs it."""
+
+    def __init__(self, uri: str) -> None:
+        self._uri, self._files = uri.rstrip("/"), fsspec.get_mapper(uri)
+        self.read, self.write, self.remove = self._files.__getitem__, self._files.__setitem__, self._files.__delitem__
+
+    def location(self) -> str:
+        return self._uri
+
+    def names(self, _: str) -> list[str]:
+        return [name.partition("/")[0] for name in self._files]
+
+
 class Folder:
     """A local folder, or one at a URI."""
 
@@ -79,65 +93,44 @@ class Folder:
         scheme, is_uri, rest = location.partition("://")
         if "::" in location or (is_uri and (scheme.lower() in _NO_PLACES or not rest.strip("/"))):
             raise UserError("a dataset goes to a folder, s3://BUCKET/PREFIX or hf://datasets/OWNER/NAME, without `::`")
-        if is_uri and scheme.lower() == "s3":
-            from techpulse_curation.store.s3 import split_location
-
-            split_location(location)
-        try:
-            uri = f"{scheme.lower()}://{rest}" if is_uri else str(expanded(location).absolute())
-            self._filesystem, self._root = fsspec.url_to_fs(uri, use_listings_cache=False)
-        except (ValueError, ImportError) as error:
-            raise UserError(f"cannot copy the dataset there: {error}") from error
-        self._ours(self._present())
+        self._files: Any
+        if not is_uri or scheme.lower() in ("file", "local"):
+            self._files = LocalFiles(expanded(rest or location).absolute())
+            if self._files.root.is_file():
+                raise UserError(f"a dataset is a folder of files, but {self} is a file")
+        else:
+            try:
+                self._files = (
+                    Storage.at(location).files if scheme.lower() == "s3" else _Elsewhere(f"{scheme.lower()}://{rest}")
+                )
+            except (ValueError, ImportError) as error:
+                raise UserError(f"cannot copy the dataset there: {error}") from error
+        self._ours()
 
     def __str__(self) -> str:
-        return str(self._filesystem.unstrip_protocol(self._root)).removeprefix("file://")
+        return str(self._files.location())
 
     def check(self, store: Storage, manifest: Manifest) -> None:
         self._refuse_if_inside(store)
-        present = self._present()
-        ours = self._ours(present)
-        refuse_overwriting(self, present - ours.keys(), dataset_files(manifest))
+        ours = self._ours()
+        refuse_overwriting(self, {*self._files.names("")} - ours.keys(), dataset_files(manifest))
         for name, checksum in ours.items():
-            if checksum and hashlib.sha256(self._read(name)).hexdigest() != checksum:
+            if checksum and hashlib.sha256(self._files.read(name)).hexdigest() != checksum:
                 raise UserError(f"{self}/{name} has been changed since it was copied there; move it or delete it")
 
     def receive(self, store: Storage, manifest: Manifest) -> None:
         files = dataset_files(manifest)
-        self._filesystem.makedirs(self._root, exist_ok=True)
         # The card claims its files, so that a broken copy can be repeated. The checksums say that it is whole.
-        for name in sorted(self._ours(self._present()).keys() - {CARD}, key=lambda name: name != CHECKSUMS):
-            self._filesystem.rm_file(f"{self._root}/{name}")
+        for name in sorted(self._ours().keys() - {CARD}, key=lambda name: name != CHECKSUMS):
+            self._files.remove(name)
         for name in writing_order(files):
-            self._write(name, store.files.read(files[name].path))
+            self._files.write(name, store.files.read(files[name].path))
 
-    def _read(self, name: str) -> bytes:
-        return bytes(self._filesystem.cat_file(f"{self._root}/{name}"))
-
-    def _write(self, name: str, content: bytes) -> None:
-        if not isinstance(self._filesystem, LocalFileSystem):  # An object appears whole or not at all.
-            self._filesystem.pipe_file(f"{self._root}/{name}", content)
-            return
-        draft = Path(self._root, ".techpulse.draft")
-        try:
-            draft.write_bytes(content)
-            draft.replace(draft.with_name(name))
-        finally:
-            draft.unlink(missing_ok=True)
-
-    def _present(self) -> set[str]:
-        if not self._filesystem.exists(self._root):
-            return set()
-        if not self._filesystem.isdir(self._root):
-            raise UserError(f"a dataset is a folder of files, but {self} is a file")
-        return {PurePosixPath(path).name for path in self._filesystem.ls(self._root, detail=False)}
-
-    def _ours(self, present: set[str]) -> dict[str, str | None]:
-        return earlier_dataset(self, present, self._read)
+    def _ours(self) -> dict[str, str | None]:
+        return earlier_dataset(self, self._files.names(""), self._files.read)
 
     def _refuse_if_inside(self, store: Storage) -> None:
         """Replacing the files of a stored version would destroy it."""
-        local = isinstance(self._filesystem, LocalFileSystem)
-        place = Path(self._root).resolve() if local else PurePosixPath(str(self))
+        place = self._files.root.resolve() if isinstance(self._files, LocalFiles) else PurePosixPath(str(self))
         if any(place.is_relative_to(store.files.location(folder)) for folder in (*self._assets, *_RECORDS)):
             raise UserError(f"{self} is inside the store; choose a folder outside it")

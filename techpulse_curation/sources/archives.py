@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl
 
 import orjson
 
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.files import Source
-from techpulse_curation.sources.locations import MissingInput, without_secrets
+from techpulse_curation.sources.locations import without_secrets
 from techpulse_curation.sources.web import WebFile
 
 COMMON_CRAWL = "https://data.commoncrawl.org"

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar
 
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.clutter import is_clutter, is_clutter_folder
 from techpulse_curation.sources.files import Source
-from techpulse_curation.sources.locations import MissingInput, absolute, printable
+from techpulse_curation.sources.locations import absolute, printable
 
 Result = TypeVar("Result")
 

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from techpulse_curation.errors import UserError
 from techpulse_curation.store.urls import is_secret_parameter
 
 _URI = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
@@ -15,10 +14,6 @@ _PASSWORD = re.compile(r"(?<=://)(?:[^/?#]*|[^/?#:\[]*:(?!\d+[/?#])[^@]{0,256})@
 _SIGNATURE = re.compile(r"sig|.*signature|.*hmac", re.IGNORECASE)
 # What AWS, Google and Azure sign beside it. These change with each signing, and a file's name enters its ids.
 _SIGNED_TERMS = re.compile(r"x-(amz|goog)-.*|expires|policy|googleaccessid|s(v|e|p|r|t|s|i|pr|rt|ip|dd|es|k\w+)", re.I)
-
-
-class MissingInput(UserError):
-    """An input that is not there, or no longer. What was read from it earlier is still good."""
 
 
 def scheme(location: str) -> str:

@@ -7,11 +7,11 @@ from typing import Any, BinaryIO
 
 from fsspec.utils import glob_translate
 
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.clutter import is_clutter
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.local import WILDCARD
-from techpulse_curation.sources.locations import MissingInput, without_secrets
+from techpulse_curation.sources.locations import without_secrets
 from techpulse_curation.store import s3
 from techpulse_curation.store.s3_files import S3Object
 

@@ -4,11 +4,10 @@ from functools import cached_property
 
 from techpulse_curation.core import Step
 from techpulse_curation.core.step import SettingsT
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.checksums import checksums
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.listing import list_sources
-from techpulse_curation.sources.locations import MissingInput
 from techpulse_curation.store import Manifest
 from techpulse_curation.store.manifest import REVISION
 

@@ -14,9 +14,9 @@ import requests
 import urllib3
 from urllib3 import Retry
 
-from techpulse_curation.errors import PassingFault, UserError
+from techpulse_curation.errors import MissingInput, PassingFault, UserError
 from techpulse_curation.sources.files import Source
-from techpulse_curation.sources.locations import MissingInput, without_secrets
+from techpulse_curation.sources.locations import without_secrets
 
 # Common Crawl asks for no more than a request a second.
 PATIENT = Retry(

@@ -19,7 +19,7 @@ from botocore.exceptions import (
 from botocore.exceptions import ConnectionError as NoConnectionError
 from botocore.session import get_session
 
-from techpulse_curation.errors import PassingFault, UserError, one_line
+from techpulse_curation.errors import MissingInput, PassingFault, UserError, one_line
 
 ATTEMPTS = 5
 CONNECTIONS = 16
@@ -108,7 +108,7 @@ def _explain(error: ClientError, location: str) -> BaseException:
     code, status = _code(error), error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
     cause = f"{error.operation_name}: {code}"
     if code == "NoSuchBucket":
-        return UserError(f"the bucket {location.split('/')[2]} does not exist")
+        return MissingInput(f"there is no {location}: the bucket {location.split('/')[2]} does not exist")
     if code == "NoSuchKey":
         return FileNotFoundError(f"there is no {location}")
     if code == "PreconditionFailed":

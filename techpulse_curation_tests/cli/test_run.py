@@ -113,12 +113,14 @@ def undisturbed(tmp_path_factory):
     return arguments, everything(shell)
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_bytes_as_one(shell, undisturbed):
     arguments, expected = undisturbed
     subprocess.run(shell.command(*arguments, "--workers", 2), check=True, env=os.environ | {"PYTHONHASHSEED": "7"})
     assert everything(shell) == expected
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_again_and_again_ends_undisturbed(shell, undisturbed):
     arguments, expected = undisturbed
     for sign in ("raw/a/*/*/*", "extracted/a/*/receipts/*", "deduped/a/*/*", "classified/a/*/receipts/*"):

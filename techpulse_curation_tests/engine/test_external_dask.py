@@ -80,6 +80,7 @@ def test_a_gpu_stage_plans_and_runs_on_gpu_workers_though_its_caller_has_none(cl
     assert (result.manifest.device, [row["detail"] for row in result.ledger]) == ("cuda", ["gpu"] * 6)
 
 
+@pytest.mark.slow
 def test_killing_a_worker_in_the_middle_of_a_stage_changes_no_output(cluster, s3_bucket, shell, tmp_path, monkeypatch):
     source = write_crawl(tmp_path / "in.jsonl", [*range(7), 0])
     options = ["--crawl", "a", "--set", "raw.shard_bytes=2000"]

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from techpulse_curation.lineage import explain
+from techpulse_curation.lineage.verdicts import rule_in_words
 from techpulse_curation.store import Rule
 from techpulse_curation_tests.lineage.crawls import curate, page
 from techpulse_curation_tests.shell import article
@@ -36,7 +37,7 @@ def test_a_failed_rule_comes_with_its_value_and_threshold(mixed):
 
 def test_a_near_miss_is_not_rounded_to_its_threshold():
     rule = {"signal": "digits", "value": 0.20001, "at_most": 0.2, "requirement": "at most 0.2"}
-    assert explain.rule_in_words(rule) == "digits is 0.20001, and must be at most 0.2"
+    assert rule_in_words(rule) == "digits is 0.20001, and must be at most 0.2"
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_rows_of_stale_partitions_say_so(mixed_copy):
     assert stale_rows(mixed_copy, "article-5") == {
         "filtered": "filtered.min_words changed",
         "classified": "filtered is stale",
-        "exported": "classified is stale",
+        "exported": "filtered is stale",
     }
     curate(mixed_copy, "a", until="filtered")
     assert stale_rows(mixed_copy, "article-5") == {"classified": "filtered changed", "exported": "classified is stale"}
@@ -122,7 +123,7 @@ def test_explain_imports_nothing_slow(mixed):
 import sys
 from techpulse_curation.cli.main import main
 assert all(main(["explain", name, "--store", {mixed.location!r}]) == 0 for name in ("copy-0", "copy-1", "short-20"))
-assert not {{"pandas", "duckdb", "techpulse_curation.stages"}} & sys.modules.keys()
+assert not {{"pandas", "duckdb", "numba", "dagster"}} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", script], stdout=subprocess.DEVNULL).returncode == 0
 

@@ -12,6 +12,7 @@ from techpulse_curation.lineage.report.histograms import _axis, histograms
 from techpulse_curation.lineage.report.page import render_report, update_report
 from techpulse_curation.lineage.report.stored import report_path
 from techpulse_curation.store.hosts import host_of
+from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.browser import browser_page
 from techpulse_curation_tests.lineage.crawls import GERMAN, curate, page
 from techpulse_curation_tests.shell import Shell, article
@@ -46,7 +47,7 @@ def untidy(tmp_path_factory):
 
 
 def test_the_tables_hold_the_ledgers_figures(mixed):
-    report = render_report(mixed.store, "a")
+    report = render_report(mixed.store, TEXT, "a")
     assert ["too_short", "filtered", "3", "13.6%"] in [row[:4] for row in rows(report, "reasons")]
     assert ["de", "1", "0%"] in rows(report, "languages")
     assert rows(report, "hosts")[0][:2] == ["mirror.example", "2"]
@@ -67,14 +68,14 @@ def test_sql_tells_a_host_as_the_stages_do(store, url):
 
 
 def test_borderline_samples_come_first_with_their_text(mixed):
-    report = render_report(mixed.store, "a")
+    report = render_report(mixed.store, TEXT, "a")
     assert [url[-2:] for url in sample_urls(report, "filtered-too_short")] == ["40", "30", "20"]
     assert "Rinse the lentils" in LexborHTMLParser(report).css_first("#classified-off_topic").text()
-    assert report == render_report(mixed.store, "a")
+    assert report == render_report(mixed.store, TEXT, "a")
 
 
 def test_a_quick_report_has_the_same_figures_and_a_sample_for_every_reason(mixed):
-    quick, full = (render_report(mixed.store, "a", quick=each) for each in (True, False))
+    quick, full = (render_report(mixed.store, TEXT, "a", quick=each) for each in (True, False))
     assert quick.partition('id="samples"')[0] == full.partition('id="samples"')[0]
     assert all(sample_urls(quick, f"{row[1]}-{row[0]}") for row in rows(quick, "reasons"))
 
@@ -98,7 +99,7 @@ def test_an_axis_holds_the_bulk_of_any_signal(extent, bounds):
 
 
 def test_samples_are_redacted_even_if_the_recipe_redacts_nothing(untidy):
-    report = render_report(untidy.store)
+    report = render_report(untidy.store, TEXT)
     assert not [secret for secret in ("bloggs", "mailhost", TOKEN, "hidden()") if secret in report]
     assert "Rechenzentrum" in report
     assert "Mail [EMAIL]" in report
@@ -155,19 +156,19 @@ def test_crawls_that_are_unfinished_stale_or_emptied_are_reported_as_such(mixed_
     assert "classified of crawl a is stale: filtered changed." in report
     assert "Crawl c is shown only as far as raw." in report
     assert "different thresholds" in report
-    assert "The documents have no URLs." in render_report(mixed_copy.store, "b")
-    assert "Nothing was dropped." in render_report(mixed_copy.store, "c")
+    assert "The documents have no URLs." in render_report(mixed_copy.store, TEXT, "b")
+    assert "Nothing was dropped." in render_report(mixed_copy.store, TEXT, "c")
 
 
 def test_the_stored_report_is_written_again_only_when_a_version_changes(mixed_copy):
-    files, path = mixed_copy.store.files, report_path("a")
-    update_report(mixed_copy.store, "a")
+    files, path = mixed_copy.store.files, report_path(TEXT, "a")
+    update_report(mixed_copy.store, TEXT, "a")
     written = files.modified("reports")
     curate(mixed_copy, "b", [page("later", "text")], until="raw")
-    update_report(mixed_copy.store, "a")
+    update_report(mixed_copy.store, TEXT, "a")
     assert files.modified("reports") == written
     curate(mixed_copy, "a", until="filtered", filtered={"min_words": 77})
-    update_report(mixed_copy.store, "a")
+    update_report(mixed_copy.store, TEXT, "a")
     assert b"at least 77" in files.read(path)
 
 

@@ -102,8 +102,8 @@ def test_other_pages_do_not_match(original):
 
 def test_several_targets_go_in_one_pass_and_each_is_answered(shell, tmp_path, monkeypatch):
     recomputed, unseen = [], "https://unseen.example/page"
-    revise = forget.raw.without_documents
-    monkeypatch.setattr(forget.raw, "without_documents", lambda *all: (recomputed.append(all[2]), revise(*all)))
+    revise = forget.recompute
+    monkeypatch.setattr(forget, "recompute", lambda *all: (recomputed.append(all[2]), revise(*all)))
     (tmp_path / "list.txt").write_text(f"{PERSONAL_URL}\n{unseen}?utm_source=a\n")
     lines = shell("forget", URL, "https://origin.example/real", "--from", tmp_path / "list.txt").out.splitlines()
     assert [line.split()[0] for line in lines[-4:]] == ["Forgotten:"] * 3 + ["Nothing"]

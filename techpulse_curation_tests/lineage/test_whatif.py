@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from techpulse_curation.pipelines import stages
 from techpulse_curation_tests.lineage.crawls import curate, page
 from techpulse_curation_tests.support import ASSETS, recipe_of
 
@@ -49,12 +50,16 @@ def test_the_counts_equal_a_real_runs(mixed_copy, sections):
 
 
 @pytest.mark.parametrize("asset", ["extracted", "filtered", "classified"])
-def test_no_threshold_key_changes_a_signal(mixed_copy, asset):
+def test_no_threshold_key_changes_a_signal(mixed_copy, monkeypatch, asset):
+    monkeypatch.setattr("techpulse_curation.engine.planning._already_measured", lambda *_: None)
     section = getattr(recipe_of(), asset)
     special = {"languages": ["de"], "min_quality": "High", "min_language_score": 1, "min_topic_score": 1}
     # Whatever is off is turned on, and whatever is on is turned off.
-    other = {key: special.get(key, 1 if getattr(section, key) is None else None) for key in section.threshold_keys()}
-    bounds = {key: value for key, value in other.items() if key not in ("benchmarks", "fasttext_model")}
+    other = {
+        key: special.get(key, 1 if getattr(section, key) is None else None)
+        for key in stages()[asset].threshold_keys(section)
+    }
+    bounds = {key: value for key, value in other.items() if key not in ("benchmarks", "fasttext_model", "rules")}
     before = [row["signals"] for row in mixed_copy.rows("ledger", "--asset", asset)]
     curate(mixed_copy, "a", until=asset, **{asset: bounds})
     assert [row["signals"] for row in mixed_copy.rows("ledger", "--asset", asset)] == before

@@ -74,7 +74,7 @@ def test_the_launchpad_gives_a_crawl_its_inputs_once_and_then_edits_its_recipe(s
 
 @pytest.mark.parametrize("preset", presets())
 def test_the_launchpad_accepts_every_key_of_every_preset(preset):
-    config = recipe_of(read_settings(preset)).model_dump(mode="json")
+    config = {name: each.model_dump(mode="json") for name, each in vars(recipe_of(read_settings(preset))).items()}
     release = {"blended": config.pop("blended")}
     for job, resource, sections in (("synthesize", "crawl", config), ("blend", "release", release)):
         resolved = dg.validate_run_config(defs.resolve_job_def(job), {"resources": {resource: {"config": sections}}})

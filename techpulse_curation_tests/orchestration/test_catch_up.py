@@ -2,8 +2,10 @@ import dagster as dg
 import pytest
 
 from techpulse_curation.orchestration.local.instance import process_tags
+from techpulse_curation.orchestration.names import AssetKeys
 from techpulse_curation.orchestration.sensors import catch_up, runs
 from techpulse_curation.store import Storage
+from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.orchestration.daemon import Daemon, key_of
 from techpulse_curation_tests.shell import write_crawl
 from techpulse_curation_tests.support import ASSETS
@@ -85,7 +87,7 @@ def test_a_crawl_that_always_fails_is_given_up_and_holds_no_other_back(daemon, s
     daemon.carry_out(start(daemon, "b", sources))
     daemon.carry_out(start(daemon, "a", {"a": "missing.jsonl"}, {"techpulse/drop": "a"}))
     assert settle(daemon) == ["a"] * (catch_up.ATTEMPTS - 1) + ["c"]
-    assert runs.latest_run(daemon.instance, "a").is_failure
+    assert runs.Runs(daemon.instance, TEXT, AssetKeys()).latest("a").is_failure
     daemon.carry_out(start(daemon, "c", sources))
     assert (settle(daemon), shell.stale()) == ([], [])
 

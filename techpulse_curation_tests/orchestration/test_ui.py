@@ -1,6 +1,7 @@
 from contextlib import contextmanager
 
 import psutil
+import pytest
 
 from techpulse_curation_tests.browser import browser_page, installed_browser
 from techpulse_curation_tests.servers import free_port, running
@@ -19,6 +20,7 @@ def served_ui(shell):
         assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
 
 
+@pytest.mark.slow
 def test_a_partition_is_materialized_from_the_ui_and_shows_its_drop_ratio(shell, tmp_path):
     installed_browser()
     source = write_crawl(tmp_path / "in.jsonl", [1, 2, 3, "Too short to keep."])

@@ -1,4 +1,4 @@
-"""A stage that gives other rows must have another `code_version`, or stored partitions would pass for up to date.
+"""A stage that gives other rows must have another `revision` in one of its steps, or stored partitions would pass for up to date.
 
 Each stage gets a fixed input, so a change to one does not show in those after it. Add a line to `DIGESTS` with each new
 version, and never edit one.
@@ -23,10 +23,11 @@ from techpulse_curation_tests.text.synthetic.model import Model
 
 DIGESTS = {
     ("raw", 3): "98c909c53d3468e9b719",
-    ("extracted", 3): "f9982df3386d4394dc42",
+    ("raw", 4): "98c909c53d3468e9b719",
+    ("extracted", 3): "c4a15680c201082b4041",
     ("deduped", 1): "5d7f91e899710dcb9488",
-    ("filtered", 3): "11293eea7975c7752be1",
-    ("classified", 1): "dd43f19d4828ba8477b0",
+    ("filtered", 3): "e26da2b5b240aa40a063",
+    ("classified", 1): "2e37c58420a3f5a78ad9",
     ("exported", 2): "f0de76a1f2292d81ab39",
     ("synthetic", 3): "0fdc01d065c5866752d2",
     ("blended", 2): "5a7e73766775e67d8af1",

@@ -22,9 +22,9 @@ def released(request, tmp_path):
 
 
 def as_far_as(now, then):
-    """`now` without the fields that were added since `then`."""
+    """`now` without the fields that were added since `then`. New code has made it stale, which is tested apart."""
     if isinstance(then, dict):
-        return {name: as_far_as(now[name], value) for name, value in then.items()}
+        return {name: value if name == "stale" else as_far_as(now[name], value) for name, value in then.items()}
     if isinstance(then, list):
         return [as_far_as(*pair) for pair in zip(now, then, strict=True)]
     return now
@@ -38,6 +38,13 @@ def test_it_reads_as_it_did(released, tmp_path):
     assert list(released.json("diff", "2026-02")["recipe"]) == ["filtered.min_words"]
     assert released.json("whatif", "--crawl", "2026-01", "--set", "filtered.min_words=999")["filtered"]["newly_dropped"]
     assert "Copied to" in released("publish", tmp_path / "copy", "--release", "v1").out
+
+
+def test_explain_and_status_agree_on_what_new_code_has_made_stale(released):
+    causes = {asset: each["cause"] for asset, each in released.json("status")["2026-01"].items()}
+    rows = released.json("explain", EXAMPLE_URL)
+    assert {row["asset"]: row["stale"] for row in rows}.items() <= causes.items()
+    assert (causes["raw"], causes["extracted"]) == (None, "its code changed")
 
 
 def test_its_takedowns_and_survivors_hold_for_a_new_crawl(released, tmp_path):

@@ -70,9 +70,12 @@ class MainText(Step[OptOutSettings]):
     def models(self) -> dict[str, str]:
         return {"blocks": sha256((Path(__file__).parent / "page" / "classifier.npz").read_bytes()).hexdigest()[:20]}
 
-    def apply(self, batch: Batch) -> Batch:
+    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
         from techpulse_curation.text.extracted.page.reading import read_page
 
+        return [then(task, partial(self._read, Isolated("the parser", read_page))) for task in tasks]
+
+    def _read(self, parser: Isolated, batch: Batch) -> Batch:
         raw, faults = batch.documents, {}
         is_page = np.asarray(raw["html"].is_valid()) & ~batch.dropped
         pages = raw["html"].cast(pa.binary())  # The parser reads UTF-8.
@@ -82,7 +85,7 @@ class MainText(Step[OptOutSettings]):
         for row in np.flatnonzero(is_page).tolist():
             url = raw["url"][row].as_py()
             try:
-                page = Isolated("the parser", read_page)(pages[row].as_py(), url)
+                page = parser(pages[row].as_py(), url)
             except StepFailure as failure:
                 faults[row] = failure.fault
                 continue

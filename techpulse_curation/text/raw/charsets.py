@@ -29,7 +29,8 @@ codecs.register_error("techpulse-mark-invalid", _mark_invalid)
 
 def decode_page(body: bytes, content_type: str, default: str) -> tuple[str, dict[str, int]]:
     """The text, and the edits made. A few bad bytes do not cost the page."""
-    _, text = html_to_unicode(content_type, body, None if default == "utf-8" else default)
+    # Without a default, w3lib would guess, and takes UTF-8 with one bad byte for another charset.
+    _, text = html_to_unicode(content_type, body, default)
     return text, {"undecodable_bytes": max(text.count(_REPLACEMENT) - body.count(_REPLACEMENT.encode()), 0)}
 
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from techpulse_curation.core import Batch
 from techpulse_curation.errors import UserError
 from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.text.classified.builtin import BuiltinClassifier
@@ -15,14 +16,14 @@ from techpulse_curation.text.classified.heads import SHIPPED_HEADS, load_heads
 from techpulse_curation.text.classified.labels import DOMAINS
 from techpulse_curation.text.classified.predictions import judge
 from techpulse_curation.text.classified.settings import ClassifiedSettings
-from techpulse_curation_tests.support import job, recipe_of
+from techpulse_curation_tests.support import job, recipe_of, section
 from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, SPAM, TECHNOLOGY, classify, salad
 
 CLASSIFIER = BuiltinClassifier(load_heads())
 
 
 def signals(texts):
-    verdicts = judge(CLASSIFIER, ["Science"], pa.table({"text": texts, "language": ["en"] * len(texts)}))
+    verdicts = judge(CLASSIFIER, ["Science"], Batch(pa.table({"text": texts, "language": ["en"] * len(texts)})))
     return pa.table(verdicts.signals).to_pylist()
 
 
@@ -109,7 +110,7 @@ def test_an_unknown_domain_gets_the_nearest(typed, meant):
 
 
 def test_the_gpu_preset_selects_nvidias_models():
-    assert recipe_of(read_settings("gpu")).classified == ClassifiedSettings(model="nemo")
+    assert recipe_of(read_settings("gpu")).classified == section("classified", model="nemo")
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_unusable_heads_are_refused(store, tmp_path, change, message):
 
 def test_a_version_is_known_without_slow_imports():
     code = (
-        "import sys; from techpulse_curation.text.classified.step import *;"
+        "import sys; from techpulse_curation.core.crawl import Crawl; from techpulse_curation.pipelines import TEXT;"
         "assert Crawl(TEXT, 'a').job('classified', None).gathered('models');"
         "assert not {'scipy', 'sklearn', 'tokenizers', 'torch', 'numba'} & sys.modules.keys()"
     )

@@ -14,7 +14,7 @@ ARTICLE, EXTENDED = passage(0, 200), passage(0, 210)
 
 def is_stale(store, crawl):
     later = stage(store, crawl)
-    return later.origin(later.upstream_manifest()).version != store.current("deduped", crawl).version
+    return later.origin().version != store.current("deduped", crawl).version
 
 
 def test_the_earliest_crawl_wins_even_over_a_longer_text(store):

@@ -112,7 +112,9 @@ def test_a_crowded_cluster_is_cut_up_and_still_leaves_one(store, monkeypatch):
 
 
 def test_the_device_enters_the_version_only_with_clusters(store):
+    deduplicate(store, ["cat"])
+
     def versions(**recipe):
-        return {replace(stage(store, **recipe), device=device).origin(None).version for device in ("cpu", "cuda")}
+        return {replace(stage(store, **recipe), device=device).origin().version for device in ("cpu", "cuda")}
 
     assert (len(versions()), len(versions(semantic=True))) == (1, 2)

@@ -51,10 +51,19 @@ def test_without_curator_the_error_names_the_extra(store):
 
 def test_only_steps_that_need_a_gpu_ask_for_one(store, monkeypatch):
     def device(request, **keys):
-        return job("filtered", store, "2026-01", **keys).pick_device(request)
+        return job("filtered", store, "2026-01", curator_filters=["a.B"], **keys).pick_device(request)
 
-    monkeypatch.setattr("techpulse_curation.text.filtered.stage.gpu_obstacle", lambda: None)
+    monkeypatch.setattr("techpulse_curation.text.filtered.curator_steps.gpu_obstacle", lambda: None)
     assert [device("cuda"), device("cpu", curator_gpu=True), device("auto", curator_gpu=True)] == ["cpu", "cpu", "cuda"]
+
+
+def test_the_source_of_a_users_class_is_part_of_the_version(store, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    versions = []
+    for source in ("class Own: limit = 1", "class Own: limit = 2"):
+        (tmp_path / "own_curator.py").write_text(source)
+        versions.append(job("filtered", store, curator_filters=["own_curator.Own"]).gathered("code"))
+    assert versions[0] != versions[1]
 
 
 @needs_curator

@@ -1,9 +1,8 @@
 import pytest
 from botocore.exceptions import ClientError, EndpointConnectionError, ReadTimeoutError
 
-from techpulse_curation.errors import PassingFault, UserError
+from techpulse_curation.errors import MissingInput, PassingFault, UserError
 from techpulse_curation.sources.listing import list_sources
-from techpulse_curation.sources.locations import MissingInput
 from techpulse_curation.store import s3
 from techpulse_curation_tests.text.raw.samples import (
     jsonl,

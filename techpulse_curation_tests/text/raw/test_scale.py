@@ -53,7 +53,7 @@ DIVISIBLE = {
 def test_one_file_becomes_many_tasks_with_the_same_result(store, tmp_path, name):
     path = write(tmp_path / name, DIVISIBLE[name])
     stage = raw_stage(store, path, shard_bytes=1500)
-    tasks = plan_tasks(stage.sources, stage.recipe, stage.crawl, lambda call, items: list(map(call, items)))
+    tasks = plan_tasks(stage.steps[0].listed, stage.settings, stage.crawl, lambda call, items: list(map(call, items)))
     assert len(pickle.loads(pickle.dumps(tasks))) > 4
     whole, divided = read_inputs(store, path), read_inputs(store, path, shard_bytes=1500)
     assert len(whole.documents) >= len(TEXTS) - 1

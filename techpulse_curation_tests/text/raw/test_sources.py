@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources import checksums
 from techpulse_curation.sources.local import LocalFile
-from techpulse_curation.sources.locations import MissingInput, absolute, without_secrets
+from techpulse_curation.sources.locations import absolute, without_secrets
 from techpulse_curation.store import Storage
 from techpulse_curation.text.raw.formats.json_rows import JsonLines
 from techpulse_curation_tests.text.raw.samples import (
@@ -145,9 +145,9 @@ def test_the_version_follows_content_and_not_place_or_time(store, folder, tmp_pa
 
 
 def test_an_unchanged_file_is_not_read_again(store, folder, monkeypatch):
-    first = raw_stage(store, folder).other_inputs()
+    first = raw_stage(store, folder).gathered("files")
     monkeypatch.setattr(LocalFile, "open", lambda file: pytest.fail(f"read {file}"))
-    assert raw_stage(store, folder).other_inputs() == first
+    assert raw_stage(store, folder).gathered("files") == first
 
 
 def test_a_sample_reads_no_more_than_it_needs(store, folder, monkeypatch):
@@ -174,7 +174,7 @@ def test_links_are_followed_but_not_in_a_circle(store, tmp_path):
 
 
 def test_a_file_that_changes_during_the_run_fails_it(store, folder):
-    (source,) = raw_stage(store, folder / "a.jsonl").sources
+    (source,) = raw_stage(store, folder / "a.jsonl").steps[0].listed
     write(folder / "a.jsonl", "")
     with pytest.raises(UserError, match="changed during the run"), source.file.open() as file:
         file.read()
@@ -182,9 +182,9 @@ def test_a_file_that_changes_during_the_run_fails_it(store, folder):
 
 def test_tasks_do_not_carry_the_listing(store, folder):
     stage = raw_stage(store, folder)
-    assert stage.sources
+    assert stage.steps[0].listed
     assert b"logo.png" not in pickle.dumps(stage)
-    assert pickle.loads(pickle.dumps(stage)) == stage
+    assert pickle.loads(pickle.dumps(stage)).origin() == stage.origin()
 
 
 def test_absolute(tmp_path, monkeypatch):

@@ -156,6 +156,12 @@ def test_bad_bytes_in_a_page_are_an_edit(read):
     assert result.ledger[0]["edits"] == {"undecodable_bytes": 1}
 
 
+def test_one_bad_byte_does_not_make_a_page_pass_for_another_charset(read):
+    text = "Поздравления с днем медицинского работника " * 5
+    result = read("a.warc", response(b"\xff" + text.encode(), content_type="text/plain"))
+    assert payloads(result) == [f"\ufffd{text}"]
+
+
 def test_only_headers_on_reuse_are_kept(read):
     headers = ["Set-Cookie: id=secret", "X-Robots-Tag: noindex", "x-robots-tag: noai", "TDM-Reservation: 1"]
     (document,) = read("a.warc", response(PAGE, *headers, url="<https://example.org/a>")).documents

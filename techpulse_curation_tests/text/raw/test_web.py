@@ -3,14 +3,13 @@ import gzip
 import hashlib
 import json
 import threading
+import time
 import traceback
 from types import SimpleNamespace
 
 import pytest
 
-from techpulse_curation.errors import PassingFault, UserError
-from techpulse_curation.sources import web
-from techpulse_curation.sources.locations import MissingInput
+from techpulse_curation.errors import MissingInput, PassingFault, UserError
 from techpulse_curation_tests.text.raw.samples import (
     jsonl,
     members,
@@ -33,7 +32,7 @@ CONTENT = gzip.compress(jsonl(TEXTS))
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr(web, "time", SimpleNamespace(sleep=waited.append))
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waited.append, time=time.time))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     return waited
 
@@ -56,7 +55,7 @@ def test_a_download_that_fails_halfway_goes_on(store, server, ranges):
 def test_a_busy_server_is_asked_less_and_less_often(store, server, waits):
     server.faults = [503, 429, 503, 503]
     assert payloads(read_inputs(store, server.put("/a.jsonl.gz", CONTENT))) == TEXTS
-    assert waits == [1, 7, 4, 8]
+    assert waits == [7, 4, 8]  # The first retry is at once, and the second when the server said.
 
 
 @pytest.mark.parametrize(
