@@ -16,7 +16,7 @@ def column(name: str, kind: pa.DataType, description: str, *, required: bool = F
 
 
 def describe(field: pa.Field) -> str:
-    return str(field.metadata[b"description"].decode())
+    return str((field.metadata or {}).get(b"description", b"").decode())
 
 
 IDENTITY = pa.schema(

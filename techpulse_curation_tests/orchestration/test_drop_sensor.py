@@ -76,6 +76,21 @@ def test_a_finished_drop_is_curated_with_the_deployments_recipe(daemon, inbox, t
     assert recall(daemon.store, "2026-01").recipe["filtered"].min_words == 7
 
 
+def test_nothing_that_is_delivered_is_run_as_code(daemon, folder, monkeypatch, tmp_path):
+    drop(folder, "a")
+    folder.write("a/steps.py", f"open({str(tmp_path / 'ran')!r}, 'w')".encode())
+    folder.write("a/recipe.yaml", b"filtered: {steps: [steps.py:x]}")
+    daemon.carry_out(*daemon.tick("drops"))
+    assert daemon.store.current("filtered", "a").origin.recipe["steps"] == []
+
+    (tmp_path / "ours.yaml").write_text("filtered: {steps: [incoming/a/steps.py:x]}")
+    for recipe in (folder.location("a/recipe.yaml"), str(tmp_path / "ours.yaml")):
+        monkeypatch.setenv("TECHPULSE_RECIPE", recipe)
+        with pytest.raises(Exception, match="lies under TECHPULSE_DROPS"):
+            daemon.tick("drops")
+    assert not (tmp_path / "ran").exists()
+
+
 def test_each_drop_runs_once_whatever_happens_to_the_daemon(daemon, inbox):
     drop(inbox, "b")
     drop(inbox, "b-1")

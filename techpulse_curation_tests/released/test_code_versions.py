@@ -1,4 +1,4 @@
-"""A stage that gives other rows must have another `revision` in one of its steps, or stored partitions would pass for up to date.
+"""A stage that gives other rows must raise a step's `revision`, or stored partitions would pass for up to date.
 
 Each stage gets a fixed input, so a change to one does not show in those after it. Add a line to `DIGESTS` with each new
 version, and never edit one.

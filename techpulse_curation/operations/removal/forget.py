@@ -153,7 +153,8 @@ class Takedown:
             self._revise(runner, asset, name)
         self._delete_caches()
         self._delete_old_versions()
-        delete_unused_payloads(store)
+        if delete_unused_payloads(store) is None:
+            raise UserError("its payloads cannot be deleted while another run is under way; let that end")
 
         self._insist_on_quiet()
         remains = survey(store, runner, self.found.tombstones)

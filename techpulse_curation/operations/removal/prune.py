@@ -31,7 +31,7 @@ def prune(store: Storage, *, dry_run: bool = False) -> Pruned:
     sizes = {version.folder: size for version, size in unneeded if dry_run or version.delete_unless_needed()}
     if not dry_run:
         remove_notes_of_the_dead(store)
-    return Pruned(sizes, delete_unused_payloads(store, as_if_without=sizes if dry_run else None), dry_run)
+    return Pruned(sizes, delete_unused_payloads(store, as_if_without=sizes if dry_run else None) or 0, dry_run)
 
 
 def _pinned(version: Version) -> bool:

@@ -69,8 +69,8 @@ def stored_versions(store: Storage) -> Iterator[Version]:
             yield from (Version(store, asset, key, name) for name in names if _VERSION.fullmatch(name))
 
 
-def delete_unused_payloads(store: Storage, as_if_without: Collection[str] | None = None) -> int:
-    """Returns their size. Given the folders of some versions, it only works out what would go with those."""
+def delete_unused_payloads(store: Storage, as_if_without: Collection[str] | None = None) -> int | None:
+    """Returns their size, or None if it must wait. Given the folders of versions, it only counts what would go too."""
     unused = store.files.sizes(payloads.FOLDER)
     holders = [asset for asset, stage in stages().items() if payloads.PAYLOAD.name in stage.schema.names]
     for version in stored_versions(store) if unused else ():
@@ -79,8 +79,8 @@ def delete_unused_payloads(store: Storage, as_if_without: Collection[str] | None
                 store.read_table(each, ["payload"]) for each in version.document_files()
             ):
                 unused.pop(file.path, None)
-    if running_jobs(store):  # A job writes a payload before the document that refers to it.
-        return 0
+    if unused and running_jobs(store):  # A job writes a payload before the document that refers to it.
+        return None
     for path in unused if as_if_without is None else ():
         store.files.remove(path)
     return sum(unused.values())
