@@ -9,7 +9,7 @@ store: ""
 drops:
   # s3://BUCKET/incoming. If it is empty, nothing is watched.
   location: ""
-  # A drop without _SUCCESS is complete once it has not changed for so long. 0 always waits for _SUCCESS.
+  # A delivery without _SUCCESS is complete once it has not changed for so long. 0 always waits for _SUCCESS.
   quietSeconds: 0
 
 # The recipe for drops: the name of a preset, or sections such as `filtered: {min_words: 80}`.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Self
 
 import pyarrow as pa
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from techpulse_curation.core.batch import Batch
 from techpulse_curation.core.section import Section
@@ -38,6 +38,10 @@ class Condition(Section):
         if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
             raise ValueError("at_least is above at_most")
         return self
+
+    @model_serializer
+    def _as_stated(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value is not None}
 
     @property
     def needs_numbers(self) -> bool:

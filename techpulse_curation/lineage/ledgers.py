@@ -83,7 +83,8 @@ class Ledgers:
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def table(self, sql: str, *parameters: Any) -> pa.Table:
-        return pa.table(self._connection.execute(sql, parameters).to_arrow_table())
+        result: Any = self._connection.sql(sql, params=list(parameters) or None)
+        return pa.table({}) if result is None else result.to_arrow_table()
 
     def lend(self, table: str, rows: Any) -> None:
         """Anything that gives an Arrow stream. Each query that names it reads it afresh."""
