@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from techpulse_curation.orchestration.local import instance
 from techpulse_curation.store import Storage
 from techpulse_curation_tests.s3 import s3_bucket, s3_client  # noqa: F401 (fixtures)
 from techpulse_curation_tests.shell import Shell
@@ -31,6 +32,21 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "s3_client" in item.fixturenames:
             item.add_marker("s3")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _dagster_homes_are_copied(tmp_path_factory):
+    """Setting up Dagster's databases takes a second, so that is done once."""
+    create, first = instance._create, tmp_path_factory.mktemp("first") / "dagster"
+
+    def copy(home):
+        if not first.exists():
+            create(first)
+        shutil.copytree(first, home)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(instance, "_create", copy)
+        yield
 
 
 @pytest.fixture

@@ -15,6 +15,10 @@ class Snapshot:
     """They end before an asset that is missing or made from other documents, so that the counts add up."""
 
     @property
+    def first(self) -> Manifest:
+        return next(iter(self.manifests.values()))
+
+    @property
     def last(self) -> Manifest:
         return list(self.manifests.values())[-1]
 

@@ -8,7 +8,9 @@ def test_outside_a_deployment_it_checks_the_bucket_and_says_where_to_run_the_res
     output = shell.attempt("preflight")
     bucket, drops, *rest = output.out.splitlines()
     assert bucket.split()[:2] == ["ok", "bucket"]
-    assert drops == "FAILED  drops     the bucket no-such-bucket does not exist"
+    assert (
+        drops == "FAILED  drops     there is no s3://no-such-bucket/incoming/: the bucket no-such-bucket does not exist"
+    )
     assert ["kubectl exec" in line for line in rest] == [True] * 3
     assert (output.status, output.err) == (1, "error: not ready: drops, database, cluster, GPUs\n")
     assert shell.store.files.sizes("") == {}

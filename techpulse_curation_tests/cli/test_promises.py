@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.materialize import materialize
-from techpulse_curation.pipelines.request import Request
+from techpulse_curation.pipelines.request import Request, remember
 from techpulse_curation.pipelines.settings import parse_assignments
 from techpulse_curation.store.files import LocalFiles
 from techpulse_curation_tests.lineage.crawls import curate
@@ -54,9 +55,7 @@ def test_a_mistake_in_any_section_is_not_remembered(two_crawls, tmp_path, assign
 
 def test_a_mistake_that_an_earlier_release_remembered_can_be_seen_and_mended(two_crawls):
     crawl = recall(two_crawls.store, "a")
-    crawl.model_copy(update={"settings": crawl.settings | {"extracted.blocked_hosts": ["block.txt"]}}).remember(
-        two_crawls.store
-    )
+    remember(two_crawls.store, replace(crawl, settings=crawl.settings | {"extracted.blocked_hosts": ["block.txt"]}))
     assert "extracted/a" in two_crawls.stale()
     assert "looks like a file" in two_crawls.refusal("refresh")
     two_crawls("refresh", "--set", "extracted.blocked_hosts=[]")

@@ -87,7 +87,7 @@ def test_rows_of_stale_partitions_say_so(mixed_copy):
     assert "Still in the stale export, though dropped by filtered" in mixed_copy("explain", "article-5").out
 
     curate(mixed_copy, "0", [page("early", article(99))], until="deduped")
-    assert stale_rows(mixed_copy, "article-5")["deduped"] == "the earlier crawl 0 was added"
+    assert stale_rows(mixed_copy, "article-5")["deduped"] == "deduped/0 changed"
     assert [f"{asset}/a" for asset in stale_rows(mixed_copy, "article-5")] == mixed_copy.stale()
 
 

@@ -23,7 +23,10 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 
 def rows(report, section):
-    cells = (row.css("td") for row in LexborHTMLParser(report).css(f"#{section} tr"))
+    page = LexborHTMLParser(report)
+    for meaning in page.css(".meaning"):
+        meaning.decompose()
+    cells = (row.css("td") for row in page.css(f"#{section} tr"))
     return [[cell.text(strip=True) for cell in row if cell.text(strip=True)] for row in cells if row]
 
 

@@ -7,6 +7,7 @@ from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.pipelines.request import remember
 from techpulse_curation.publish.destination import Folder
 from techpulse_curation.publish.hub import MOST_FILES_IN_A_COMMIT
+from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.publish.hub import REPOSITORY, TOKEN, Hub
@@ -70,10 +71,10 @@ def test_a_release_goes_to_s3_and_a_repeat_leaves_no_stale_file(shell, release, 
 
 @pytest.mark.parametrize("files_copied", [0, 1, 4])
 def test_an_interrupted_copy_does_not_look_whole_and_can_be_repeated(release, tmp_path, monkeypatch, files_copied):
-    out, write, allowed = tmp_path / "out", Folder._write, iter(range(files_copied))
+    out, write, allowed = tmp_path / "out", LocalFiles.write, iter(range(files_copied))
     Folder(str(out)).receive(release.store, release.manifest)
     with monkeypatch.context() as patch:
-        patch.setattr(Folder, "_write", lambda *arguments: (next(allowed), write(*arguments)))
+        patch.setattr(LocalFiles, "write", lambda *arguments: (next(allowed), write(*arguments)))
         with pytest.raises(StopIteration):
             Folder(str(out)).receive(release.store, release.manifest)
     assert not (out / "SHA256SUMS").exists()

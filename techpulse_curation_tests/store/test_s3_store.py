@@ -147,7 +147,7 @@ def test_a_fault_that_does_not_pass_is_not_taken_for_a_damaged_file(remote, hook
 
 def test_a_bucket_that_is_missing_or_out_of_reach_gets_one_line(s3_bucket, monkeypatch):
     for command in ("status", "demo"):
-        assert Shell("s3://no-such-bucket/x").refusal(command) == "error: the bucket no-such-bucket does not exist"
+        assert Shell("s3://no-such-bucket/x").refusal(command).endswith(": the bucket no-such-bucket does not exist")
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
     assert f"cannot reach s3://{s3_bucket.name}/" in Shell(s3_bucket.uri()).refusal("status")

@@ -109,7 +109,7 @@ def test_secrets_are_sent_but_not_stored(store, server):
     result = read_inputs(store, *urls)
     assert payloads(result) == ["a", "b"]
     assert server.requests[0][1]["Authorization"].startswith("Basic ")
-    assert "hunter2" not in f"{result.ledger} {raw_stage(store, *urls)} {raw_stage(store, *urls).sources}"
+    assert "hunter2" not in f"{result.ledger} {raw_stage(store, *urls)} {raw_stage(store, *urls).steps[0].listed}"
     assert not any(b"hunter2" in store.files.read(path) for path in store.files.sizes(""))
 
 
@@ -159,7 +159,7 @@ def test_a_wrong_name_is_explained(store, server, location, message):
 
 def test_a_missing_file_is_a_missing_input(store, server):
     with pytest.raises(MissingInput, match="HTTP 404"):
-        raw_stage(store, f"{server.url}/gone.jsonl").other_inputs()
+        raw_stage(store, f"{server.url}/gone.jsonl").gathered("files")
 
 
 def publish_wikipedia(server, status="done", **overrides):
