@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -109,7 +109,9 @@ def open_ledgers(store: Storage, *, frugal: bool = False) -> Iterator[Ledgers]:
         tempfile.TemporaryDirectory(prefix="techpulse-") as spill,
         duckdb.connect(config={**settings, "temp_directory": spill}) as connection,
     ):
-        connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+        with suppress(duckdb.InvalidInputException):  # A notebook without ipywidgets has no bar to turn off.
+            connection.execute("SET enable_progress_bar = false")
+        connection.execute("SET enable_external_access = false")
         connection.execute(_HOST)
         try:
             yield Ledgers(store, connection)

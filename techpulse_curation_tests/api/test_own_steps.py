@@ -99,6 +99,18 @@ def test_another_rule_computes_no_signal_again_and_gives_what_a_first_run_would(
     assert (calls(tmp_path), [row["source_id"] for row in again[1]]) == (8, ["loud"])
 
 
+@pytest.mark.slow
+def test_workers_get_their_code_with_the_task_and_name_a_failing_document(filtered, steps, library, source, tmp_path):
+    filtered(steps=steps)
+    for file in (tmp_path / "code").glob("*.py"):
+        file.unlink()
+    library.run(source, "a", settings={"raw.shard_bytes": 1, "filtered.steps": steps}, workers=2)
+    assert calls(tmp_path) == 8
+    (tmp_path / "code").rename(tmp_path / "gone")
+    with pytest.raises(tp.UserError, match=r"exclamations failed on document \w{24} .*FileNotFoundError"):
+        library.refresh(settings={"filtered.judge_code": True}, workers=2)
+
+
 def test_one_in_a_package_is_versioned_with_the_modules_that_it_uses(filtered, shell, tmp_path, monkeypatch):
     package = tmp_path / "site" / "newsroom_steps"
     package.mkdir(parents=True)
