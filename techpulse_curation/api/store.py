@@ -236,8 +236,8 @@ class Store:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         if device not in get_args(DeviceRequest):
             raise UserError(f"there is no device {device}; {suggestion(device, get_args(DeviceRequest))}")
-        if count is not None and count < 1:
-            raise UserError("workers must be 1 or more")
+        if count is not None and not (isinstance(count, int) and count >= 1):
+            raise UserError("workers must be 1 or more, as a whole number")
         with Workers(count, compute.get("scheduler")) as workers:
             yield Session(self._storage, workers, device, _launch, shown_progress, self._tell)
 

@@ -6,7 +6,7 @@ from typing import Any
 from techpulse_curation.core.pipeline import Stage
 from techpulse_curation.core.step import Reason, Step
 from techpulse_curation.store import FORGOTTEN, Manifest
-from techpulse_curation.store.ledger import SPLIT
+from techpulse_curation.store.ledger import SPLIT, reason_of_rule
 from techpulse_curation.store.manifest import Meaning
 
 _OF_THE_ENGINE = {
@@ -43,7 +43,7 @@ def glossary(stage: Stage, manifest: Manifest | None = None) -> dict[tuple[str, 
     ruled = manifest.origin.recipe.get("rules", ()) if manifest else ()
     terms = [
         *(Meaning("reason", name, sentence, ()) for name, sentence in _OF_THE_ENGINE.items()),
-        *(Meaning("reason", name, f"It breaks your rule on {name}.", keys) for name in ruled),
+        *(Meaning("reason", reason_of_rule(name), f"It breaks your rule on {name}.", keys) for name in ruled),
         *(Meaning("signal", name, f"The column {name}.", keys) for name in ruled),
         *meanings(stage, stage.steps),
         *(manifest.meanings if manifest else ()),

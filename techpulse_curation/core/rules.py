@@ -1,7 +1,7 @@
 """The step for the rules that a user writes, on any signal or column."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Annotated, Any, Self
 
 import pyarrow as pa
@@ -13,16 +13,23 @@ from techpulse_curation.core.step import Step
 from techpulse_curation.core.work import Task, Work
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.store import Manifest, Row, Rule
+from techpulse_curation.store.ledger import reason_of_rule
 from techpulse_curation.store.rows import carried_columns
 from techpulse_curation.store.rules import label_of
 
 _LONGEST_LABEL = 200
+_NESTED = (list, tuple, set, dict)
 _CONTENT = ("text", "html", "carried")
 
 
 def _labels(typed: Any) -> Any:
-    listed = typed if isinstance(typed, list | tuple) else [typed]
-    return None if typed is None else [None if each is None else label_of(each) for each in listed]
+    if typed is None:
+        return None
+    listed = list(typed) if isinstance(typed, Iterable) and not isinstance(typed, str | dict) else [typed]
+    if any(isinstance(each, _NESTED) or len(str(each)) >= _LONGEST_LABEL for each in listed):
+        raise ValueError(f"list single values, of under {_LONGEST_LABEL} characters each")
+    labels = [None if each is None else label_of(each) for each in listed]
+    return sorted(labels, key=str) if isinstance(typed, Set) else labels
 
 
 class Condition(Section):
@@ -64,9 +71,10 @@ class Rules(Step[RulesSettings]):
         for name, wanted in sorted(self.settings.rules.items()):
             labels = tuple(filter(None, wanted.one_of)) if wanted.one_of else None
             required = None not in wanted.one_of if wanted.one_of else None
+            reason = reason_of_rule(name)
             rules += [
-                Rule(name, name, wanted.at_least, wanted.at_most, labels, required),
-                Rule(name, name, top=wanted.top),
+                Rule(reason, name, wanted.at_least, wanted.at_most, labels, required),
+                Rule(reason, name, top=wanted.top),
             ]
         return [rule for rule in rules if rule.requirement or rule.top]
 
@@ -92,6 +100,8 @@ class Rules(Step[RulesSettings]):
             return []
         known = {*([name for step in job.steps for name in step.declared()[0]] if signals is None else signals)}
         columns = sorted(self.settings.rules.keys() - known)
+        if twins := [(a, b) for a in columns for b in (*known, *columns) if a != b and a.lower() == b.lower()]:
+            raise UserError(f"{job.stage.key_prefix}rules names {twins[0][0]}; did you mean {twins[0][1]}?")
         known |= {each.name for each in job.stage.schema if each.name not in _CONTENT and not each.type.num_fields}
         first = self.store.current(job.pipeline.assets[0], job.crawl)
         carried = self._carried_names(first) if first and "carried" in job.stage.schema.names else iter(())
@@ -104,6 +114,14 @@ class Rules(Step[RulesSettings]):
                 )
             known |= more
         return columns
+
+    def read_otherwise(self, stored: Manifest) -> list[str]:
+        """The columns that a version stored as numbers and these rules take as labels, or the other way round."""
+        before = self.job.stage.section.model_validate(stored.origin.recipe).rules  # type: ignore[attr-defined]
+        signals = {name for step in self.job.stage.steps for name in step.signals}
+        signals |= {each.name for each in stored.meanings if each.kind == "signal"}
+        columns = sorted((before.keys() & self.settings.rules.keys()) - signals)
+        return [name for name in columns if before[name].needs_numbers != self.settings.rules[name].needs_numbers]
 
     def _carried_names(self, first: Manifest) -> Iterator[set[str]]:
         for table in self.store.documents(first, ["carried"]):
@@ -120,6 +138,11 @@ class Rules(Step[RulesSettings]):
     def _signal(self, name: str, rows: list[Row]) -> pa.Array:
         """A table has only text in its cells, so the rule decides whether a column holds numbers."""
         values = [value.strip() or None if isinstance(value := row.get(name), str) else value for row in rows]
+        if nested := next((row for row in rows if isinstance(row.get(name), _NESTED)), None):
+            raise UserError(
+                f"the rule on {name} needs single values, and document {nested['id']} has several there; "
+                "write a signal of your own that reads the column"
+            )
         if not self.settings.rules[name].needs_numbers:
             return pa.array([None if each is None else label_of(each)[:_LONGEST_LABEL] for each in values], pa.string())
         numbers = []

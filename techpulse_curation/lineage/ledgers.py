@@ -49,8 +49,7 @@ class Ledgers:
             yield _numbered(empty.select([name for name in columns or LEDGER.names if name in LEDGER.names]), 0)
         with ThreadPoolExecutor(_READS_AT_ONCE) as readers:
             for numbers in _batched(manifest):
-                tables = readers.map(partial(self._read, manifest, columns), numbers)
-                yield pa.concat_tables(tables, promote_options="permissive").combine_chunks()
+                yield _joined(list(readers.map(partial(self._read, manifest, columns), numbers)))
 
     def append(self, table: str, rows: pa.Table) -> None:
         rows = rows.select([field.name for field in rows.schema if not pa.types.is_null(field.type)])
@@ -66,6 +65,9 @@ class Ledgers:
         for name in [name for name in types if name not in known]:
             self.run(f"ALTER TABLE {quoted(table)} ADD COLUMN {quoted(name)} {types[name]}")
             known[name] = types[name]
+        for name in [name for name in types if (known[name], types[name]) == ("DOUBLE", "VARCHAR")]:
+            self.run(f"ALTER TABLE {quoted(table)} ALTER {quoted(name)} TYPE VARCHAR")
+            known[name] = "VARCHAR"
         self.run(f"INSERT INTO {quoted(table)} BY NAME SELECT * FROM batch")
         self._connection.unregister("batch")
 
@@ -132,6 +134,24 @@ def with_signals(row: Row) -> Row:
     signals = {name.removeprefix("signals."): value for name, value in row.items() if name.startswith("signals.")}
     whole = {name: int(value) for name, value in signals.items() if isinstance(value, float) and value.is_integer()}
     return {name: value for name, value in row.items() if "." not in name} | {"signals": signals | whole}
+
+
+def common_type(types: Iterable[pa.DataType]) -> pa.DataType:
+    """Of a signal. One that has been both a number and a label is a label."""
+    found = {*types} - {pa.null()}
+    return found.pop() if len(found) == 1 else pa.string() if pa.string() in found else pa.float64()
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    types: dict[str, set[pa.DataType]] = {}
+    for each in (each for table in tables for each in table.schema if each.name.startswith("signals.")):
+        types.setdefault(each.name, set()).add(each.type)
+    common = {name: common_type(found) for name, found in types.items() if len(found) > 1}
+    widened = (
+        table.cast(pa.schema(each.with_type(common.get(each.name, each.type)) for each in table.schema), safe=False)
+        for table in tables
+    )
+    return pa.concat_tables(widened if common else tables, promote_options="permissive").combine_chunks()
 
 
 def _numbered(ledger: pa.Table, shard: int) -> pa.Table:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from techpulse_curation.errors import UserError, first_line
-from techpulse_curation.lineage.ledgers import open_ledgers
+from techpulse_curation.lineage.ledgers import common_type, open_ledgers
 from techpulse_curation.pipelines import stages
 from techpulse_curation.publish.dataset import input_columns
 from techpulse_curation.publish.formats import typed_array
@@ -84,18 +84,15 @@ def documents(store: Storage, manifests: Sequence[Manifest]) -> Rows:
 
 
 def ledger(store: Storage, manifests: Sequence[Manifest]) -> Rows:
-    """The struct `signals` has every signal of any of them. One that has been both a number and a label is a label."""
+    """The struct `signals` has every signal of any of them."""
     files = [shard.ledger for manifest in manifests for shard in manifest.shards]
     kinds: dict[str, set[pa.DataType]] = {}
     for file in files:
         with store.files.open(file.path) as stream:
             stored = pq.read_schema(stream)
         for signal in stored.field("signals").type if "signals" in stored.names else ():
-            kinds.setdefault(signal.name, set()).update({signal.type} - {pa.null()})
-    signals = {
-        name: min(each) if len(each) == 1 else pa.string() if pa.string() in each else pa.float64()
-        for name, each in kinds.items()
-    }
+            kinds.setdefault(signal.name, set()).add(signal.type)
+    signals = {name: common_type(each) for name, each in kinds.items()}
     columns = [
         *LEDGER,
         pa.field("canonical_url", pa.string()),

@@ -132,8 +132,11 @@ def _obstacle(crawl: Crawl, job: Job, manifest: Manifest, other_documents: bool)
     # An upgrade should not cost a run before a threshold can be tried.
     if staleness and (missing or staleness != Staleness(code=True)):
         return f"the stored version is stale ({staleness})"
-    for step in (step for step in job.steps if missing and isinstance(step, Rules)):
-        step.check_names(stored)
+    for step in (step for step in job.steps if isinstance(step, Rules)):
+        if missing:
+            step.check_names(stored)
+        elif others := step.read_otherwise(manifest):
+            return f"the column {others[0]} is stored for another kind of rule"
     return f"no rule has read the column {missing[0]} yet, so it is not stored as a signal" if missing else None
 
 

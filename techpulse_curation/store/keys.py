@@ -13,6 +13,8 @@ def is_valid_key(key: str) -> bool:
 
 
 def validate_key(key: str, what: str = "crawl key") -> str:
+    if not isinstance(key, str):
+        raise UserError(f"a {what} is text, so put {key} in quotes")
     if not is_valid_key(key):
         raise UserError(
             f"{key[:120]!r} is not a valid {what}: use up to 100 letters, digits, '-', '_' and single dots, "

@@ -43,6 +43,11 @@ LEDGER = pa.schema(
 )
 
 
+def reason_of_rule(name: str) -> str:
+    """A user's rule may read a column such as `split`, which as a reason means something else."""
+    return f"{name}_rule" if name in (FORGOTTEN, *UNJUDGED, UNANSWERED) else name
+
+
 def ledger_rows(ledger: pa.Table) -> list[dict[str, Any]]:
     """The rows as users see them, ready for JSON."""
     return [row | {"edits": dict(row["edits"]), "signals": row.get("signals", {})} for row in ledger.to_pylist()]

@@ -27,7 +27,7 @@ def fingerprint(value: Any) -> str:
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings")  # The default would turn a bound into null.
 
 
 class Versioned(Frozen):

@@ -9,10 +9,10 @@ from techpulse_curation.pipelines.request import Request
 from techpulse_curation_tests.shell import article
 
 ROWS = [
-    {"id": "calm", "text": article(1), "licence": "CC0", "stars": 5, "meta": {"desk": "chips"}},
+    {"id": "calm", "text": article(1), "licence": "CC0", "stars": 5, "meta": {"desk": "chips"}, "split": "dev"},
     {"id": "loud", "text": article(2) + " Buy now! Now! Now! Now!", "licence": "cc-by", "stars": "3"},
     {"id": "signed", "text": article(3) + "\n-- \nWrite to ada@example.com!", "licence": "reserved", "stars": 3},
-    {"id": "bare", "text": article(4) + " Write to ada@example.com today."},
+    {"id": "bare", "text": article(4) + " Write to ada@example.com today.", "tags": ["a"], "Words": 5},
 ]
 
 

@@ -1,13 +1,12 @@
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pyarrow.compute as pc
 import pytest
 
 import techpulse_curation as tp
-from techpulse_curation.core.own.snapshots import reference_to
+from techpulse_curation.core.own.snapshots import load_snapshot, reference_to
 
 STEPS = '''
 from pathlib import Path
@@ -198,34 +197,98 @@ def test_a_wrong_name_is_refused_before_anything_runs(shell, source, steps, tmp_
     assert shell.store.partitions("raw") == []
 
 
-def test_a_name_that_is_taken_is_refused(filtered):
-    @tp.signal
-    def words(document):
+@pytest.mark.parametrize("name", ["words", "Words", "text"])
+def test_a_name_that_is_taken_is_refused(filtered, name):
+    def one(document):
         return 1
 
-    with pytest.raises(tp.UserError, match="already has a step, signal or column words"):
-        filtered(steps=[words])
+    one.__name__ = name
+    with pytest.raises(tp.UserError, match=f"already has a step, signal or column {name}"):
+        filtered(steps=[tp.signal(one)])
+
+
+@pytest.mark.parametrize(("values", "stored"), [((1, "a"), ["1", "a"]), ((0.5, True), [0.5, 1]), ((0, True), [0, 1])])
+@pytest.mark.parametrize("shards", [1, 4])
+def test_a_signal_of_mixed_kinds_is_read_as_one(source, library, monkeypatch, values, stored, shards):
+    @tp.signal
+    def mixed(document):
+        return values[document.source_id != "calm"]
+
+    monkeypatch.setattr("techpulse_curation.engine.runner.compacted", lambda found: [[each] for each in found])
+    settings = {"raw.shard_bytes": 1 if shards > 1 else 10**6, "filtered.steps": [mixed]}
+    settings["filtered.rules"] = {"mixed": {"one_of": "none"}}
+    library.run(source, "a", settings=settings, until="filtered", workers=1)
+    assert len(library._storage.current("filtered", "a").shards) == shards
+    assert [row["signals"]["mixed"] for row in library.ledger("filtered").to_pylist()[:2]] == stored
+    monkeypatch.setattr("techpulse_curation.lineage.ledgers._SHARDS_IN_A_BATCH", 1)
+    assert "your rule on mixed" in Path(library.report("a")).read_text()
+
+
+@pytest.mark.parametrize("name", ["x", "signal", "select", "größe", "_dropped"])
+def test_a_name_is_never_taken_for_sql(filtered, library, name):
+    def length(document):
+        return len(document.source_id)
+
+    length.__name__ = name
+    filtered(steps=[tp.signal(length)], rules={name: {"at_most": 4}})
+    assert f"Histogram of {name}" in Path(library.report("a")).read_text()
+    assert library.whatif("a", {"filtered.rules": {}})["filtered"].newly_kept == 1
+
+
+def test_an_import_inside_a_function_gets_the_text_that_the_version_hashes(filtered, steps, tmp_path):
+    code = tmp_path / "code"
+    (code / "lazy.py").write_text(
+        "import techpulse_curation as tp\n@tp.signal\ndef late(document):\n  import marks\n  return marks.MARK"
+    )
+    step = f"{code}/lazy.py:late"
+    assert filtered(steps=step)["calm"]["signals"]["late"] == "!"
+    (code / "marks.py").write_text('MARK = "?"\n')
+    assert filtered(steps=step)["calm"]["signals"]["late"] == "?"
+    code.rename(tmp_path / "gone")
+    assert filtered(steps=step, judge_code=True)["calm"]["signals"]["late"] == "?"
+    assert "marks" not in sys.modules
 
 
 CELL = """
-import re, techpulse_curation as tp
+import functools, re, techpulse_curation as tp, util
 from techpulse_curation.core.own.snapshots import reference_to
-WORDS, PATTERN = {{"a", "b", "c", {word!r}}}, re.compile("x+")
+WORDS, PATTERN = {"a", "b", "c"}, re.compile("x+")
 class Scale:
-    factor = {factor}
-def depth(n): return n and depth(n - 1)
+    _factor = 2
+@functools.lru_cache
+def depth(n): return n and 1 + depth(n - 1)
 @tp.signal
-def count(document): return sum(word in WORDS for word in PATTERN.split(document.text)) * Scale().factor + depth(1)
-print(reference_to(count, None))
+def count(text): return sum(each in WORDS for each in PATTERN.split(text)) * Scale()._factor + depth(3) + util.base()
+print(reference_to(count, tp.Store("store")._storage))
 """
 
 
-def test_a_snapshot_is_named_by_what_it_does_and_not_by_its_process_or_line():
-    def name(above="", word="d", factor=1):
-        script = above + textwrap.dedent(CELL.format(word=word, factor=factor))
-        return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+def python(folder, code):
+    done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=False)
+    return done.stdout.strip() or done.stderr
 
-    assert name() == name("\n\nunrelated = 1") != name(word="e") != name(factor=2) != name()
+
+def snapshot(folder, old="", new=""):
+    (folder / "util.py").write_text("def base(): return 100".replace(old, new))
+    return python(folder, CELL.replace(old, new))
+
+
+@pytest.mark.slow
+def test_a_snapshot_is_named_by_what_it_does_and_not_by_its_process_or_line(tmp_path):
+    name = snapshot(tmp_path)
+    assert name == snapshot(tmp_path, "WORDS, P", "\n\nunrelated = 1\nWORDS, P")
+    others = {snapshot(tmp_path, *edit) for edit in [('"c"', '"d"'), ("= 2", "= 3"), ("1 +", "2 +"), ("100", "1000")]}
+    assert len({each for each in others - {name} if each.startswith("snapshot-")}) == 4
+
+
+def test_a_snapshot_runs_without_its_script_and_the_modules_beside_it(tmp_path):
+    location = snapshot(tmp_path).partition(":")[0]
+    assert load_snapshot(tp.Store(tmp_path / "store")._storage, location)("axbxz") == 2 * 2 + 3 + 100
+
+
+def test_one_that_could_not_is_refused(tmp_path):
+    refusal = snapshot(tmp_path, "def depth(n): return", "def depth(n): import util; return")
+    assert "count cannot be sent to workers (depth imports util only when it is called); move it to a file" in refusal
 
 
 def test_a_function_in_a_module_is_named_by_its_file(steps, tmp_path, monkeypatch):

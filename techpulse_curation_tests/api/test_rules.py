@@ -20,6 +20,8 @@ def dropped(ledger):
         ({"licence": {"one_of": ["cc0", None]}}, ["loud", "signed"]),
         ({"stars": {"at_least": 4}}, ["loud", "signed"]),
         ({"stars": {"one_of": [3]}}, ["calm", "bare"]),
+        ({"stars": {"one_of": {3, 4}}}, ["calm", "bare"]),
+        ({"stars": {"one_of": range(4, 9)}}, ["loud", "signed", "bare"]),
         ({"stars": {"top": 0.5}}, []),
         ({"stars": {"top": 0.3}}, ["loud", "signed"]),
         ({"meta.desk": {"one_of": "chips"}}, ["loud", "signed", "bare"]),
@@ -58,6 +60,10 @@ def test_top_keeps_its_share_with_the_ties_and_no_more(shards, share):
         ({"quality_score": {"top": 0.5}}, "put it under classified.rules"),
         ({"fasttext_score": {"at_least": 0.5}}, "does not measure"),
         ({"licence": {"at_least": 1}}, r"needs numbers .* document \w{24}"),
+        ({"tags": {"one_of": ["a"]}}, "needs single values"),
+        ({"stars": {"one_of": [[3]]}}, "list single values"),
+        ({"url": {"one_of": ["x" * 200]}}, "under 200 characters"),
+        ({"Words": {"at_most": 5}}, "did you mean words"),
         ({"words": {}}, "give at_least"),
         ({"words": {"at_leest": 1}}, "at_leest"),
         ({"words": {"top": 20}}, "less than or equal to 1"),
@@ -75,6 +81,30 @@ def test_an_unknown_name_is_neither_rolled_out_nor_forecast(filtered, shell):
     assert "did you mean words" in shell.refusal("refresh", *change)
     assert "did you mean words" in shell.refusal("whatif", "--crawl", "a", *change)
     assert shell.stale() == []
+
+
+def test_a_rule_on_a_column_takes_no_reason_of_the_engine(filtered, shell):
+    assert filtered(rules={"split": {"one_of": ["test", None]}})["calm"]["reasons"] == ["split_rule"]
+    assert "Out: dropped by filtered (split_rule)" in (story := shell("explain", "calm").out)
+    assert "It breaks your rule on split." in story
+
+
+def test_whatif_does_not_judge_a_column_that_is_stored_for_another_kind_of_rule(filtered, library):
+    filtered(rules={"stars": {"at_least": 4}})
+    assert library.whatif("a", {"filtered.rules": {"stars": {"at_least": 3}}})["filtered"].newly_kept == 2
+    forecast = library.whatif("a", {"filtered.rules": {"stars": {"one_of": ["03"]}}})["filtered"]
+    assert "another kind of rule" in forecast.needs_recomputing
+
+
+def test_an_infinite_threshold_is_stored_and_goes_with_its_rule(filtered, shell):
+    @tp.signal
+    def ratio(document):
+        return math.inf if document.source_id == "calm" else 1
+
+    assert dropped(filtered(steps=[ratio], rules={"ratio": {"top": 0.25}})) == ["loud", "signed", "bare"]
+    assert "must be at least inf" in shell("explain", "loud").out
+    assert shell("report").out
+    assert dropped(filtered(steps=[ratio])) == []
 
 
 def test_other_assets_take_rules_too_and_ask_no_model_again(source, library, monkeypatch):

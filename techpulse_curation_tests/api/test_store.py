@@ -82,12 +82,14 @@ def test_crawled_text_stays_text_in_a_notebook(library, tmp_path):
         ({"pipeline": "sound"}, tp.UserError, "there is no pipeline sound"),
         ({"device": "gpu"}, tp.UserError, "there is no device gpu"),
         ({"workers": 0}, tp.UserError, "1 or more"),
+        ({"workers": "2"}, tp.UserError, "whole number"),
+        ({"crawl": 2026}, tp.UserError, "put 2026 in quotes"),
         ({"worker": 2}, TypeError, "worker"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(library, source, arguments, error, message):
     with pytest.raises(error, match=message):
-        library.run(source, "a", **arguments)
+        library.run(source, **{"crawl": "a"} | arguments)
     assert library.status().crawls == {}
 
 

@@ -3,13 +3,14 @@
 import ast
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import decode_source, find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
+from threading import RLock
 from types import CodeType, ModuleType
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.store import Storage, Versioned, fingerprint
 
 FOLDER = "steps"
+_ONE_AT_A_TIME = RLock()
 
 
 class SourceCode(Versioned):
@@ -36,7 +38,9 @@ class SourceCode(Versioned):
         places = [location] if is_file else spec and (spec.submodule_search_locations or [str(spec.origin)])
         root = Path(str(next(iter(places or [""])))).parent
         name, file = (
-            (Path(location).stem.replace(".", "_"), Path(location)) if is_file else (location, _file(root, location))
+            (Path(location).stem.replace(".", "_"), Path(location))
+            if is_file
+            else (location, module_file(root, location))
         )
         if places and file and file.is_file():
             modules: dict[str, tuple[str, str, str]] = {}
@@ -53,15 +57,28 @@ class SourceCode(Versioned):
     def keep(self, store: Storage) -> None:
         store.files.write(_copy_path(self.location), self.dump())
 
-    def load(self) -> ModuleType:
-        return _load(self)
+    @contextmanager
+    def imported(self) -> Iterator[ModuleType]:
+        """Inside the block, these modules stand in for any of the same names, also for an import in a function."""
+        importer = _importer(self)
+        with _ONE_AT_A_TIME:
+            if any(isinstance(each, _Importer) for each in sys.meta_path):
+                raise UserError('it starts a run when it is imported; put that under `if __name__ == "__main__":`')
+            earlier = importer.swap(importer.loaded)
+            sys.path += [self.root] * (self.root not in sys.path)  # For imports that its text does not spell out.
+            sys.meta_path.insert(0, importer)
+            try:
+                yield import_module(self.modules[0][0])
+            finally:
+                sys.meta_path.remove(importer)
+                importer.loaded = importer.swap(earlier)
 
 
 def _copy_path(location: str) -> str:
     return f"{FOLDER}/{fingerprint(location)}.json"
 
 
-def _file(root: Path, name: str) -> Path | None:
+def module_file(root: Path, name: str) -> Path | None:
     stem = root.joinpath(*name.split("."))
     return next(filter(Path.is_file, (stem / "__init__.py", stem.with_name(f"{stem.name}.py"))), None)
 
@@ -79,7 +96,7 @@ def _gather(root: Path, name: str, file: Path, found: dict[str, tuple[str, str, 
             root.name.endswith("-packages") and parts[0] != name.partition(".")[0]
         )
         for each in (".".join(parts[: end + 1]) for end in range(len(parts)) if not is_library):
-            if each not in found and (other := _file(root, each)):
+            if each not in found and (other := module_file(root, each)):
                 _gather(root, each, other, found)
 
 
@@ -99,6 +116,12 @@ class _Importer(MetaPathFinder, SourceFileLoader):  # type: ignore[misc]
     def __init__(self, code: SourceCode) -> None:
         super().__init__(*code.modules[0][:2])
         self.modules = {name: (text, path) for name, path, text in code.modules}
+        self.loaded: dict[str, ModuleType] = {}
+
+    def swap(self, others: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        present = {name: sys.modules.pop(name) for name in self.modules if name in sys.modules}
+        sys.modules.update(others)
+        return present
 
     def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if fullname not in self.modules:
@@ -111,16 +134,4 @@ class _Importer(MetaPathFinder, SourceFileLoader):  # type: ignore[misc]
         return compile(*self.modules[fullname], "exec")
 
 
-@cache
-def _load(code: SourceCode) -> ModuleType:
-    if any(isinstance(each, _Importer) for each in sys.meta_path):
-        raise UserError('it starts a run when it is imported; put that under `if __name__ == "__main__":`')
-    importer = _Importer(code)
-    earlier = {name: sys.modules.pop(name) for name in importer.modules if name in sys.modules}
-    sys.path += [code.root] * (code.root not in sys.path)  # For imports inside its functions.
-    sys.meta_path.insert(0, importer)
-    try:
-        return import_module(code.modules[0][0])
-    finally:
-        sys.meta_path.remove(importer)
-        sys.modules.update({name: each for name, each in earlier.items() if not isinstance(each.__loader__, _Importer)})
+_importer = cache(_Importer)

@@ -3,6 +3,7 @@
 import inspect
 import traceback
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ from techpulse_curation.core.own.snapshots import PREFIX, load_snapshot
 from techpulse_curation.core.section import anchored
 from techpulse_curation.errors import UserError, first_line, suggestion
 from techpulse_curation.store.rows import ROWS_AT_ONCE
+from techpulse_curation.store.rules import label_of
 
 _LONGEST_MESSAGE = 200
 
@@ -77,9 +79,10 @@ class OwnSteps(Step[OwnSettings]):
 
     def rehearse(self) -> None:
         self._load()
-        ours = {name for step in self.job.stage.steps for name in (*step.signals, *step.edits, *step.reasons)}
-        twins = [step for step in self.job.steps if isinstance(step, OwnSteps) and step.name == self.name]
-        if self.name in ours or self.name in self.job.stage.schema.names or len(twins) > 1:
+        ours = [name for step in self.job.stage.steps for name in (*step.signals, *step.edits, *step.reasons)]
+        own = [step.name for step in self.job.steps if isinstance(step, OwnSteps)]
+        # SQL knows no letter case.
+        if [name.lower() for name in (*ours, *own, *self.job.stage.schema.names)].count(self.name.lower()) > 1:
             raise UserError(
                 f"{self.job.asset} already has a step, signal or column {self.name}; give yours another name"
             )
@@ -92,7 +95,8 @@ class OwnSteps(Step[OwnSettings]):
 
     def apply(self, batch: Batch) -> Batch:
         own, texts = self._load(), batch.documents["text"] if "text" in batch.documents.column_names else None
-        values = self._values(own, batch.documents)
+        with self.source.imported() if self.source else nullcontext():
+            values = self._values(own, batch.documents)
         if own.kind == "signal":
             return batch.adding(signals={self.name: values})
         changed = np.asarray(pc.not_equal(values, texts))
@@ -102,7 +106,8 @@ class OwnSteps(Step[OwnSettings]):
     def _load(self) -> OwnFunction:
         source = self.source
         try:
-            found = vars(source.load()) if source else {self.name: load_snapshot(self.store, self.location)}
+            with source.imported() if source else nullcontext() as module:
+                found = vars(module) if module else {self.name: load_snapshot(self.store, self.location)}
         except (Exception, SystemExit) as error:
             raise UserError(
                 f"the step {self.name} cannot be loaded from {self.location}: {self._cause(error)}"
@@ -136,11 +141,9 @@ class OwnSteps(Step[OwnSettings]):
 
 
 def _computed(own: OwnFunction, documents: pa.Table) -> pa.Array:
-    if own.batch:
-        values = as_array(own(documents))
-    else:
-        rows = (row for part in documents.to_batches(ROWS_AT_ONCE) for row in part.to_pylist())
-        values = as_array([own(Document(**row)) for row in rows])
+    rows = (row for part in documents.to_batches(ROWS_AT_ONCE) for row in part.to_pylist())
+    values = own(documents) if own.batch else [own(Document(**row)) for row in rows]
+    values = as_array(_of_one_kind(values) if own.kind == "signal" and isinstance(values, list) else values)
     if len(values) != len(documents):
         raise UserError(f"it returned {len(values):,} values for {len(documents):,} documents")
     if values.type in (pa.string(), pa.large_string()) and not (own.kind == "edit" and values.null_count):
@@ -152,3 +155,12 @@ def _computed(own: OwnFunction, documents: pa.Table) -> pa.Array:
     if values.type not in (pa.bool_(), pa.null()):
         raise UserError(f"a signal is a number, a truth value, a label or None, and this is {values.type}")
     return values
+
+
+def _of_one_kind(values: list[Any]) -> list[Any]:
+    """Among labels a number is a label, and among numbers a truth value is a number."""
+    values = [each.item() if isinstance(each, np.generic) else each for each in values]
+    kinds = {type(each) for each in values if each == each} - {type(None)}  # NaN stands for None.
+    if len(kinds) < 2 or not kinds <= {str, bool, int, float}:
+        return values
+    return [None if each is None or each != each else (label_of if str in kinds else float)(each) for each in values]

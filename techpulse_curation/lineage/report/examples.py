@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from math import isfinite
 from operator import itemgetter
 
 from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column, with_signals
@@ -74,9 +75,9 @@ def _distance(manifest: Manifest, reason: str, known: Collection[str]) -> str:
     distances = ["NULL"]
     for rule in (rule for rule in manifest.rules if rule.reason == reason and rule.signal in known):
         value = signal_column(rule.signal)
-        if rule.at_least is not None:
+        if rule.at_least is not None and isfinite(rule.at_least):
             distances.append(f"({rule.at_least} - {value}) / {abs(rule.at_least) or 1}")
-        if rule.at_most is not None:
+        if rule.at_most is not None and isfinite(rule.at_most):
             distances.append(f"({value} - {rule.at_most}) / {abs(rule.at_most) or 1}")
         if rule.one_of is not None:
             distances.append(_LABEL_DISTANCES.get(rule.signal, "NULL") if f"{rule.signal}_score" in known else "NULL")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from math import expm1, inf, log1p, sqrt
+from math import expm1, inf, isfinite, log1p, sqrt
 
 import pyarrow as pa
 
@@ -12,6 +12,7 @@ from techpulse_curation.store import Rule
 
 BINS = 40
 
+_DROPPED = quoted("is dropped")  # No function has such a name, and so no signal of a user's.
 _LOWEST_BAR = 0.03
 _SAMPLE_FOR_QUANTILES = 5000
 # A signal that reaches further than this is a count, with a long tail.
@@ -97,14 +98,14 @@ def histograms(ledgers: Ledgers, asset: str, rules: tuple[Rule, ...]) -> list[Hi
 
 
 def _bounds(rules: list[Rule]) -> list[float]:
-    return [bound for rule in rules for bound in (rule.at_least, rule.at_most) if bound is not None]
+    return [each for rule in rules for each in (rule.at_least, rule.at_most) if each is not None and isfinite(each)]
 
 
 def _values(table: str, signals: Iterable[str]) -> str:
     """SQL for a row for each document and signal."""
     columns = ", ".join(f"{signal_column(signal)} AS {quoted(signal)}" for signal in signals)
-    wide = f"SELECT reasons != [] AS _dropped, {columns} FROM {table}"
-    return f"(FROM ({wide}) UNPIVOT (x FOR signal IN (COLUMNS(* EXCLUDE _dropped))) WHERE isfinite(x))"
+    wide = f"SELECT reasons != [] AS {_DROPPED}, {columns} FROM {table}"
+    return f"(FROM ({wide}) UNPIVOT (x FOR signal IN (COLUMNS(* EXCLUDE {_DROPPED}))) WHERE isfinite(x))"
 
 
 def _extents(ledgers: Ledgers, asset: str, signals: list[str]) -> dict[str, list[float]]:
@@ -131,8 +132,8 @@ def _bars(ledgers: Ledgers, asset: str, axes: dict[str, Axis], rules_on: dict[st
     bars = defaultdict(list)
     for row in ledgers.rows(f"""
         SELECT signal, least(floor({place} * {BINS}), {BINS - 1})::INTEGER AS number,
-            count(*) FILTER (NOT _dropped) AS kept,
-            count(*) FILTER (_dropped AND x NOT BETWEEN lowest AND highest) AS out_of_bounds,
+            count(*) FILTER (NOT {_DROPPED}) AS kept,
+            count(*) FILTER ({_DROPPED} AND x NOT BETWEEN lowest AND highest) AS out_of_bounds,
             count(*) - kept - out_of_bounds AS dropped_otherwise
         FROM {_values(quoted(asset), axes)} JOIN {quoted(asset + "_scales")} USING (signal)
         GROUP BY signal, number ORDER BY number"""):

@@ -1,9 +1,10 @@
 """Runs NeMo Curator's filters and modifiers in a child process, without Ray."""
 
-import importlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
+from importlib import import_module
 from numbers import Real
 from typing import Any
 from zlib import crc32
@@ -73,15 +74,21 @@ def _judged(document_filter: Any, text: str) -> tuple[float | str, bool]:
 def _load(call: str, base: str, source: SourceCode | None) -> Callable[[str], Any]:
     """Builds a step once in each process, and tries it, so that a mistake stops the run and drops no documents."""
     (step,) = parse_steps([call])
+    imported = source.imported if source else lambda: nullcontext(import_module(step.module))
+
+    def function(text: str) -> Any:
+        with imported():
+            return (_judged if base == "DocumentFilter" else _modified)(instance, text)
+
     try:
-        found = getattr(source.load() if source else importlib.import_module(step.module), step.class_name)
-        if not (isinstance(found, type) and issubclass(found, getattr(importlib.import_module(_BASES[base]), base))):
-            raise TypeError(f"it is not a {base}")
-        instance = found(**step.arguments)
-        for method in _SET_UP:
-            if hasattr(instance, method):
-                getattr(instance, method)()
-        function = partial(_judged if base == "DocumentFilter" else _modified, instance)
+        with imported() as module:
+            found = getattr(module, step.class_name)
+            if not (isinstance(found, type) and issubclass(found, getattr(import_module(_BASES[base]), base))):
+                raise TypeError(f"it is not a {base}")
+            instance = found(**step.arguments)
+            for method in _SET_UP:
+                if hasattr(instance, method):
+                    getattr(instance, method)()
         function(_TRIAL)
     except Exception as error:
         raise UserError(f"cannot use {step.module}.{step.class_name}: {first_line(error)}") from error
