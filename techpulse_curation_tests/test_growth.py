@@ -60,6 +60,7 @@ def test_growth_is_judged_by_the_clock(monkeypatch, power, linear):
     assert is_linear(work, Input("", " "), SIZE) == linear
 
 
+@pytest.mark.slow
 def test_a_quadratic_pattern_is_found_out():
     # Large enough to be timed on a fast machine. A pause during one of the smaller runs hides the growth for one try.
     assert not all(is_linear(re.compile(r" +x").search, Input("", " "), 2 * SIZE) for _ in range(10))

@@ -20,7 +20,7 @@ from techpulse_curation.store import DeviceRequest, Manifest, Storage
 from techpulse_curation.store.tombstones import tombstones, unfinished
 
 if TYPE_CHECKING:
-    from techpulse_curation.lineage import difference, tables, whatif
+    from techpulse_curation.lineage import diff_results, tables, whatif
     from techpulse_curation.operations import blend, publish, session
     from techpulse_curation.operations.removal import lift, prune, results
     from techpulse_curation.operations.run import CrawlRun, Refresh
@@ -114,13 +114,13 @@ class Store:
 
         return whatif(self._storage, crawl, self._request(recipe, settings, keep_steps=False))
 
-    def diff(self, before: str, after: str | None = None, *, pipeline: str = DEFAULT.name) -> "difference.Difference":
+    def diff(self, before: str, after: str | None = None, *, pipeline: str = DEFAULT.name) -> "diff_results.Difference":
         """Each side is `KEY` or `KEY@VERSION`. A key alone stands for its crawl's last two versions."""
         from techpulse_curation.lineage.diff import diff
 
         return diff(self._storage, pipeline_named(pipeline), before, after)
 
-    def versions(self, crawl: str, *, pipeline: str = DEFAULT.name) -> "difference.History":
+    def versions(self, crawl: str, *, pipeline: str = DEFAULT.name) -> "diff_results.History":
         """The states that runs have left a crawl in, by the names that `diff` takes."""
         from techpulse_curation.lineage.diff import history
 

@@ -10,7 +10,7 @@ from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.freshness import differing
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.difference import Difference, History
+from techpulse_curation.lineage.diff_results import Difference, History
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.mix import domain_mix
 from techpulse_curation.lineage.snapshots import Snapshot, crawl_versions, current_snapshot

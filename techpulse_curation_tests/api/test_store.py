@@ -24,6 +24,7 @@ def test_a_run_returns_its_funnel_prints_nothing_and_shows_in_dagster(library, s
         assert [run.is_success for run in instance.get_runs()] == [True]
 
 
+@pytest.mark.slow
 def test_it_does_what_the_commands_do_on_s3(s3_bucket, source, tmp_path):
     store = tp.Store(s3_bucket.uri("store"))
     store.run([source], "a", settings={"classified.keep_domains": []})

@@ -89,6 +89,7 @@ def test_ctrl_c_gets_one_line(shell, tmp_path, monkeypatch):
     assert "interrupted" in shell.refusal("run", write_crawl(tmp_path / "in.jsonl", [1]), "--crawl", "a")
 
 
+@pytest.mark.slow
 def test_a_late_crawl_stales_later_ones_and_refresh_gives_the_in_order_result(tmp_path):
     sources = {key: write_crawl(tmp_path / f"{key}.jsonl", [0, number]) for number, key in enumerate("abc", start=1)}
     ordered, shuffled = Shell(tmp_path / "ordered"), Shell(tmp_path / "shuffled")

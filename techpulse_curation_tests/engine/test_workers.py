@@ -84,6 +84,7 @@ def test_workers_start_afresh_if_the_fork_server_dies(tmp_path):
     assert python(script, env=os.environ | {"PYTHONPATH": str(tmp_path)}).stdout == "[(0, 1), (1, 2)]\n"
 
 
+@pytest.mark.slow
 def test_the_copies_of_a_model_in_memory_do_not_grow_with_the_tasks():
     model = bytes(2**20)
     with Workers(2) as workers:

@@ -1,11 +1,14 @@
 """The same answers from a store on S3, and after a takedown."""
 
+import pytest
+
 from techpulse_curation.lineage.report.page import render_report
 from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.shell import Shell
 
 
+@pytest.mark.slow
 def test_a_store_on_s3_gives_the_same_answers(mixed_copy, s3_bucket):
     curate(mixed_copy, "a", filtered={"min_words": 65})
     remote, local = Shell(s3_bucket.uri("store")), mixed_copy.store.files

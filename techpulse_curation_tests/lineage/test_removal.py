@@ -90,6 +90,7 @@ def test_forget_clears_a_page_and_its_copies_from_every_file_without_the_sources
     assert [name for name in shell.stale() if name.split("/")[0] in ASSETS] == []
 
 
+@pytest.mark.slow
 def test_later_runs_keep_it_out_by_address_and_by_text(shell, tmp_path):
     shell("forget", "leak")
     before = shell.store.current("raw", "b")

@@ -151,6 +151,7 @@ def test_a_release_that_outlives_its_crawl_is_found_by_an_address_that_it_holds_
     assert "personal" in would_go(shell, PERSONAL_URL)
 
 
+@pytest.mark.slow
 def test_nothing_ships_until_a_killed_takedown_is_finished(shell, tmp_path, monkeypatch):
     def die(*_):
         raise KeyboardInterrupt
@@ -177,6 +178,7 @@ def test_nothing_ships_until_a_killed_takedown_is_finished(shell, tmp_path, monk
 
 
 @pytest.mark.parametrize("part", ["documents", "index"])
+@pytest.mark.slow
 def test_damage_in_another_crawl_does_not_delay_the_tombstone(shell, part):
     curate(shell, "c", [{"text": article(7)}])
     (file,) = Path(shell.location).glob(f"deduped/c/*/{part}/*")

@@ -168,6 +168,7 @@ def test_a_location_that_is_no_bucket_is_refused_without_its_password(location):
     assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_the_commands_give_the_same_answers_on_s3(demo, s3_bucket, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shell = Shell(s3_bucket.uri("store").replace("s3:", "S3:"))

@@ -139,6 +139,7 @@ STRETCHES = st.builds(lambda start, length: passage(start, start + length), st.i
 
 @settings(max_examples=20)
 @given(st.lists(st.lists(STRETCHES, max_size=14), min_size=1, max_size=2), st.sampled_from([0.7, 0.8, 0.9, 1.0]))
+@pytest.mark.slow
 def test_the_promise_against_brute_force(tmp_path_factory, crawls, threshold):
     store = Storage.at(tmp_path_factory.mktemp("store"))
     survivors = {}

@@ -1,6 +1,9 @@
+import pytest
+
 from techpulse_curation_tests.shell import write_crawl
 
 
+@pytest.mark.slow
 def test_run_makes_samples_only_once_there_is_an_endpoint(shell, model, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     source = write_crawl(tmp_path / "a.jsonl", [1, 2, 3])
