@@ -1,6 +1,7 @@
 """The steps that run NeMo Curator's modifiers and filters."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -12,7 +13,7 @@ import pyarrow as pa
 from techpulse_curation.core import NO_EFFECT, Batch, Job, Reason, Section, Step, terms
 from techpulse_curation.core.own.modules import SourceCode
 from techpulse_curation.engine.devices import choose_device
-from techpulse_curation.errors import MissingExtra
+from techpulse_curation.errors import MissingExtra, UserError
 from techpulse_curation.models.model_files import file_digest
 from techpulse_curation.models.pytorch import gpu_obstacle
 from techpulse_curation.store import Device, DeviceRequest, Rule
@@ -44,8 +45,11 @@ class _Curator(Step[CuratorSettings]):
 
     @cached_property
     def source(self) -> SourceCode | None:
-        """Of a class of the user's own."""
-        return None if self.call.module.startswith("nemo_curator.") else SourceCode.find(self.store, self.call.module)
+        """Of a class of the user's own. A module without any, such as a compiled one, is simply imported."""
+        with suppress(UserError):
+            if not self.call.module.startswith("nemo_curator."):
+                return SourceCode.find(self.store, self.call.module)
+        return None
 
     def code(self) -> dict[str, str]:
         return {self.call.name: self.source.digest} if self.source else {}
