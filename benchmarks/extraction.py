@@ -12,7 +12,7 @@ from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.data import arguments
 from benchmarks.timing import with_cpu_seconds
-from techpulse_curation.store.hosts import host_of
+from techpulse_curation.hosts import host_of
 from techpulse_curation.text.extracted.page.reading import read_page
 from techpulse_curation.text.extracted.page.selection import main_text
 from training.extraction import examples_of, fit, four_grams, outline_and_clues, read_pages, words_of

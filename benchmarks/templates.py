@@ -6,8 +6,8 @@ from typing import Any
 
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
+from techpulse_curation.hosts import host_of
 from techpulse_curation.store import Storage
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation_tests.support import job, run_stage, seed
 
 # Of the largest site in the set.

@@ -1,6 +1,8 @@
 """Rules on the source that import-linter cannot hold."""
 
 import ast
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -34,3 +36,10 @@ def test_every_term_in_a_ledger_has_a_sentence_and_only_real_keys(demo):
         for meaning in glossary(stage).values():
             assert meaning.sentence.endswith(".")
             assert {key.removeprefix(stage.key_prefix) for key in meaning.keys} <= stage.section.model_fields.keys()
+
+
+def test_what_runs_in_a_workers_child_process_loads_nothing_heavy():
+    modules = ("engine.isolation", "text.prose", "text.extracted.cleaning", "text.redaction.detector")
+    imports = "; ".join(f"import techpulse_curation.{name}" for name in modules)
+    script = f"import sys; {imports}; print(*{{'numpy', 'pyarrow', 'pydantic'}} & sys.modules.keys())"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == []

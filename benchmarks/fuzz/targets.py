@@ -16,10 +16,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.fuzz.growth import untimed
 from techpulse_curation.errors import UserError
+from techpulse_curation.hosts import host_of
 from techpulse_curation.lineage.redacted import redacted_url
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.locations import without_secrets
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.store.urls import page_key, url_key
 from techpulse_curation.text.classified import form
 from techpulse_curation.text.extracted.cleaning import clean

@@ -9,11 +9,8 @@ import dagster as dg
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.orchestration import resources
 from techpulse_curation.orchestration.assets import asset_of
-from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
 from techpulse_curation.orchestration.kubernetes.pods import executor, runs_in_pods
 from techpulse_curation.orchestration.names import STORE, AssetKeys, job_for
-from techpulse_curation.orchestration.sensors.catch_up import catch_up_sensor
-from techpulse_curation.orchestration.sensors.drop_sensor import drop_sensor
 from techpulse_curation.pipelines import PIPELINES, crawl_pipelines
 
 
@@ -22,7 +19,8 @@ def build_definitions(
 ) -> dg.Definitions:
     """For `dg.Definitions.merge`, beside a team's own. Without a `store`, it is the one that TECHPULSE_STORE names."""
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ()
-    return definitions(AssetKeys(tuple(filter(None, prefix))), {STORE: resources.store_at(store)})
+    keys = AssetKeys(tuple(filter(None, prefix)))
+    return dg.Definitions.merge(definitions(keys, {STORE: resources.store_at(store)}), _sensors(keys))
 
 
 def standalone_definitions() -> dg.Definitions:
@@ -45,7 +43,6 @@ def definitions(
         for pipeline in PIPELINES.values()
         for last in (pipeline.assets[-1], *(stage.asset for stage in pipeline if stage.job))
     ]
-    sensors = [drop_sensor(keys), *(catch_up_sensor(each, keys) for each in crawl_pipelines())]
     return dg.Definitions(
         assets=list(assets.values()),
         jobs=jobs,
@@ -55,5 +52,14 @@ def definitions(
             "runner": resources.runner,
         }
         | lent,
-        sensors=sensors + [pod_sensor] * runs_in_pods(),
     )
+
+
+def _sensors(keys: AssetKeys) -> dg.Definitions:
+    """Imported late, since a command needs none, and their S3 client is slow to load."""
+    from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
+    from techpulse_curation.orchestration.sensors.catch_up import catch_up_sensor
+    from techpulse_curation.orchestration.sensors.drop_sensor import drop_sensor
+
+    sensors = [drop_sensor(keys), *(catch_up_sensor(each, keys) for each in crawl_pipelines())]
+    return dg.Definitions(sensors=sensors + [pod_sensor] * runs_in_pods())

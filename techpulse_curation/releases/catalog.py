@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from techpulse_curation.core import Work
+from techpulse_curation.hosts import host_of
 from techpulse_curation.releases.settings import SYNTHETIC, BlendedSettings
 from techpulse_curation.releases.tokenizer import StoredTokenizer
 from techpulse_curation.store import Shard, Storage, with_columns
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.store.urls import url_key
 
 TRAIN, VALIDATION = "train", "validation"

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pyarrow.compute as pc
 
+from techpulse_curation.hosts import host_of
 from techpulse_curation.publish.columns import ColumnType
 from techpulse_curation.publish.formats import Format
 from techpulse_curation.releases.catalog import TRAIN, VALIDATION
@@ -14,7 +15,6 @@ from techpulse_curation.releases.settings import BlendedSettings
 from techpulse_curation.releases.sources import ReleaseSource
 from techpulse_curation.releases.tokenizer import StoredTokenizer
 from techpulse_curation.store import KEPT, Frozen, Manifest, Shard, Storage, Versioned
-from techpulse_curation.store.hosts import host_of
 
 REPORT = "report.json"
 

@@ -6,11 +6,11 @@ from typing import Self
 
 from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.hosts import host_of
 from techpulse_curation.publish.card import provenance_in
 from techpulse_curation.publish.formats import CARD, dataset_folder
 from techpulse_curation.releases.settings import EXPORTED, SYNTHETIC, BlendedSettings
 from techpulse_curation.store import Frozen, Manifest, Storage
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, known_label
 
 

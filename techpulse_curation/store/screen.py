@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.store.hosts import domains_of, host_of
+from techpulse_curation.hosts import domains_of, host_of
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Contents, Tombstone, hashes, tombstones
 from techpulse_curation.store.urls import addresses_of, page_key, route_of

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
+from techpulse_curation.hosts import host_of
 from techpulse_curation.lineage.ledgers import open_ledgers
 from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report.histograms import _axis, histograms
 from techpulse_curation.lineage.report.page import render_report, update_report
 from techpulse_curation.lineage.report.stored import report_path
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.browser import browser_page
 from techpulse_curation_tests.lineage.crawls import GERMAN, curate, page

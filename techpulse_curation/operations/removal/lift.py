@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.errors import UserError
+from techpulse_curation.hosts import host_of
 from techpulse_curation.lineage.results import Result, listing
 from techpulse_curation.operations.removal.target import cleaned
 from techpulse_curation.operations.removal.versions import stored_versions
 from techpulse_curation.operations.run import lift_obstacles
 from techpulse_curation.pipelines import first_assets
 from techpulse_curation.store import FORGOTTEN, Storage
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.store.lifts import count_lift
 from techpulse_curation.store.screen import TakedownScreen, filed_keys
 from techpulse_curation.store.tombstones import Tombstone, tombstones

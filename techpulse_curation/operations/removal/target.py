@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.errors import UserError
+from techpulse_curation.hosts import could_exist, host_of, looks_like_a_file, parse_host
 from techpulse_curation.operations.removal.traces import traced_copies
 from techpulse_curation.pipelines import RELEASES, first_assets, stages
 from techpulse_curation.store import Storage
-from techpulse_curation.store.hosts import could_exist, host_of, looks_like_a_file, parse_host
 from techpulse_curation.store.tombstones import PLACEHOLDER, Identity, Tombstone, tombstones
 from techpulse_curation.store.urls import page_key, without_user
 from techpulse_curation.text.redaction.documents import redacted_addresses

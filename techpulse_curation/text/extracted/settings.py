@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import field_validator
 
 from techpulse_curation.core import Location, Section, Share
-from techpulse_curation.store.hosts import parse_host
+from techpulse_curation.hosts import parse_host
 from techpulse_curation.text.extracted.language_codes import parse_language
 
 

@@ -17,10 +17,10 @@ from techpulse_curation.core import Batch, Measure, Reason, Section, Step, Task,
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.isolation import UNREADABLE, Isolated, StepFailure
 from techpulse_curation.errors import UserError
+from techpulse_curation.hosts import could_exist, host_of, is_within, looks_like_a_file
 from techpulse_curation.models import fasttext_model
 from techpulse_curation.store import Rule
 from techpulse_curation.store.buffers import one_array, replaced
-from techpulse_curation.store.hosts import could_exist, host_of, is_within, looks_like_a_file
 from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.extracted.settings import LanguageSettings, OptOutSettings, TemplateSettings

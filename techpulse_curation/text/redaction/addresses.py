@@ -2,7 +2,7 @@
 
 import ipaddress
 
-from techpulse_curation.store.hosts import is_top_level_domain
+from techpulse_curation.hosts import is_top_level_domain
 from techpulse_curation.text.redaction.detector import Detector, Match, after, before, pattern
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏЀ-ӿ"

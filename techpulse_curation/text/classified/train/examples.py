@@ -7,7 +7,7 @@ from typing import Any
 from unicodedata import normalize
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.hosts import host_of
+from techpulse_curation.hosts import host_of
 from techpulse_curation.text.classified.heads import LABELS
 from techpulse_curation.text.classified.labels import known_label
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from techpulse_curation.core import Batch, Task, Work
 from techpulse_curation.engine.passes import Group, group_by, spill
+from techpulse_curation.hosts import host_of
 from techpulse_curation.store import Storage, StoredFile, with_columns
-from techpulse_curation.store.hosts import host_of
 from techpulse_curation.text.extracted.templates.sampling import Listing, choose_sample, list_pages
 
 TASK_BYTES = 32 * 2**20
