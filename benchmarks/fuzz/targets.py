@@ -20,7 +20,6 @@ from techpulse_curation.hosts import host_of
 from techpulse_curation.lineage.redacted import redacted_url
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.locations import without_secrets
-from techpulse_curation.store.urls import page_key, url_key
 from techpulse_curation.text.classified import form
 from techpulse_curation.text.extracted.cleaning import clean
 from techpulse_curation.text.extracted.language import identify, language_model
@@ -31,6 +30,7 @@ from techpulse_curation.text.raw.formats.wikitext import prose
 from techpulse_curation.text.raw.reading import plan_tasks
 from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.redaction import redact
+from techpulse_curation.urls import page_key, url_key
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from xxhash import xxh3_64_intdigest
 from techpulse_curation.core import Work
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Manifest, Shard, Storage, StoredFile, ledger_rows
-from techpulse_curation.store.urls import addresses_of, page_key, url_key
+from techpulse_curation.urls import addresses_of, page_key, url_key
 
 Column = Literal["id", "source_id", "url", "duplicate_of"]
 Place = tuple[int, int]

@@ -18,7 +18,7 @@ from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import crawl_keys, stages
 from techpulse_curation.store import Manifest, Origin, Row, Storage
 from techpulse_curation.store.manifest import REVISION
-from techpulse_curation.store.urls import url_key
+from techpulse_curation.urls import url_key
 
 HOSTS = 10
 SAMPLES = 5

@@ -15,7 +15,7 @@ from techpulse_curation.store import KEPT, Manifest, Row, Storage
 from techpulse_curation.store.ledger import SPLIT
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import PLACEHOLDER
-from techpulse_curation.store.urls import url_key
+from techpulse_curation.urls import url_key
 
 MAX_DOCUMENTS = 50
 MAX_COPIES = 20

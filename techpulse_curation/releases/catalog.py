@@ -14,7 +14,7 @@ from techpulse_curation.hosts import host_of
 from techpulse_curation.releases.settings import SYNTHETIC, BlendedSettings
 from techpulse_curation.releases.tokenizer import StoredTokenizer
 from techpulse_curation.store import Shard, Storage, with_columns
-from techpulse_curation.store.urls import url_key
+from techpulse_curation.urls import url_key
 
 TRAIN, VALIDATION = "train", "validation"
 

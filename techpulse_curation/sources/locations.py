@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from techpulse_curation.store.urls import is_secret_parameter
+from techpulse_curation.urls import is_secret_parameter
 
 _URI = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _CRAWL_NAME = re.compile(r"CC-(MAIN|NEWS)[-/]\d{4}[-/]\d+/?(\?.*)?", re.IGNORECASE)

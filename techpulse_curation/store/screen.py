@@ -10,7 +10,7 @@ import pyarrow as pa
 from techpulse_curation.hosts import domains_of, host_of
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Contents, Tombstone, hashes, tombstones
-from techpulse_curation.store.urls import addresses_of, page_key, route_of
+from techpulse_curation.urls import addresses_of, page_key, route_of
 
 ADDRESS_COLUMNS = ("url", "canonical_url", "source_id")
 

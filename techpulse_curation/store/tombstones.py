@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from techpulse_curation.errors import UserError
 from techpulse_curation.store.manifest import Versioned, fingerprint
 from techpulse_curation.store.storage import Storage
-from techpulse_curation.store.urls import without_user
+from techpulse_curation.urls import without_user
 
 PLACEHOLDER = re.compile(r"\[[A-Z_]{4,11}\]")
 """What redaction leaves, as in `[EMAIL]`."""

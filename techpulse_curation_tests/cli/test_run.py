@@ -23,6 +23,7 @@ def everything(shell):
     return shell("ledger").out, [shell("cat", asset).out for asset in ASSETS], [file.sha256 for file in export.files]
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_computed_again(shell, tmp_path):
     source = write_crawl(tmp_path / "in.jsonl", [1, 2, article(3)[:400]])
     shell("run", source, "--crawl", "a")

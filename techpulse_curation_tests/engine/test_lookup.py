@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from techpulse_curation.engine import lookup
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.errors import UserError
-from techpulse_curation.store.urls import url_key
+from techpulse_curation.urls import url_key
 from techpulse_curation_tests.support import seed
 
 

@@ -106,6 +106,7 @@ def test_later_runs_keep_it_out_by_address_and_by_text(shell, tmp_path):
     assert files_holding(shell, SECRET) == []
 
 
+@pytest.mark.slow
 def test_with_keep_copies_a_copy_takes_its_place(shell, tmp_path):
     with jobs.announced(shell.store, shell.store.current("raw", "a").origin):
         assert "is being computed" in shell.refusal("forget", URL, "--keep-copies")
@@ -129,6 +130,7 @@ def test_a_page_that_only_an_old_version_held_goes_and_its_successor_stays(shell
     assert files_holding(shell, article(2)) == []
 
 
+@pytest.mark.slow
 def test_an_interrupted_takedown_is_finished_by_the_same_command(shell, monkeypatch):
     delete = Version.delete_unless_needed
 

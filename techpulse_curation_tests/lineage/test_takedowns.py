@@ -100,6 +100,7 @@ def test_other_pages_do_not_match(original):
     assert would_go(original, "*.a.jsonl") == ["plain"]
 
 
+@pytest.mark.slow
 def test_several_targets_go_in_one_pass_and_each_is_answered(shell, tmp_path, monkeypatch):
     recomputed, unseen = [], "https://unseen.example/page"
     revise = forget.recompute
@@ -118,6 +119,7 @@ def test_several_targets_go_in_one_pass_and_each_is_answered(shell, tmp_path, mo
     assert "Forgotten" not in shell("forget", URL).out
 
 
+@pytest.mark.slow
 def test_a_later_near_copy_is_kept_out_by_a_tombstone_without_text(shell):
     shell("forget", URL)
     quoting = f"{article(7)} {LEAK[:200]}"
@@ -217,6 +219,7 @@ def test_a_source_that_has_changed_is_not_read(shell):
     assert "c.jsonl changed" in shell.json("status")["c"]["raw"]["cause"]
 
 
+@pytest.mark.slow
 def test_a_lift_says_when_the_source_is_gone(shell):
     curate(shell, "c", [{"id": f"c{n}", "text": article(n)} for n in (7, 8)])
     shell("forget", "c7")
@@ -260,6 +263,7 @@ def test_containing_only_lists_and_its_lines_are_targets(shell, tmp_path):
     assert would_go(shell, *read_targets(tmp_path / "chosen")) == ["leak", "near"]
 
 
+@pytest.mark.slow
 def test_a_takedown_is_listed_and_lifted_and_its_documents_come_back(shell):
     shell("forget", URL, "mirror.example")
     assert [line.split()[-1] for line in shell("forget", "--list").out.splitlines()] == [
@@ -282,6 +286,7 @@ def test_a_takedown_is_listed_and_lifted_and_its_documents_come_back(shell):
     assert source_ids(shell, "exported") == source_ids(shell, "blended") == EXPORTED
 
 
+@pytest.mark.slow
 def test_the_copies_that_hold_it_are_named(shell, tmp_path):
     shell("publish", tmp_path / "of-a", "--crawl", "a")
     shell("publish", tmp_path / "of-b", "--crawl", "b")

@@ -1,6 +1,6 @@
 import pytest
 
-from techpulse_curation.store.urls import url_key
+from techpulse_curation.urls import url_key
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from techpulse_curation.operations.removal.traces import traced_copies
 from techpulse_curation.pipelines import RELEASES, first_assets, stages
 from techpulse_curation.store import Storage
 from techpulse_curation.store.tombstones import PLACEHOLDER, Identity, Tombstone, tombstones
-from techpulse_curation.store.urls import page_key, without_user
 from techpulse_curation.text.redaction.documents import redacted_addresses
+from techpulse_curation.urls import page_key, without_user
 
 _WHAT_A_TARGET_IS = "a target is a document's id, a source id, a page's URL or a host"
 _WEB_SCHEME = re.compile(r"(?:https?|ftps?)://", re.IGNORECASE)

@@ -15,7 +15,7 @@ from techpulse_curation.pipelines import assets_having, stages
 from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.screen import ADDRESS_COLUMNS, address_keys
 from techpulse_curation.store.tombstones import Identity, digest
-from techpulse_curation.store.urls import addresses_of
+from techpulse_curation.urls import addresses_of
 
 _FOLDER = "removed"
 _SCHEMA = pa.schema((name, pa.string()) for name in ("hash", "group", *Identity._fields))

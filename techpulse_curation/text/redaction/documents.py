@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from techpulse_curation.engine.isolation import OnFailure, raise_failure
 from techpulse_curation.store import with_columns
 from techpulse_curation.store.buffers import Texts
-from techpulse_curation.store.urls import without_user
 from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction_kinds import Kind
+from techpulse_curation.urls import without_user
 
 _WORD_OF_NAME = re.compile("[A-Z]?[a-z]{1,15}|[A-Z]{1,15}")
 _SITE = re.compile(r"(?:(?:[\w+.-]+:)?//[^/?#\s]*)?")

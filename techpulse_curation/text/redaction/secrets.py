@@ -1,7 +1,7 @@
 """API keys, tokens and passwords."""
 
-from techpulse_curation.store.urls import is_secret_parameter
 from techpulse_curation.text.redaction.detector import Detector, Match, Stretch, before, pattern
+from techpulse_curation.urls import is_secret_parameter
 
 _ISSUED_KEYS = "|".join(
     (

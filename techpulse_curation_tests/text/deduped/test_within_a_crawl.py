@@ -115,6 +115,7 @@ def test_an_impossible_threshold_is_refused(threshold):
         DedupedSettings(threshold=threshold)
 
 
+@pytest.mark.slow
 def test_shards_and_workers_do_not_change_the_ledger(tmp_path):
     ends = random.Random(0)
     texts = [passage(start, start + ends.randrange(80, 120)) for start in ends.choices(range(600), k=1500)]
