@@ -1,68 +1,98 @@
-"""Main-text extraction beside trafilatura and resiliparse: F1 of word 4-grams, and CPU time."""
+"""Main-text extraction: F1 for each kind of page, cross-validated by domain, beside trafilatura and resiliparse."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import mean
 from typing import Any
 from zlib import crc32
 
-import trafilatura
-from resiliparse.extract.html2text import extract_plain_text
+import pyarrow as pa
+from publicsuffixlist import PublicSuffixList
 
 from benchmarks.data import arguments
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.hosts import host_of
+from techpulse_curation.text.extracted.page.classifier import BlockClassifier
 from techpulse_curation.text.extracted.page.reading import read_page
-from techpulse_curation.text.extracted.page.selection import main_text
-from training.extraction import examples_of, fit, four_grams, outline_and_clues, read_pages, words_of
+from techpulse_curation.text.markup import without_markup
+from training.extraction import examples_of, fit, four_grams, read_pages, words_of
 
 FOLDS = 5
-KINDS = ("article", "documentation", "forum")
-PEERS: dict[str, Callable[[str], str | None]] = {
-    "trafilatura": trafilatura.extract,
-    "trafilatura, fast, no comments": partial(trafilatura.extract, fast=True, include_comments=False),
-    "resiliparse, main content": partial(extract_plain_text, main_content=True),
-}
 
 Pages = Sequence[dict[str, Any]]
 
 
-def f1(text: str, gold: str) -> float:
-    found, wanted = (Counter(four_grams(words_of(each))) for each in (text, gold))
+def peers() -> dict[str, Callable[[str], str | None]]:
+    import trafilatura
+    from resiliparse.extract.html2text import extract_plain_text
+
+    return {
+        "trafilatura": trafilatura.extract,
+        "trafilatura, fast, no comments": partial(trafilatura.extract, fast=True, include_comments=False),
+        "resiliparse, main content": partial(extract_plain_text, main_content=True),
+    }
+
+
+def f1(text: str, page: dict[str, Any]) -> float:
+    """Each set has its authors' measure: single words for `mixed`, and 4-grams for the others."""
+    found, wanted = (
+        Counter(words_of(each.lower()) if page["set"] == "mixed" else four_grams(words_of(each)))
+        for each in (text, page["gold"])
+    )
     return 2 * (found & wanted).total() / max(found.total() + wanted.total(), 1)
 
 
-def held_out_texts(pages: Pages) -> list[str]:
-    """Each page's text, from a classifier that saw no page of its host or of any host under the same domain."""
-    domains = [".".join((host_of(page["url"]) or "").split(".")[-2:]) for page in pages]
-    folds = [crc32(domain.encode()) % FOLDS for domain in domains]
+def held_out_classifiers(pages: Pages) -> list[BlockClassifier]:
+    """For each page, one that saw no page of its domain."""
+    suffixes = PublicSuffixList(only_icann=True)
+    folds = [crc32((suffixes.privatesuffix(host_of(page["url"]) or "") or "").encode()) % FOLDS for page in pages]
     examples = [(fold, example) for fold, page in zip(folds, pages, strict=True) for example in examples_of(page)]
     classifiers = [fit([example for fold, example in examples if fold != held_out]) for held_out in range(FOLDS)]
-    return [main_text(*outline_and_clues(page), classifiers[fold]) for page, fold in zip(pages, folds, strict=True)]
+    return [classifiers[fold] for fold in folds]
 
 
-def timed(extract: Callable[[str], str | None], pages: Pages) -> tuple[list[str], float]:
+def scores(pages: Pages, texts: Sequence[str]) -> dict[str, float]:
+    by_group = defaultdict(list)
+    for page, text in zip(pages, texts, strict=True):
+        score = f1(text, page)
+        by_group[f"{page['set']}: {page['label']}"].append(score)
+        if page["set"] == "mixed":
+            by_group["mixed: all"].append(score)
+    return {group: mean(each) for group, each in sorted(by_group.items())}
+
+
+def our_scores(pages: Pages, classifiers: Sequence[BlockClassifier]) -> dict[str, float]:
+    read = [
+        read_page(page["html"], page["url"], classifier=each) for page, each in zip(pages, classifiers, strict=True)
+    ]
+    kinds = [each.page_kind == page["label"].replace("forum", "thread") for page, each in zip(pages, read, strict=True)]
+    return scores(pages, without_markup(pa.array([each.text for each in read])).to_pylist()) | {
+        "kind is right": mean(kinds)
+    }
+
+
+def timed(extract: Callable[[str], str | None], pages: Pages) -> tuple[list[str], dict[str, float]]:
     extract(pages[0]["html"])
-    return with_cpu_seconds(lambda: [extract(page["html"]) or "" for page in pages])
+    texts, seconds = with_cpu_seconds(lambda: [extract(page["html"]) or "" for page in pages])
+    return texts, {"CPU ms a page": seconds / len(pages) * 1000}
 
 
-def report(name: str, pages: Pages, texts: Sequence[str] | None, seconds: float) -> None:
-    scores = [(page["label"], f1(text, page["gold"])) for page, text in zip(pages, texts or (), strict=False)]
-    means = [f"{mean(score for label, score in scores if label == kind):.3f}" if texts else "" for kind in KINDS]
-    print(f"{name:32}", *(f"{each:>14}" for each in means), f"{len(pages) / seconds:14.0f}", flush=True)
+def report(name: str, figures: dict[str, float]) -> None:
+    print(name, *(f"  {label:32}{figure:7.3f}" for label, figure in figures.items()), sep="\n", flush=True)
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--no-fit", action="store_true", help="skip cross-validation, and so our F1")
+    parser.add_argument("--no-peers", action="store_true", help="they need the `bench` extra")
     options = parser.parse_args()
     pages = read_pages(options.data)
-    print(f"{'':32}", *(f"{each:>14}" for each in (*KINDS, "pages/CPU s")))
-    _, seconds = timed(lambda html: read_page(html).text, pages)
-    report("techpulse", pages, None if options.no_fit else held_out_texts(pages), seconds)
-    for name, extract in PEERS.items():
-        report(name, pages, *timed(extract, pages))
+    _, speed = timed(lambda html: read_page(html).text, pages)
+    report("techpulse", ({} if options.no_fit else our_scores(pages, held_out_classifiers(pages))) | speed)
+    for name, extract in {} if options.no_peers else peers().items():
+        texts, speed = timed(extract, pages)
+        report(name, scores(pages, texts) | speed)
 
 
 if __name__ == "__main__":

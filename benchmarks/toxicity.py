@@ -10,6 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from benchmarks.data import arguments, read_rows
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.models.toxicity import THRESHOLD, toxicity
+from techpulse_curation.text.markup import without_markup
 from training.toxicity import NEWS_STEP, comments, fit, ordinary_passages
 
 
@@ -38,7 +39,7 @@ def report_comments(data: Path) -> None:
 
 
 def report_alarms(name: str, texts: list[str]) -> None:
-    scores, seconds = with_cpu_seconds(toxicity, pa.array(texts))
+    scores, seconds = with_cpu_seconds(toxicity, without_markup(pa.array(texts)))
     alarms, rate = np.sum(scores > THRESHOLD), len(texts) / seconds
     print(f"{name}: {alarms} of {len(texts):,} above {THRESHOLD}; {rate:,.0f} documents per CPU second")
 

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 _ADDRESS = re.compile(
@@ -29,6 +30,22 @@ _SECRET_WORD = re.compile(
     re.VERBOSE,
 )
 _ABOUT_PAGING = frozenset({"page", "next", "continuation", "sort", "order", "group"})
+# The archive's own pages link to captures without its host. `id_` and the like say how a capture is to be served.
+_ARCHIVED = re.compile(
+    r"""
+    (?: (?:(?:https?:)?//)? (?:(?:web|wayback|www)\.)?archive\.org(?::\d+)? | (?=/web/\d{14}\w*/http) )
+    /web/ (?P<timestamp>\d{1,14}) (?:[a-z]{2}_)? / (?: (?P<scheme>https?|ftp) (?::/+|(?P<escaped>%3A%2F%2F)) | // )?
+    (?=[^/?#*])
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_MAX_ARCHIVES_DEEP = 4
+
+
+class ArchivedPage(NamedTuple):
+    url: str
+    timestamp: str
+    """As the archive writes it: 20240131093000, or only the beginning of that."""
 
 
 @lru_cache(maxsize=2**14)  # Each asset indexes the same addresses.
@@ -68,7 +85,29 @@ def addresses_of(url: str | None, canonical_url: str | None, source_id: str | No
     """Those by which a person may know a page. Many sites wrongly call their front page canonical on every page."""
     is_front_page = canonical_url and url and not {"/", "?"} & set(page_key(canonical_url))
     others = (None if is_front_page else canonical_url, source_id if "://" in (source_id or "") else None)
-    return [address for address in (url, *others) if address]
+    return with_originals(*filter(None, (url, *others)))
+
+
+def archived_page(url: str) -> ArchivedPage | None:
+    """What an address of the Internet Archive is a capture of. A capture may be of another capture."""
+    page = None
+    for _ in range(_MAX_ARCHIVES_DEEP):
+        if not (found := _ARCHIVED.match(url := url.strip())):
+            break
+        rest = unquote(url[found.end() :]) if found["escaped"] else url[found.end() :]
+        url = f"{(found['scheme'] or 'http').lower()}://{rest}"
+        page = ArchivedPage(url, found["timestamp"])
+    return page
+
+
+def original_url(url: str) -> str:
+    """The address that the Internet Archive captured, or `url` itself if it is no capture."""
+    return page.url if (page := archived_page(url)) else url
+
+
+def with_originals(*urls: str) -> list[str]:
+    """A capture is also known by the address that was captured."""
+    return [*urls, *(page.url for page in map(archived_page, urls) if page)]
 
 
 def without_user(url: str) -> str:

@@ -8,13 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
-from unittest.mock import patch
 
 import pyarrow as pa
 from mwparserfromhell.parser import ParserError
-from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.fuzz.growth import untimed
 from techpulse_curation.errors import UserError
 from techpulse_curation.hosts import host_of
 from techpulse_curation.lineage.redacted import redacted_url
@@ -25,6 +22,7 @@ from techpulse_curation.text.extracted.cleaning import clean
 from techpulse_curation.text.extracted.language import identify, language_model
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.extracted.page import reading
+from techpulse_curation.text.markup import Keep, one_without_markup
 from techpulse_curation.text.prose import prose_of
 from techpulse_curation.text.raw.formats.wikitext import prose
 from techpulse_curation.text.raw.reading import plan_tasks
@@ -74,16 +72,14 @@ def _read_wikitext(text: str) -> None:
 
 
 def _read_page(html: str) -> None:
-    """HTML5 parsing takes the square of the depth. `check_markup` and the time limit of a step bound that."""
-    with patch.object(reading, "LexborHTMLParser", untimed(LexborHTMLParser)):
-        reading.read_page(html)
+    reading.read_page(html)
 
 
 def _read_prose(text: str) -> None:
     for from_html in (False, True):
         clean(text, from_html)
     identify(text, language_model(None))
-    prose_of(text)
+    prose_of(one_without_markup(text, Keep.LANGUAGES))
     form.without_code(text)
 
 
@@ -157,7 +153,8 @@ TARGETS = {
         [_WIKITEXT],
         _fragments(
             """{{ }} {{{ }}} [[ ]] {| |} |- || !! == '' <span> </span> <br> <li> <td> <ref> </ref> <ref/> <code> </code>
-            <pre> </pre> <nowiki> <!-- --> [http://a http://a &#1; a=" a=' {{a| [[a| {{lang| /> </ __A""",
+            <pre> </pre> <nowiki> <!-- --> [http://a http://a &#1; a=" a=' {{a| [[a| {{lang| /> </ __A
+            <math> </math> <sup> </sup> {{convert|1| |to|1 {{inflation}} {{#if: ` ||rowspan=99|a ||colspan=99|a""",
             *("<span ", '<span a="></span>', "<br ", "\n{|", "\n|}", "\n|", "\n=", "\n:", "\n;", " (", "<ref "),
         ),
     ),

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,16 +18,17 @@ from benchmarks.commands import Cost, curate, measured
 from benchmarks.data import read_rows, read_texts
 from benchmarks.filters import outcomes, shards_of
 from benchmarks.peers import jobs
-from benchmarks.peers.jobs import UNTIL_DROPPED, Seconds
+from benchmarks.peers.jobs import FIRST_RELEASE, UNTIL_DROPPED, Seconds
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.store import with_columns
 from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
+from techpulse_curation.text.extracted.page.reading import read_page
 from techpulse_curation.text.signals import measure
 from techpulse_curation_tests.support import recipe_of
 
 NEWS_RUN = "technews"
-_FURTHER_COPIES = 8
+_COPIES_OF_PAGES = 11
 
 
 class Result(NamedTuple):
@@ -103,17 +105,21 @@ class Race:
         content = "".join(json.dumps({"url": page["url"], "html": page["html"]}) + "\n" for page in pages)
         folder = self.folder / "pages"
         folder.mkdir()
+        for copy in range(_COPIES_OF_PAGES):
+            (folder / f"{copy}.jsonl").write_text(content)
+        markup, count = [page["html"] for page in pages], _COPIES_OF_PAGES * len(pages)
 
-        def with_copies(count: int) -> float:
-            for copy in range(count):
-                (folder / f"{copy}.jsonl").write_text(content)
-            return self._command(f"html, {count * len(pages):,} pages", folder, "--until", "extracted")
+        ours = self._command(f"html, {count:,} pages", folder, "--until", "extracted")
+        theirs = sum(self._peer("trafilatura", jobs.extraction, markup, False).values())
+        peer = "trafilatura in fast mode"
+        yield Result(f"`raw` and `extracted` on {count:,} pages", peer, ours, theirs * _COPIES_OF_PAGES, 6)
 
-        cold, longer = with_copies(1), with_copies(1 + _FURTHER_COPIES)
-        theirs = sum(self._peer("trafilatura", jobs.extraction, [page["html"] for page in pages], False).values())
-        peer, steady = "trafilatura in fast mode", (longer - cold) / _FURTHER_COPIES
-        yield Result(f"`raw` and `extracted` on the {len(pages)} pages in `html/`, cold", peer, cold, theirs, 3)
-        yield Result(f"The same, steady: what each of {_FURTHER_COPIES} more copies adds", peer, steady, theirs, 3)
+        encoded = [page.encode() for page in markup]
+        read_page(encoded[0])
+        ours = with_cpu_seconds(lambda: [read_page(page) for page in encoded])[1]
+        first = sum(self._peer(FIRST_RELEASE, jobs.first_extractor, markup, False).values())
+        work = f"The extractor alone on {len(pages)} pages, in process"
+        yield Result(work, f"That of commit {FIRST_RELEASE}", ours, first, 4)
 
     def workers(self) -> Iterator[Result]:
         one, two = (self._command(f"{NEWS_RUN}, workers: {n}", self.news_file, workers=n) / self.cores for n in (1, 2))
@@ -129,7 +135,7 @@ class Race:
         sample = Random(0).sample(texts, min(self.sample_size, len(texts))) if sampled else texts
         file = self.folder / "sample.json"
         file.write_text(json.dumps(sample))
-        cost = measured(self.pythons[peer], "-m", jobs.__name__, job.__name__, file)
+        cost = measured(self.pythons.get(peer, sys.executable), "-m", jobs.__name__, job.__name__, file)
         scale = megabytes(texts) / megabytes(sample)
         seconds = {step: spent * scale for step, spent in json.loads(cost.output.splitlines()[-1]).items()}
         share = f"{len(sample):,} of {len(texts):,} documents, {megabytes(sample):.1f} of {megabytes(texts):.1f} MB"

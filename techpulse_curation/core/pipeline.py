@@ -64,8 +64,8 @@ class Stage:
         return {key for step in self.steps for key in step.threshold_keys(settings)}
 
 
-def _payload_hashes(documents: pa.Table) -> list[str | None]:
-    return [each and each["sha256"] for each in documents[PAYLOAD.name].to_pylist()]
+def _payload_hashes(documents: pa.Table) -> list[list[str]]:
+    return [[each["sha256"]] if each else [] for each in documents[PAYLOAD.name].to_pylist()]
 
 
 def _no_preview(document: Row) -> str:
@@ -78,7 +78,7 @@ class Pipeline:
     stages: Sequence[Stage]
     _: KW_ONLY
     contents: Contents = _payload_hashes
-    """Each document's fingerprint, which its copies share. Tombstones hold hashes of it, so it must never change."""
+    """Each document's fingerprints, one of which a copy shares. Tombstones hold hashes of them, so none may change."""
     preview: Callable[[Row], str] = _no_preview
     """A document in words, for a report."""
     named_plainly: bool = False

@@ -1,8 +1,11 @@
 """The step for the rules that a user writes, on any signal or column."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import Annotated, Any, Self
+from contextlib import suppress
+from datetime import date
+from typing import Annotated, Any, Literal, Self
 
 import pyarrow as pa
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
@@ -16,10 +19,12 @@ from techpulse_curation.store import Manifest, Row, Rule
 from techpulse_curation.store.ledger import reason_of_rule
 from techpulse_curation.store.rows import carried_columns
 from techpulse_curation.store.rules import label_of
+from techpulse_curation.times import utc_time
 
 _LONGEST_LABEL = 200
 _NESTED = (list, tuple, set, dict)
 _CONTENT = ("text", "html", "carried")
+_DATE = re.compile(r"\d{4}[-/]\d\d(?P<day>[-/]\d\d)?(?P<time>[T ].*)?")
 
 
 def _labels(typed: Any) -> Any:
@@ -32,9 +37,23 @@ def _labels(typed: Any) -> Any:
     return sorted(labels, key=str) if isinstance(typed, Set) else labels
 
 
+def _bound(typed: Any) -> float | str | None:
+    """A date stays as exact as it was given."""
+    if typed is None:
+        return None
+    if not (isinstance(typed, date | str) and (found := _DATE.fullmatch(text := str(typed).strip()))):
+        with suppress(TypeError, ValueError, OverflowError):
+            if math.isfinite(number := float(typed)):
+                return number
+        raise ValueError("give a finite number, or a date such as 2024-01-31")
+    if (time := utc_time(text if found["day"] else f"{text}{text[4]}01")) is None:
+        raise ValueError("there is no such date")
+    return time if found["time"] else time[: len(text)]
+
+
 class Condition(Section):
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: Annotated[float | str | None, BeforeValidator(_bound)] = None
+    at_most: Annotated[float | str | None, BeforeValidator(_bound)] = None
     one_of: Annotated[tuple[str | None, ...] | None, BeforeValidator(_labels)] = None
     top: Annotated[float, Field(gt=0, le=1)] | None = None
 
@@ -42,7 +61,12 @@ class Condition(Section):
     def _can_be_met(self) -> Self:
         if self.at_least is None and self.at_most is None and not (self.one_of or self.top):
             raise ValueError("give at_least, at_most, one_of or top")
-        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+        if len({type(each) for each in (self.at_least, self.at_most, self.top) if each is not None}) > 1:
+            raise ValueError("a date goes with neither a number nor top")
+        least: Any = self.at_least
+        if isinstance(self.at_most, str):
+            least = least and least[: len(self.at_most)]
+        if least is not None and self.at_most is not None and least > self.at_most:
             raise ValueError("at_least is above at_most")
         return self
 
@@ -51,14 +75,17 @@ class Condition(Section):
         return {name: value for name, value in self if value is not None}
 
     @property
-    def needs_numbers(self) -> bool:
-        return (self.at_least, self.at_most, self.top) != (None, None, None)
+    def reads(self) -> Literal["labels", "numbers", "times"]:
+        if isinstance(self.at_least, str) or isinstance(self.at_most, str):
+            return "times"
+        return "labels" if (self.at_least, self.at_most, self.top) == (None, None, None) else "numbers"
 
 
 class RulesSettings(Section):
     rules: dict[str, Condition] = {}  # noqa: RUF012 (pydantic copies defaults)
     """Rules on this asset's signals or on any column, as in `{licence: {one_of: [cc0]}}`. The conditions are
-    `at_least`, `at_most`, `one_of`, and `top` for a share of the crawl. A rule's name is its reason in the ledger."""
+    `at_least` and `at_most` for a number or a date, `one_of`, and `top` for a share of the crawl. A rule's name is its
+    reason in the ledger."""
 
 
 class Rules(Step[RulesSettings]):
@@ -116,12 +143,12 @@ class Rules(Step[RulesSettings]):
         return columns
 
     def read_otherwise(self, stored: Manifest) -> list[str]:
-        """The columns that a version stored as numbers and these rules take as labels, or the other way round."""
+        """The columns that a version stored as labels, numbers or times, and that these rules take as another."""
         before = self.job.stage.section.model_validate(stored.origin.recipe).rules  # type: ignore[attr-defined]
         signals = {name for step in self.job.stage.steps for name in step.signals}
         signals |= {each.name for each in stored.meanings if each.kind == "signal"}
         columns = sorted((before.keys() & self.settings.rules.keys()) - signals)
-        return [name for name in columns if before[name].needs_numbers != self.settings.rules[name].needs_numbers]
+        return [name for name in columns if before[name].reads != self.settings.rules[name].reads]
 
     def _carried_names(self, first: Manifest) -> Iterator[set[str]]:
         for table in self.store.documents(first, ["carried"]):
@@ -143,7 +170,9 @@ class Rules(Step[RulesSettings]):
                 f"the rule on {name} needs single values, and document {nested['id']} has several there; "
                 "write a signal of your own that reads the column"
             )
-        if not self.settings.rules[name].needs_numbers:
+        if self.settings.rules[name].reads == "times":
+            return _times(name, rows, values)
+        if self.settings.rules[name].reads == "labels":
             return pa.array([None if each is None else label_of(each)[:_LONGEST_LABEL] for each in values], pa.string())
         numbers = []
         for row, value in zip(rows, values, strict=True):
@@ -155,6 +184,17 @@ class Rules(Step[RulesSettings]):
                     "there; use one_of, or a signal of your own that reads the column"
                 ) from None
         return pa.array(numbers, pa.float64(), from_pandas=True)
+
+
+def _times(name: str, rows: list[Row], values: list[Any]) -> pa.Array:
+    times = list(map(utc_time, values))
+    for row, value, time in zip(rows, values, times, strict=True):
+        if time is None and value is not None:
+            raise UserError(
+                f"the rule on {name} needs dates such as 2024-01-31, and document {row['id']} has something else "
+                "there; write a signal of your own that reads the column"
+            )
+    return pa.array(times, pa.string())
 
 
 def _flat(columns: Row) -> Row:

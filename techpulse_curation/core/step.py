@@ -62,6 +62,8 @@ class Step(Generic[SettingsT]):
     writes_dataset: ClassVar[bool] = False
     uses_gpu: ClassVar[bool] = False
     """Its pod asks for one by default."""
+    also_reads: ClassVar[Collection[str]] = ()
+    """Threshold keys of other steps that change what this one does, so that stored signals will not serve."""
     only_measures = False
     """It takes signals and changes nothing, and so need not run again when only a rule changes."""
 

@@ -18,7 +18,7 @@ DIGEST = ["digest_high", "digest_low"]
 
 
 class CatalogLayer:
-    suffix: ClassVar[str] = "catalog-1.parquet"
+    suffix: ClassVar[str] = "catalog-2.parquet"
 
     def build(self, documents: pa.Table) -> bytes:
         data, offsets = utf8_buffers(documents["text"])

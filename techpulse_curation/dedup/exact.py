@@ -1,4 +1,4 @@
-"""Exact duplicates: documents whose text is the same, byte for byte."""
+"""Exact duplicates: documents whose compared text is the same, byte for byte."""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,6 @@
 """The index that a crawl is deduplicated against: the earlier crawls' segments, and a draft of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -15,10 +15,14 @@ from techpulse_curation.core import Work
 from techpulse_curation.dedup.catalog import read_catalog
 from techpulse_curation.dedup.duplicates import Duplicates
 from techpulse_curation.dedup.parts import Layer, Nodes, Part
-from techpulse_curation.store import Manifest, Mask, Shard, Storage, StoredFile
+from techpulse_curation.store import Manifest, Mask, Shard, Storage, StoredFile, with_columns
+from techpulse_curation.store.buffers import Texts
 
 # How many documents of earlier crawls a join holds at once.
 _JOIN_ROWS = 2_000_000
+
+Compared = Callable[[Texts], Texts]
+"""Gives what is compared of each text. With another one, every layer needs another suffix."""
 
 _DESCRIPTION = pa.schema({"id": pa.string(), "length": pa.int32(), "node": pa.int64(), "crawl": pa.string()})
 
@@ -88,7 +92,7 @@ class DuplicateIndex:
         return np.concatenate([table["node"].take(pc.sort_indices(table, order)).to_numpy() for table in by_crawl])
 
 
-def build_index(work: Work, earlier: Sequence[Manifest], layers: Sequence[Layer]) -> DuplicateIndex:
+def build_index(work: Work, earlier: Sequence[Manifest], layers: Sequence[Layer], compared: Compared) -> DuplicateIndex:
     """Builds, in scratch, the new crawl's files and any that an earlier segment lacks or made with other settings."""
     sources: list[tuple[str, Sequence[Shard]]] = [
         (manifest.origin.crawl, [shard]) for manifest in earlier for shard in manifest.filled_shards
@@ -111,7 +115,7 @@ def build_index(work: Work, earlier: Sequence[Manifest], layers: Sequence[Layer]
         first_node += rows
         if missing := [(layer, path) for layer in layers if not sizes.get(path := paths[layer.suffix])]:
             jobs.append((shards, missing))
-    work.map(partial(_build_files, work.store), jobs)
+    work.map(partial(_build_files, work.store, compared), jobs)
     return DuplicateIndex(earlier=parts[: -len(work.groups)], new=parts[-len(work.groups) :])
 
 
@@ -129,8 +133,9 @@ def _segment_folder(version_folder: str) -> str:
     return f"{version_folder}/segment"
 
 
-def _build_files(store: Storage, job: tuple[Sequence[Shard], Sequence[tuple[Layer, str]]]) -> None:
+def _build_files(store: Storage, compared: Compared, job: tuple[Sequence[Shard], Sequence[tuple[Layer, str]]]) -> None:
     shards, missing = job
     documents = pa.concat_tables(store.read_table(each.documents, ["id", "text", "language"]) for each in shards)
+    documents = with_columns(documents, text=compared(documents["text"]))
     for layer, path in missing:
         store.files.write(path, layer.build(documents))

@@ -63,7 +63,8 @@ def why_stale(job: Job, stored: Manifest, *, deep: bool, wanted: Origin | None =
     found = Staleness(
         settings=tuple(job.stage.key_prefix + key for key in settings),
         inputs=tuple(name for name in differing(origin.inputs, now.inputs) if name != REVISION),
-        models=differing(origin.models, now.models),
+        # A model that is no longer named went with a setting, or with the code.
+        models=tuple(name for name in differing(origin.models, now.models) if name in now.models),
         steps=tuple(
             name for name in differing(origin.code, now.code) if name in (origin.code.keys() & now.code) - libraries
         ),

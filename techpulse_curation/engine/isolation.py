@@ -59,7 +59,8 @@ class Isolated:
     name: str
     """Begins a sentence in the ledger, as in "the parser"."""
     function: Callable[..., Any]
-    """It must be importable. Its first argument is the document's text or page. Unpickling it is not timed."""
+    """It must be importable. Its first argument is the document's text or page. Unpickling it is not timed, nor is
+    its method `prepare`, if it has one."""
     limits_memory: bool = True
 
     def __call__(self, *arguments: Any) -> Any:
@@ -151,6 +152,7 @@ def _serve(memory_bytes: int) -> None:
     os.dup2(2, 1)  # Whatever a library prints must stay out of the answers.
     if memory_bytes:
         _limit_memory(memory_bytes)
+    _widen(requests.fileno())
     answers.write(b"!")
     while True:
         answers.flush()
@@ -161,6 +163,7 @@ def _answer(pickled: bytes, calls: list[tuple[tuple[Any, ...], float]]) -> Any:
     """A step that cannot be loaded stops the run, and drops no documents."""
     try:
         function = pickle.loads(pickled)
+        getattr(function, "prepare", int)()
     except Exception as error:
         return error if isinstance(error, UserError) else UserError(f"a step cannot be loaded: {error!r}")
     results: list[tuple[str | None, Any]] = []
@@ -178,6 +181,15 @@ def _end_after(seconds: float) -> None:
     """The signal's default action ends the process, whatever code holds the interpreter. 0 stops the timer."""
     if _TIMER_SIGNAL:
         signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _widen(pipe: int) -> None:
+    """Or the two processes would take turns for every 64 KiB of a shard."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
 
 
 def _limit_memory(most: int) -> None:

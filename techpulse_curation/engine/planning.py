@@ -42,6 +42,7 @@ def _already_measured(job: Job, work: Work) -> Manifest | None:
     thresholds = stage.threshold_keys(job.settings) & stage.threshold_keys(
         stage.section.model_validate(stored.origin.recipe)
     )
+    thresholds -= {key for step in job.steps for key in step.also_reads}
     changes = why_stale(job, stored, deep=True, wanted=work.origin)
     only_rules = changes == Staleness(tuple(key for key in changes.settings if key.rpartition(".")[2] in thresholds))
     return stored if changes and only_rules else None

@@ -15,7 +15,7 @@ from techpulse_curation.store import KEPT, Manifest, Row, Storage
 from techpulse_curation.store.ledger import SPLIT
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import PLACEHOLDER
-from techpulse_curation.urls import url_key
+from techpulse_curation.urls import original_url, url_key
 
 MAX_DOCUMENTS = 50
 MAX_COPIES = 20
@@ -60,9 +60,9 @@ class _Inquiry:
             rows = list(self._found("source_id", {typed, trimmed}))
             # A page's canonical address is known once it is parsed, and an export shows an address as it was redacted.
             screening = assets_having("screens_takedowns") if "." in typed or not rows else ()
-            rows += (
-                row for manifest in store.current_manifests(screening) for row in find_pages(store, manifest, typed)
-            )
+            for manifest in store.current_manifests(screening):
+                for address in dict.fromkeys([typed, original_url(typed)]):
+                    rows += find_pages(store, manifest, address)
             last = [pipeline_of(asset).assets for asset in first_assets() if PLACEHOLDER.search(typed)]
             for manifest in store.current_manifests(asset for assets in last for asset in assets):
                 rows += (row for column in _REDACTED for row in find_rows(store, manifest, column, [trimmed]))

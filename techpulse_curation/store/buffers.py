@@ -15,9 +15,9 @@ def utf8_buffers(texts: Texts) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
 
     Both are always read-only, because Numba would compile a kernel a second time for a writable array.
     """
-    array = texts.cast(pa.large_string()).fill_null("")
-    if isinstance(array, pa.ChunkedArray):
-        array = array.combine_chunks()
+    array = one_array(texts.cast(pa.large_string()))
+    if array.null_count:
+        array = array.fill_null("")
     _, offset_buffer, data_buffer = array.buffers()
     data = np.frombuffer(data_buffer or b"", dtype=np.uint8)
     offsets = np.frombuffer(offset_buffer or bytes(8), dtype=np.int64)[array.offset : array.offset + len(array) + 1]

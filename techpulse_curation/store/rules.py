@@ -3,16 +3,20 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pydantic import Field
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.times import utc_time
 
 Mask = NDArray[np.bool_]
+Bound = Annotated[float | int | str | None, Field(union_mode="left_to_right")]  # A manifest has infinity as a string.
+"""A number, or a `utc_time`. That may end after its month or its day, and then stands for all of it."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,8 @@ class Rule:
 
     reason: str
     signal: str
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: Bound = None
+    at_most: Bound = None
     one_of: tuple[str, ...] | None = None
     """In any letter case."""
     required: bool | None = None
@@ -30,7 +34,13 @@ class Rule:
     top: float | None = None
     """The share of the crawl that stays. The runner turns it into `at_least`."""
 
+    @property
+    def is_on_times(self) -> bool:
+        return isinstance(self.at_least, str) or isinstance(self.at_most, str)
+
     def broken_by(self, values: pa.Array) -> Mask:
+        if self.is_on_times:
+            return np.array([not self.allows(value) for value in values.to_pylist()], dtype=bool)
         passes = [values.is_valid()] if self.required else []
         if self.at_least is not None:
             passes.append(pc.greater_equal(self._numbers(values), self.at_least))
@@ -49,8 +59,8 @@ class Rule:
         if value is None:
             return not self.required
         return (
-            (self.at_least is None or value >= self.at_least)
-            and (self.at_most is None or value <= self.at_most)
+            (self.at_least is None or self._beside(value, self.at_least) >= self.at_least)
+            and (self.at_most is None or self._beside(value, self.at_most) <= self.at_most)
             and (self.one_of is None or label_of(value).lower() in map(str.lower, self.one_of))
         )
 
@@ -64,16 +74,30 @@ class Rule:
     def requirement(self) -> str:
         top = f" (the top {self.top * 100:g}%)" if self.top else ""
         bounds = {
-            "at least": None if self.at_least is None else f"{self.at_least:.15g}{top}",
-            "at most": None if self.at_most is None else f"{self.at_most:.15g}",
+            "at least": None if self.at_least is None else _written(self.at_least) + top,
+            "at most": None if self.at_most is None else _written(self.at_most),
             "one of": None if self.one_of is None else ", ".join(self.one_of),
         }
         return " and ".join(f"{words} {bound}" for words, bound in bounds.items() if bound is not None)
 
+    def _beside(self, value: Any, bound: float | str) -> Any:
+        """The value as it is compared with this bound."""
+        if not isinstance(bound, str):
+            return value
+        if (time := utc_time(value)) is None:
+            raise UserError(f"the rule on {self.signal} has a date, and that signal holds something other than dates")
+        return time[: len(bound)]
+
     def _numbers(self, values: pa.Array) -> pa.Array:
         if pa.types.is_string(values.type) and values.null_count < len(values):
+            if utc_time(values.drop_null()[0].as_py()):
+                raise UserError(f"the signal {self.signal} is a time, so give at_least or at_most a date: 2024-01-31")
             raise UserError(f"the signal {self.signal} is text, so the only rule for it is one_of")
         return values.cast(pa.float64(), safe=False)
+
+
+def _written(bound: float | str) -> str:
+    return bound if isinstance(bound, str) else f"{bound:.15g}"
 
 
 def label_of(value: Any) -> str:

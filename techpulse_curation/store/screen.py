@@ -10,9 +10,10 @@ import pyarrow as pa
 from techpulse_curation.hosts import domains_of, host_of
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Contents, Tombstone, hashes, tombstones
-from techpulse_curation.urls import addresses_of, page_key, route_of
+from techpulse_curation.urls import addresses_of, page_key, route_of, with_originals
 
 ADDRESS_COLUMNS = ("url", "canonical_url", "source_id")
+_ROWS_AT_ONCE = 500
 
 
 class TakedownScreen:
@@ -23,7 +24,7 @@ class TakedownScreen:
     def __init__(self, tombstones: Sequence[Tombstone]) -> None:
         self.tombstones = tombstones
         self._by_address: dict[str, set[int]] = defaultdict(set)
-        self._by_hash: dict[str | None, set[int]] = defaultdict(set)
+        self._by_hash: dict[str, set[int]] = defaultdict(set)
         self._sketches: list[tuple[bytes, float, int]] = []
         for number, each in enumerate(tombstones):
             for key in (*filed_keys(*each.urls), *(f"*.{host}" for host in each.hosts)):
@@ -56,25 +57,32 @@ class TakedownScreen:
     def catches(self, documents: pa.Table, contents: Contents) -> list[set[int]]:
         """By address, by text, and as a near copy."""
         caught = self.by_address(documents)
-        for numbers, pair in zip(caught, hashes(documents, contents) if self._by_hash else (), strict=False):
-            numbers.update(*(self._by_hash.get(hashed, ()) for hashed in pair))
-        if self._sketches and "text" in documents.column_names:
-            self._add_near_copies(documents["text"], caught)
+        if not self.knows_texts:
+            return caught
+        # In slices, since a text has several forms.
+        for start in range(0, len(caught), _ROWS_AT_ONCE):
+            part, found = documents.slice(start, _ROWS_AT_ONCE), caught[start : start + _ROWS_AT_ONCE]
+            fingerprints = list(contents(part))
+            for numbers, (texts, captures) in zip(found, hashes(part, fingerprints), strict=True):
+                numbers.update(*(self._by_hash.get(hashed, ()) for hashed in texts | captures))
+            if self._sketches:
+                self._add_near_copies(part, fingerprints, found)
         return caught
 
-    def _add_near_copies(self, texts: pa.ChunkedArray, caught: list[set[int]]) -> None:
+    def _add_near_copies(self, documents: pa.Table, fingerprints: list[Sequence[str]], caught: list[set[int]]) -> None:
         from techpulse_curation.store.sketches import as_rows, similarities, sketches  # Numba is slow to import.
 
         stored, least, owners = zip(*self._sketches, strict=True)
         rows, bounds, numbers = as_rows(stored), np.array(least), np.array(owners)
-        for found, sketch in zip(caught, sketches(texts), strict=True):
-            if sketch:
+        for found, sketched in zip(caught, sketches(documents, fingerprints), strict=True):
+            for sketch in sketched:
                 found.update(numbers[similarities(sketch, rows) >= bounds].tolist())
 
 
 def filed_keys(*urls: str) -> list[str]:
     """What a takedown of these pages is filed under. One with a route spares the other routes of its address."""
-    return [page_key(url) + end for url in urls for end in ((f"#{route_of(url)}", "#") if route_of(url) else ("",))]
+    pages = with_originals(*urls)
+    return [page_key(url) + end for url in pages for end in ((f"#{route_of(url)}", "#") if route_of(url) else ("",))]
 
 
 def address_keys(*urls: str) -> list[str]:

@@ -6,7 +6,8 @@ this one must never change.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -22,13 +23,12 @@ _GRAM = 5
 _FACTORS, _TERMS = np.frombuffer(hashlib.shake_128(b"tombstone").digest(8 * BITS), "<u4").reshape(2, BITS) | 1
 
 
-def sketches(texts: pa.Array | pa.ChunkedArray) -> list[bytes | None]:
-    """Case, spacing, punctuation and markup make no difference."""
-    found: list[bytes | None] = []
-    for text in pc.utf8_lower(texts).to_pylist():
-        words = _word_hashes(np.frombuffer((text or "").encode("utf-32-le"), "<u4"))
-        found.append(np.packbits(_bits(words, _FACTORS, _TERMS)).tobytes() if len(words) >= LEAST_WORDS else None)
-    return found
+def sketches(documents: pa.Table, fingerprints: Iterable[Sequence[str]]) -> Iterator[frozenset[bytes]]:
+    """Of each document's text, and of its other forms. Case, spacing and punctuation make no difference."""
+    texts = pc.utf8_lower(documents["text"]).to_pylist() if "text" in documents.column_names else repeat(None)
+    for text, forms in zip(texts, fingerprints, strict=False):
+        distinct = {words.tobytes(): words for words in map(_words, (text, *forms[1:]) if text else ())}
+        yield frozenset(filter(None, map(_sketch, distinct.values())))
 
 
 def as_rows(stored: Sequence[bytes]) -> NDArray[np.uint64]:
@@ -39,6 +39,14 @@ def similarities(sketch: bytes, others: NDArray[np.uint64]) -> NDArray[np.float6
     """The estimated Jaccard index with each of `as_rows`."""
     differences = np.bitwise_count(others ^ np.frombuffer(sketch, np.uint64)).sum(axis=1)
     return np.asarray(1 - 2 * differences / BITS)
+
+
+def _words(lowered: str) -> NDArray[np.uint64]:
+    return _word_hashes(np.frombuffer(lowered.encode("utf-32-le"), "<u4"))
+
+
+def _sketch(words: NDArray[np.uint64]) -> bytes | None:
+    return np.packbits(_bits(words, _FACTORS, _TERMS)).tobytes() if len(words) >= LEAST_WORDS else None
 
 
 @njit(cache=True, nogil=True)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from techpulse_curation.urls import without_user
 PLACEHOLDER = re.compile(r"\[[A-Z_]{4,11}\]")
 """What redaction leaves, as in `[EMAIL]`."""
 
-Contents = Callable[[pa.Table], Iterable[str | None]]
+Contents = Callable[[pa.Table], Iterable[Sequence[str]]]
 
 _FOLDER = "tombstones"
 
@@ -76,6 +76,11 @@ class Tombstone(Versioned):
         return fingerprint(self.target)
 
     @property
+    def lacks_sketches(self) -> bool:
+        """As those of the first release do, which then catch nothing but the text that its extractor gave."""
+        return not self.sketches and bool(self.captures and not self.since if self.keep_copies else self.texts)
+
+    @property
     def unfinished_warning(self) -> str:
         return f"a takedown is unfinished; `techpulse forget {shlex.quote(self.target)}` finishes it"
 
@@ -86,14 +91,17 @@ class Tombstone(Versioned):
         store.files.remove(f"{_FOLDER}/{self.name}.json")
 
 
-def hashes(documents: pa.Table, contents: Contents) -> list[tuple[str | None, str | None]]:
+def hashes(documents: pa.Table, fingerprints: Iterable[Sequence[str]]) -> list[tuple[frozenset[str], frozenset[str]]]:
     """Each document's entries for `Tombstone.texts` and `Tombstone.captures`. One without a content has none.
 
     Stored tombstones cannot be hashed again, so this must never change.
     """
     names = pc.coalesce(documents["source_id"], documents["id"]).to_pylist()
-    hashed = (digest(content) if content else None for content in contents(documents))
-    return [(each, each and digest(f"{each} {name}")) for each, name in zip(hashed, names, strict=True)]
+    hashed = (frozenset(map(digest, forms)) for forms in fingerprints)
+    return [
+        (texts, frozenset(digest(f"{each} {name}") for each in texts))
+        for texts, name in zip(hashed, names, strict=True)
+    ]
 
 
 def digest(text: str) -> str:

@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 
 from techpulse_curation.store import Row
 
+FIRST_RELEASE_TEXT = "first_release_text"
+"""A column that is never stored: a page's text as the tombstones of commit 8861c05 would have hashed it."""
+
 # A page that `extracted` dropped is stored only as HTML. It may be one that stalls a parser, so RE2 strips its markup.
 _PAGE_CHARACTERS = 300_000
 _UNSEEN = "|".join(rf"<{tag}\b.*?(?:</{tag}>|$)" for tag in ("script", "style", "svg", "nav", "title", "noscript"))
@@ -20,11 +23,20 @@ _STRIPPING = (
 )
 
 
-def fingerprints(documents: pa.Table) -> Iterator[str]:
-    """A text is still the same after a change of case or spacing. A page is caught again once it is text."""
-    pages = documents["html"] if "html" in documents.column_names else pa.nulls(len(documents))
-    for text, page in zip(documents["text"], pages, strict=True):
-        yield page.as_py() or " ".join((text.as_py() or "").lower().split())
+def fingerprints(documents: pa.Table) -> Iterator[list[str]]:
+    """A text is still the same after a change of case, spacing or markup. A page is caught again once it is text."""
+    from techpulse_curation.text.markup import without_markup  # Numba is slow to import.
+
+    pages, earlier = (
+        documents[name] if name in documents.column_names else pa.nulls(len(documents))
+        for name in ("html", FIRST_RELEASE_TEXT)
+    )
+    for page, *forms in zip(pages, documents["text"], without_markup(documents["text"]), earlier, strict=True):
+        if markup := page.as_py():
+            yield [markup]
+        else:
+            distinct = dict.fromkeys(form.as_py() or "" for form in forms)
+            yield list(dict.fromkeys(folded for form in distinct if (folded := " ".join(form.lower().split()))))
 
 
 def preview(document: Row) -> str:

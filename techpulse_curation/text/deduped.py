@@ -22,6 +22,7 @@ from techpulse_curation.dedup.sketches import SketchLayer
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Device, DeviceRequest, Manifest
+from techpulse_curation.store.buffers import Texts
 
 Similarity = Annotated[float, Field(gt=0, le=1)]
 
@@ -67,7 +68,7 @@ class _Search(Step[DedupedSettings]):
             earlier = [each for each in self._earlier_crawls() if work.origin.inputs.get(each.name) == each.digest]
             if len(earlier) < sum(name.startswith(f"{self.job.asset}/") for name in work.origin.inputs):
                 raise UserError(f"another run changed {self.job.asset} of an earlier crawl meanwhile; run again")
-            index = build_index(work, earlier, self._all_layers())
+            index = build_index(work, earlier, self._all_layers(), _compared)
             work.shared[DuplicateIndex] = index, Duplicates.none_among(index.new_nodes)
         return work.shared[DuplicateIndex]
 
@@ -75,9 +76,11 @@ class _Search(Step[DedupedSettings]):
 class ExactCopies(_Search):
     """Drops exact copies, within the crawl and of earlier crawls."""
 
-    revision = 1
+    revision = 2
     reasons = terms(
-        exact_duplicate=Reason("Its text is that of a document that stays, byte for byte.", "across_crawls")
+        exact_duplicate=Reason(
+            "Its text is that of a document that stays, byte for byte but for markup.", "across_crawls"
+        )
     )
 
     def inputs(self) -> dict[str, str]:
@@ -150,6 +153,12 @@ class KeepSurvivors(_Search):
         findings, keep = index.findings(duplicates), partial(_with_findings, self._all_layers(), work.folder)
         rows = (findings.take(part.nodes - index.first_new) for part in index.new)
         return [then(task, partial(keep, *each)) for task, *each in zip(tasks, index.new, rows, strict=True)]
+
+
+def _compared(texts: Texts) -> Texts:
+    from techpulse_curation.text.markup import without_markup  # Only workers need Numba, which is slow to import.
+
+    return without_markup(texts)
 
 
 def _with_findings(layers: Sequence[Layer], folder: str, part: Part, findings: pa.Table, batch: Batch) -> Batch:

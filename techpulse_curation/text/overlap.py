@@ -1,4 +1,4 @@
-"""Finds texts that quote known items, by n-grams of words. Case, spacing and punctuation make no difference.
+"""Finds texts that quote known items, by n-grams of words. Case, spacing, punctuation and markup make no difference.
 
 >>> index = OverlapIndex(ngram_table([("item 1", ["the quick brown fox"])], n=3))
 >>> index.find(pa.array(["A QUICK, brown  fox!", "a slow one"]))
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from techpulse_curation.store.buffers import Texts, utf8_buffers
 from techpulse_curation.text.characters import DIGIT, LETTER, UNSPACED, character_flags, lower_case
+from techpulse_curation.text.markup import one_without_markup, without_markup
 from techpulse_curation.text.utf8 import next_code_point
 
 SHORTEST_FIELD = 8
@@ -42,7 +43,13 @@ class Overlap(NamedTuple):
 
 def ngram_table(items: Iterable[tuple[str, Sequence[str]]], n: int) -> pa.Table:
     """The n-grams of named items with any number of fields, ready to be stored. A short field is one n-gram."""
-    fields = [(name, text) for name, texts in items for text in texts]
+    # An item's numbered lines keep their numbers where a text quotes them in a code block, or runs them together.
+    fields = [
+        (name, form)
+        for name, texts in items
+        for text in texts
+        for form in dict.fromkeys([text, one_without_markup(text)])
+    ]
     names = pa.array([name for name, _ in fields], pa.string()).dictionary_encode()
     words = _Words.of(pa.array([text for _, text in fields], pa.large_string()))
     sizes = np.minimum(np.diff(words.bounds), n)
@@ -71,7 +78,7 @@ class OverlapIndex:
         self._sieve[self._hashes >> _SIEVE_SHIFT] = True
 
     def find(self, texts: Texts) -> Overlap:
-        words = _Words.of(texts)
+        words = _Words.of(without_markup(texts))
         votes: list[Counter[int]] = [Counter() for _ in range(len(texts))]
         for size, hashes in words.ngrams(self._sizes):
             starts, owners = words.inside_one_text(np.flatnonzero(self._sieve[hashes >> _SIEVE_SHIFT]), size)

@@ -8,7 +8,9 @@ from techpulse_curation.text.classified.step import TopicAndQuality
 from techpulse_curation.text.contents import fingerprints, preview
 from techpulse_curation.text.deduped import ExactCopies, KeepSurvivors, NearCopies, SemanticCopies
 from techpulse_curation.text.exported import WriteDataset
-from techpulse_curation.text.extracted.steps import Language, MainText, RefuseOptOuts, RemoveTemplates, Repair
+from techpulse_curation.text.extracted.capture import CaptureTime
+from techpulse_curation.text.extracted.main_text import MainText
+from techpulse_curation.text.extracted.steps import Language, RefuseOptOuts, RemoveTemplates, Repair
 from techpulse_curation.text.filtered.curator_steps import CuratorFilters, CuratorModifiers
 from techpulse_curation.text.filtered.heuristics import Heuristics
 from techpulse_curation.text.filtered.steps import Contamination, FastTextQuality, Redact, Toxicity, YourSteps
@@ -17,7 +19,8 @@ from techpulse_curation.text.synthetic.step import WriteSamples
 
 TEXT = Pipeline("text", [
     Stage("raw", [ReadSources], usual_drop=0.5),
-    Stage("extracted", [RefuseOptOuts, MainText, Repair, RemoveTemplates, Language, Rules], usual_drop=0.8),
+    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, Repair, RemoveTemplates, Language, Rules],
+          usual_drop=0.8),
     Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, KeepSurvivors], usual_drop=0.7),
     Stage("filtered", [CuratorModifiers, YourSteps, CuratorFilters, Heuristics, Toxicity, FastTextQuality,
                        Contamination, Redact, Rules], usual_drop=0.7),

@@ -4,6 +4,9 @@ import pyarrow as pa
 
 from techpulse_curation.store.schema import IDENTITY, column
 
+# Among a raw document's `headers`, as its input spelt them.
+WARC_DATE, ARCHIVE_TIMESTAMP = "warc-date", "archive-timestamp"
+
 _PROVENANCE = [
     column("title", pa.string(), "The input's title, or else the page's."),
     column("date", pa.string(), "The input's date, or else the day of publication that the page states."),
@@ -16,7 +19,7 @@ RAW = pa.schema(
         *IDENTITY,
         column("text", pa.string(), "The payload, if it is text."),
         column("html", pa.string(), "The payload, if it is a page."),
-        column("headers", pa.map_(pa.string(), pa.string()), "HTTP headers on reuse, with lower-case names."),
+        column("headers", pa.map_(pa.string(), pa.string()), "Headers on reuse and capture, with lower-case names."),
         *_PROVENANCE,
     ]
 )

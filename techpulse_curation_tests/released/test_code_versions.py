@@ -24,12 +24,18 @@ from techpulse_curation_tests.text.synthetic.model import Model
 DIGESTS = {
     ("raw", 3): "98c909c53d3468e9b719",
     ("raw", 4): "98c909c53d3468e9b719",
+    ("raw", 5): "98c909c53d3468e9b719",
     ("extracted", 3): "c4a15680c201082b4041",
+    ("extracted", 8): "6b51b08cb5018188098d",
     ("deduped", 1): "5d7f91e899710dcb9488",
+    ("deduped", 2): "5d7f91e899710dcb9488",
     ("filtered", 3): "e26da2b5b240aa40a063",
+    ("filtered", 8): "96a6645ab1c894cdeefc",
     ("classified", 1): "2e37c58420a3f5a78ad9",
+    ("classified", 2): "90bc79aa67d305b55988",
     ("exported", 2): "f0de76a1f2292d81ab39",
     ("synthetic", 3): "0fdc01d065c5866752d2",
+    ("synthetic", 4): "0fdc01d065c5866752d2",
     ("blended", 2): "5a7e73766775e67d8af1",
 }
 

@@ -9,13 +9,18 @@ from techpulse_curation.store.sketches import as_rows, similarities, sketches
 TEXT = "The café's new router has a flaw that lets anyone on the network read its settings, in 3 steps. 路由器有漏洞"
 
 
+def sketch_of(text):
+    (found,) = sketches(pa.table({"text": pa.array([text], pa.string())}), [[]])
+    return min(found, default=None)
+
+
 def similarity(one, other):
-    first, second = sketches(pa.array([one, other]))
+    first, second = sketch_of(one), sketch_of(other)
     return similarities(first, as_rows([second]))[0]
 
 
 def test_stored_sketches_stay_valid():
-    (sketch,) = sketches(pa.array([TEXT]))
+    sketch = sketch_of(TEXT)
     assert (len(sketch), hashlib.sha256(sketch).hexdigest()[:16]) == (64, "76dcafbb89c051e4")
 
 
@@ -24,7 +29,7 @@ def test_case_spacing_and_markup_make_no_difference():
 
 
 def test_a_few_words_have_no_sketch():
-    assert sketches(pa.array(["Page not found. Go to the home page.", "", None])) == [None] * 3
+    assert [sketch_of(text) for text in ("Page not found. Go to the home page.", "", None)] == [None] * 3
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -95,7 +95,7 @@ def test_nothing_that_leaves_the_store_has_the_address(shell, tmp_path):
 def test_a_document_that_stalls_a_step_is_dropped_alone(store, monkeypatch, module, name, stand_in, step):
     monkeypatch.setattr(module, name, stand_in)
     monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
-    seed(store, "deduped", [f"{start} `a` {JANE} {article(1)}" for start in ("Go", "stall", "Go")])
+    seed(store, "deduped", [f"{start} [a](b) {JANE} {article(1)}" for start in ("Go", "stall", "Go")])
     ledger = run_stage(job("filtered", store, "2026-01")).ledger
     assert ["stalled" in row["reasons"] for row in ledger] == [False, True, False]
     assert [row["outcome"] for row in ledger] == ["kept", "dropped", "kept"]

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.text import prose as markup
+from techpulse_curation.text.markup import Keep, one_without_markup
+from techpulse_curation.text.prose import MAY_HOLD_MORE, prose_of
 from techpulse_curation.text.signals import measure
 
 PIECES = ["a", "bb", "the", "Cat.", "é", "42", " ", " ", " ", "\n", "\n\n", "\xa0", "#", "🙂"]
@@ -118,7 +119,7 @@ def test_sentences(text, share):
         ("a\r\n~~~\r\n```\r\n~~~\r\nb", "a b"),
         ("a\n````\n```\nx\n```\n````\nb", "a b"),
         ("1. a\n   ```\n   x\n   ```", "a"),
-        ("a\n```\nb", "a ``` b"),
+        ("a\n```\nb", "a b"),
         ("a\n\n    f(x);\n\nb", "a b"),
         ("\tAn indented paragraph (not code) stays as it is.", "An indented paragraph (not code) stays as it is."),
         ("a\n| x | y |\n| 1 | 2 |\nb", "a b"),
@@ -128,16 +129,20 @@ def test_sentences(text, share):
         ('+++\ntitle = "x"\n+++\na', "a"),
         ("---\ntitle: x\n---\na", "a"),
         ("[a](https://x.io/f_(1)) [b][c]\n\n[c]: https://x.io", "a b"),
-        ("## a\n> b\n* c\n- `f()`\n\nuse `x`.", "a b • c use."),
+        ("## a\n> b\n* c\n- `f()`\n\nuse `x`.", "a b c f() use x."),
+        ("> 1. a\n>    ```c\n>    x\n>    ```\n>     - f(b);", "a f(b);"),
+        ("Let $x$ be $\\frac{a}{b} + \\$1$.\n\n$$\ne = mc^2\n$$\n\nThe $n$th", "Let be. Theth"),
+        *((text, text) for text in ("$5 and $10", "$5-$10", "It was $5, or in US$ ten", "\\$a\\$")),
     ],
 )
 def test_prose(markdown, prose):
-    assert pc.match_substring_regex(markdown, markup.MARKUP).as_py()
-    assert " ".join(markup.prose_of(markdown).split()) == prose
+    text = one_without_markup(markdown, Keep.LANGUAGES)
+    assert " ".join(prose_of(text).split()) == prose
+    assert prose_of(text) == text or pc.match_substring_regex(text, MAY_HOLD_MORE).as_py()
 
 
 def test_code_counts_as_words_but_sways_no_other_signal():
     prose = "This is how the parser is called.\n"
     plain, with_code = signals_of(prose), signals_of(prose + "```\nx = {1: 2}\nx = {1: 2}\n```")
-    assert with_code.pop("words") == plain.pop("words") + 10
+    assert with_code.pop("words") == plain.pop("words") + 8
     assert with_code == plain

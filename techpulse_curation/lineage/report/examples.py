@@ -11,7 +11,7 @@ from techpulse_curation.lineage.report.excerpts import excerpts
 from techpulse_curation.lineage.snapshots import Snapshot
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import assets_having
-from techpulse_curation.store import Manifest, Row
+from techpulse_curation.store import Manifest, Row, Rule
 
 PER_REASON = 8
 PER_REASON_IF_QUICK = 3
@@ -75,13 +75,21 @@ def _distance(manifest: Manifest, reason: str, known: Collection[str]) -> str:
     distances = ["NULL"]
     for rule in (rule for rule in manifest.rules if rule.reason == reason and rule.signal in known):
         value = signal_column(rule.signal)
-        if rule.at_least is not None and isfinite(rule.at_least):
+        if rule.is_on_times:
+            distances += _years_beyond(rule, value)
+        if isinstance(rule.at_least, int | float) and isfinite(rule.at_least):
             distances.append(f"({rule.at_least} - {value}) / {abs(rule.at_least) or 1}")
-        if rule.at_most is not None and isfinite(rule.at_most):
+        if isinstance(rule.at_most, int | float) and isfinite(rule.at_most):
             distances.append(f"({value} - {rule.at_most}) / {abs(rule.at_most) or 1}")
         if rule.one_of is not None:
             distances.append(_LABEL_DISTANCES.get(rule.signal, "NULL") if f"{rule.signal}_score" in known else "NULL")
     return f"greatest({', '.join(distances)})"
+
+
+def _years_beyond(rule: Rule, value: str) -> list[str]:
+    day = f"TRY_CAST(left({value}::VARCHAR, 10) AS DATE)"
+    bounds = ((sign, f"{bound}-01"[:10]) for sign, bound in (("+", rule.at_least), ("-", rule.at_most)) if bound)
+    return [f"{sign}(DATE '{bound}' - {day}) / 365" for sign, bound in bounds]
 
 
 def _is_from(row: Row, manifest: Manifest) -> bool:

@@ -98,7 +98,8 @@ def histograms(ledgers: Ledgers, asset: str, rules: tuple[Rule, ...]) -> list[Hi
 
 
 def _bounds(rules: list[Rule]) -> list[float]:
-    return [each for rule in rules for each in (rule.at_least, rule.at_most) if each is not None and isfinite(each)]
+    bounds = (each for rule in rules for each in (rule.at_least, rule.at_most))
+    return [each for each in bounds if isinstance(each, int | float) and isfinite(each)]
 
 
 def _values(table: str, signals: Iterable[str]) -> str:

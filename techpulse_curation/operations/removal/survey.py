@@ -27,9 +27,9 @@ class Sighting:
     current: bool
     tombstones: frozenset[int]
     """Which of those that were looked for it falls under."""
-    text: str | None
-    capture: str | None
-    sketch: bytes | None
+    texts: frozenset[str]
+    captures: frozenset[str]
+    sketches: frozenset[bytes]
 
 
 class _Medium(NamedTuple):
@@ -115,10 +115,12 @@ def _look(
 
     from techpulse_curation.store.sketches import sketches  # Numba is slow to import.
 
-    sketched = sketches(documents["text"]) if "text" in documents.column_names else [None] * len(rows)
+    fingerprints = list(contents(documents))
     return [
-        Sighting(identities[row], version, current, frozenset(caught[row]), *pair, sketch)
-        for row, pair, sketch in zip(rows, hashes(documents, contents), sketched, strict=True)
+        Sighting(identities[row], version, current, frozenset(caught[row]), *pair, sketched)
+        for row, pair, sketched in zip(
+            rows, hashes(documents, fingerprints), sketches(documents, fingerprints), strict=True
+        )
     ]
 
 
@@ -144,10 +146,10 @@ def _add_named(
 def _grown(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
     update: dict[str, Any] = {
         "documents": tombstone.documents | {each.document for each in sightings if each.current},
-        "texts": tombstone.texts | {each.text for each in sightings if each.text},
+        "texts": tombstone.texts.union(*(each.texts for each in sightings)),
     }
     if tombstone.keep_copies:
-        update["captures"] = tombstone.captures | {each.capture for each in sightings if each.capture}
+        update["captures"] = tombstone.captures.union(*(each.captures for each in sightings))
     return tombstone.model_copy(update=update)
 
 
@@ -157,9 +159,10 @@ def _with_sketches(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone
     first = first_assets()
     extracted = {each.document.id for each in sightings if each.version.asset not in first}
     sketches = {
-        each.sketch.hex(): _NEAR_COPY_BEFORE_EXTRACTION if each.version.asset in first else NEAR_COPY
+        sketch.hex(): _NEAR_COPY_BEFORE_EXTRACTION if each.version.asset in first else NEAR_COPY
         for each in reversed(sightings)
-        if each.sketch and (each.version.asset not in first or each.document.id not in extracted)
+        if each.version.asset not in first or each.document.id not in extracted
+        for sketch in each.sketches
     }
     return tombstone.model_copy(update={"sketches": sketches})
 

@@ -16,6 +16,7 @@ from techpulse_curation.store.buffers import Texts
 from techpulse_curation.text.classified import form
 from techpulse_curation.text.classified.predictions import Scores
 from techpulse_curation.text.classified.word_order import word_order
+from techpulse_curation.text.markup import Keep, without_markup
 
 SAMPLE_BYTES = 4000
 FORM = slice(DIMENSIONS, None)
@@ -49,6 +50,7 @@ def describe(texts: Texts) -> Features:
 
 
 def _describe(texts: Texts) -> Features:
+    texts = without_markup(texts, Keep.BLOCKS)
     samples = sample(texts, SAMPLE_BYTES)
     tokens = tokenize(samples)
     counts = tokens.counts()

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from techpulse_curation.models.tokens import vocabulary
 from techpulse_curation.text.classified.predictions import Scores
+from techpulse_curation.text.prose import without_formulas
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -60,12 +61,12 @@ def statistics(texts: Sequence[str], counts: "csr_array") -> Scores:
 
 def may_have_code(text: str) -> bool:
     # Looking for one character is many times quicker.
-    return any(rarest in text and mark in text for rarest, mark in _CODE_MARKS)
+    return any(rarest in text and mark in text for rarest, mark in _CODE_MARKS) or without_formulas(text) != text
 
 
 def without_code(text: str) -> str:
-    """The prose around code and link addresses, by which a technical text should be judged, if there is enough."""
-    lines = "".join(text.split("```")[::2]).split("\n")
+    """The prose around code, formulas and link addresses, by which a technical text is judged, if there is enough."""
+    lines = without_formulas("".join(text.split("```")[::2])).split("\n")
     prose = "\n".join(line for line in lines if not (line.endswith(_CODE_ENDS) or _CODE_LINE.match(line)))
     if len(prose) < _LEAST_PROSE:
         return text

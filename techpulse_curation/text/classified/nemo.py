@@ -46,8 +46,11 @@ class NemoClassifier:
         return {"nemo_domain": self.domain.revision, "nemo_quality": self.quality.revision, "device": self.device}
 
     def predict(self, documents: pa.Table) -> Predictions:
-        domains = self._probabilities("DomainClassifier", self.domain, DOMAINS, documents["text"])
-        grades = self._probabilities("QualityClassifier", self.quality, tuple(GRADES), documents["text"])
+        from techpulse_curation.text.markup import Keep, without_markup  # Numba is slow to import.
+
+        texts = without_markup(documents["text"], Keep.BLOCKS)
+        domains = self._probabilities("DomainClassifier", self.domain, DOMAINS, texts)
+        grades = self._probabilities("QualityClassifier", self.quality, tuple(GRADES), texts)
         return Predictions(domains, np.array(list(GRADES))[grades.argmax(axis=1)], grades @ list(GRADES.values()))
 
     def _probabilities(self, name: str, checkpoint: Checkpoint, labels: Sequence[str], texts: pa.Array) -> Scores:

@@ -9,7 +9,8 @@ import pycld2
 
 from techpulse_curation.models import fasttext_model
 from techpulse_curation.text.extracted.language_codes import standard_code
-from techpulse_curation.text.preformatted import is_fenced_prose
+from techpulse_curation.text.markup import Keep, one_without_markup
+from techpulse_curation.text.prose import without_fenced_code, without_formulas
 
 GLANCE_CHARACTERS = 450
 SAMPLE_CHARACTERS = 6000
@@ -21,10 +22,9 @@ SURE = 0.9
 _PIECES = 3
 # lid.176 names languages after Wikipedia's editions. In ISO 639, as in GlotLID's `als_Latn`, `als` is Albanian.
 _WIKIPEDIA_CODES = {"als": "gsw"}
-_FENCED = re.compile(r"^(`{3,}+|~{3,}+)(?P<info>[^`\n]*+)\n(?P<body>.*?)(?:^\1|\Z)", re.M | re.S)
 # Prose has brackets too, but after a space, and semicolons, but before one.
 _CODE_SIGN = re.compile(r"[{}=<>_\\|$#/;(\[](?<! [(\[])(?<!;(?= ))")
-_ADDRESS_OR_INLINE_CODE = re.compile(r"https?://\S+|`[^`\n]{1,200}`")
+_ADDRESS = re.compile(r"https?://\S+")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -43,14 +43,16 @@ def language_model(location: str | None) -> Model:
 
 def identify(text: str, model: Model) -> Guess:
     """Gives no language for a text with too little prose to tell."""
+    text = one_without_markup(text, Keep.LANGUAGES)
     if "`" in text or "~" in text:
-        text = _FENCED.sub(lambda block: block["body"] if is_fenced_prose(block["info"], block["body"]) else "", text)
+        text = "\n".join(without_fenced_code(text.split("\n")))
+    text = without_formulas(text)
     # Code that is not fenced can pass for English, or for anything. Few pages hold any, and a glance settles those.
     glance = _sample(text, GLANCE_CHARACTERS)
     if len(text) > GLANCE_CHARACTERS and not _is_code(glance) and (guess := model(glance)).sure:
         return guess
 
-    lines = _ADDRESS_OR_INLINE_CODE.sub(" ", _sample(text, SAMPLE_CHARACTERS)).split("\n")
+    lines = _ADDRESS.sub(" ", _sample(text, SAMPLE_CHARACTERS)).split("\n")
     prose = "\n".join(line for line in lines if not _is_code(line))
     letters = len(_NOT_LETTERS.sub("", prose).encode())
     if letters < MIN_LETTERS:

@@ -21,6 +21,11 @@ class OptOutSettings(Section):
         return sorted({parse_host(str(host)) for host in _listed(typed, "[example.com, example.org]")})
 
 
+class PageSettings(Section):
+    markdown: bool = True
+    """Writes a page's headings, quotations, nested lists and inline code as Markdown. False gives plain text."""
+
+
 class TemplateSettings(Section):
     remove_templates: bool = True
     """Removes lines and runs of words that recur across many different pages of one host."""

@@ -1,13 +1,10 @@
 """The steps of `extracted`. Each imports its parser, kernel or model only when it runs, since those load slowly."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +12,7 @@ import pyarrow.compute as pc
 
 from techpulse_curation.core import Batch, Measure, Reason, Section, Step, Task, Work, terms
 from techpulse_curation.core.work import then
-from techpulse_curation.engine.isolation import UNREADABLE, Isolated, StepFailure
+from techpulse_curation.engine.isolation import Isolated, StepFailure
 from techpulse_curation.errors import UserError
 from techpulse_curation.hosts import could_exist, host_of, is_within, looks_like_a_file
 from techpulse_curation.models import fasttext_model
@@ -24,7 +21,6 @@ from techpulse_curation.store.buffers import one_array, replaced
 from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.extracted.settings import LanguageSettings, OptOutSettings, TemplateSettings
-from techpulse_curation.text.schema import TEXT
 
 
 class RefuseOptOuts(Step[OptOutSettings]):
@@ -56,58 +52,13 @@ class RefuseOptOuts(Step[OptOutSettings]):
                 faults[row] = "blocked_host", f"{host_of(url)} is blocked"
             elif self.settings.opt_out and (refusal := find_opt_out(headers or ())):
                 faults[row] = "opt_out", f"an HTTP header says {refusal}"
-        return _refusing(batch, faults)
-
-
-class MainText(Step[OptOutSettings]):
-    """Finds each page's main text, its title and its date."""
-
-    revision = 3
-    libraries = ("selectolax",)
-    schema = TEXT
-    screens_takedowns = True
-
-    def models(self) -> dict[str, str]:
-        return {"blocks": sha256((Path(__file__).parent / "page" / "classifier.npz").read_bytes()).hexdigest()[:20]}
-
-    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
-        from techpulse_curation.text.extracted.page.reading import read_page
-
-        return [then(task, partial(self._read, Isolated("the parser", read_page))) for task in tasks]
-
-    def _read(self, parser: Isolated, batch: Batch) -> Batch:
-        raw, faults = batch.documents, {}
-        is_page = np.asarray(raw["html"].is_valid()) & ~batch.dropped
-        pages = raw["html"].cast(pa.binary())  # The parser reads UTF-8.
-        found: dict[str, list[str | None]] = {
-            name: [None] * len(batch) for name in ("text", "title", "date", "canonical_url")
-        }
-        for row in np.flatnonzero(is_page).tolist():
-            url = raw["url"][row].as_py()
-            try:
-                page = parser(pages[row].as_py(), url)
-            except StepFailure as failure:
-                faults[row] = failure.fault
-                continue
-            if page.unreadable:
-                faults[row] = UNREADABLE, page.unreadable
-            elif self.settings.opt_out and page.opt_out:
-                faults[row] = "opt_out", f"a meta tag says {page.opt_out}"
-            else:
-                found["text"][row], found["date"][row] = page.text, page.date
-                found["title"][row] = page.title and clean(page.title, from_html=False)[0]
-                found["canonical_url"][row] = page.canonical_url and _absolute(page.canonical_url, url)
-        text, *others = (pa.array(values, pa.string()) for values in found.values())
-        columns = {name: pc.coalesce(raw[name], each) for name, each in zip(list(found)[1:], others, strict=True)}
-        batch = replace(batch, documents=raw.drop_columns(["html", "headers"]))
-        return _refusing(
-            batch.adding(columns | {"text": pc.coalesce(text, raw["text"], ""), "from_html": is_page}), faults
-        )
+        return refusing(batch, faults)
 
 
 class Repair(Step[Section]):
     """Repairs broken Unicode and line ends."""
 
+    revision = 1
     libraries = ("ftfy",)
     edits = terms(unicode="Lines that were repaired.", newlines="Line ends that were changed or removed.")
 
@@ -124,7 +75,7 @@ class Repair(Step[Section]):
                 repaired.append(result[0])
                 for name in edits:
                     edits[name][row] = result[1][name]
-        return _refusing(
+        return refusing(
             batch.adding({"text": replaced(texts, np.any([*edits.values()], axis=0), repaired)}, edits=edits), faults
         )
 
@@ -132,6 +83,7 @@ class Repair(Step[Section]):
 class RemoveTemplates(Step[TemplateSettings]):
     """Removes what recurs on many pages of one host."""
 
+    revision = 1
     switch = "remove_templates"
     compares_documents = True
     edits = terms(template="Words that were removed as part of the site's template.")
@@ -146,6 +98,7 @@ class RemoveTemplates(Step[TemplateSettings]):
 class Language(Measure[LanguageSettings]):
     """Keeps the wanted languages."""
 
+    revision = 1
     signals = terms(
         language="The code of the text's language, or null if it has too little prose to tell.",
         language_score="fastText's probability for that language, or the share of the text that CLD2 finds in it.",
@@ -172,10 +125,16 @@ class Language(Measure[LanguageSettings]):
         return {"languages", "min_language_score"}
 
     def apply(self, batch: Batch) -> Batch:
-        from techpulse_curation.text.extracted.language import identify, language_model
+        from techpulse_curation.text.extracted.language import Guess, identify, language_model
 
         texts, model = batch.documents["text"].to_pylist(), language_model(self.settings.language_model)
-        guesses = [identify(text, model) for text in texts]
+        refused = batch.documents.select(["page_language", "page_language_score"]).to_pydict().values()
+        guesses = [
+            Guess(*early) if early[0] else identify(text, model) for text, *early in zip(texts, *refused, strict=True)
+        ]
+        is_empty = [
+            not guess.language and (not text or text.isspace()) for text, guess in zip(texts, guesses, strict=True)
+        ]
         languages = pa.array([guess.language for guess in guesses], pa.string())
         return batch.adding(
             {"language": languages},
@@ -183,21 +142,13 @@ class Language(Measure[LanguageSettings]):
                 "language": languages,
                 "language_score": pa.array([guess.score for guess in guesses], pa.float64()),
             },
-            reasons={"no_text": np.array([not text or text.isspace() for text in texts]) & ~batch.dropped},
+            reasons={"no_text": np.array(is_empty) & ~batch.dropped},
         )
 
 
-def _refusing(batch: Batch, faults: Mapping[int, tuple[str, str]]) -> Batch:
+def refusing(batch: Batch, faults: Mapping[int, tuple[str, str]]) -> Batch:
     """These documents lose their text too, so that nothing is learnt from it."""
     texts = replaced(
         one_array(batch.documents["text"]), np.isin(np.arange(len(batch)), list(faults)), [""] * len(faults)
     )
     return batch.adding({"text": texts}).dropping(faults)
-
-
-def _absolute(address: str, base: str | None) -> str | None:
-    try:
-        address = urljoin(base or "", address)
-    except ValueError:
-        return None
-    return address if address.lower().startswith(("http://", "https://")) else None

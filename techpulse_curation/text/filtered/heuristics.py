@@ -12,9 +12,9 @@ from techpulse_curation.engine.isolation import Failures
 _Count, _Rate = NonNegativeInt, NonNegativeFloat
 
 _SIGNALS: dict[str, tuple[Any, str]] = {
-    "words": (_Count, "The number of words, code included."),
-    "prose_words": (_Count, "The number of words outside code, tables and markup."),
-    "prose_characters": (_Count, "The number of characters outside code, tables and markup."),
+    "words": (_Count, "The number of words, code included. Marks are not words."),
+    "prose_words": (_Count, "The number of words outside code, tables, formulas and markup."),
+    "prose_characters": (_Count, "The number of characters outside code, tables, formulas and markup."),
     "sentence_share": (Share, "The share of words that stand in sentences. Link lists, menus and tag clouds have few."),
     "function_words": (Share, 'The share of words such as "the", "is" and "with". English only.'),
     "common_words": (_Count, "The number of uses of Gopher's eight common words. English only."),
@@ -114,7 +114,7 @@ HeuristicsSettings: Any = create_model("HeuristicsSettings", __base__=_FormSetti
 class Heuristics(Measure[HeuristicsSettings]):
     """Judges each text by its form."""
 
-    revision = 3
+    revision = 4
     signals = terms({name: sentence for name, (_, sentence) in _SIGNALS.items()})
     reasons = terms({name: Reason(sentence, *defaults) for name, (sentence, defaults) in _REASONS.items()})
 

@@ -28,6 +28,12 @@ REDACTIONS = {
 }
 
 
+def _bare_texts(batch: Batch) -> pa.Array:
+    from techpulse_curation.text.markup import without_markup  # Only workers need Numba, which is slow to import.
+
+    return without_markup(batch.documents["text"])
+
+
 class YourSteps(OwnSteps):
     """Runs your own steps."""
 
@@ -46,6 +52,7 @@ class ToxicitySettings(Section):
 class Toxicity(Measure[ToxicitySettings]):
     """Drops abuse."""
 
+    revision = 1
     signals = terms(toxicity="How abusive its worst passage is, from 0 to 1. English only.")
     reasons = terms(toxic=Reason("It is abusive.", "max_toxicity"))
 
@@ -53,7 +60,7 @@ class Toxicity(Measure[ToxicitySettings]):
         return {"toxicity": toxicity.revision()}
 
     def apply(self, batch: Batch) -> Batch:
-        return batch.adding(signals={"toxicity": if_english(batch, toxicity.toxicity(batch.documents["text"]))})
+        return batch.adding(signals={"toxicity": if_english(batch, toxicity.toxicity(_bare_texts(batch)))})
 
 
 class FastTextSettings(Section):
@@ -68,6 +75,7 @@ class FastTextSettings(Section):
 class FastTextQuality(Measure[FastTextSettings]):
     """Can ask a fastText model."""
 
+    revision = 1
     switch = "fasttext_model"
     signals = terms(fasttext_score="Your fastText model's probability that the text is good.")
     reasons = terms(
@@ -82,7 +90,7 @@ class FastTextQuality(Measure[FastTextSettings]):
 
     def apply(self, batch: Batch) -> Batch:
         model, label = fasttext_model.load(str(self.settings.fasttext_model)), self._label()
-        samples = pc.utf8_slice_codeunits(batch.documents["text"], 0, _FASTTEXT_CHARACTERS).to_pylist()
+        samples = pc.utf8_slice_codeunits(_bare_texts(batch), 0, _FASTTEXT_CHARACTERS).to_pylist()
         return batch.adding(
             signals={"fasttext_score": np.array([dict(model.predict(each)).get(label, 0.0) for each in samples])}
         )
@@ -109,6 +117,7 @@ class Contamination(Measure[BenchmarkSettings]):
     It comes before redaction, which could change a number inside a quoted item.
     """
 
+    revision = 1
     switch = "benchmarks"
     signals = terms(benchmark_matches="The number of runs of words that it shares with the benchmarks.")
     reasons = terms(contaminated=Reason("It quotes an item of a benchmark.", "max_benchmark_matches", "benchmarks"))
@@ -158,6 +167,7 @@ class RedactionSettings(Section):
 class Redact(Step[RedactionSettings]):
     """Replaces personal data and secrets."""
 
+    revision = 1
     switch = "redact"
     libraries = ("python-stdnum",)
     edits = REDACTIONS

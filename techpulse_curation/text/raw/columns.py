@@ -43,22 +43,24 @@ class Columns:
     def __init__(self, recipe: RawSettings) -> None:
         self._recipe = recipe
         self.roles = lru_cache(maxsize=256)(self._roles)
+        self.sure_payloads = tuple(filter(None, (recipe.text_column, recipe.html_column))) or ("text", "html")
+        """The columns that are known to be text or HTML without a look at their values."""
 
-    def record(self, row: dict[str, Any]) -> Record:
-        """Takes the row apart."""
+    def record(self, row: dict[str, Any], *, encoded: bool = False) -> Record:
+        """Takes the row apart. If it is `encoded`, bytes in `sure_payloads` are strings in valid UTF-8."""
         roles = self.roles(tuple(row))
         record = Record(source_id=_pop_id(row, roles.ids), url=_pop_string(row, roles.urls) or None)
         record.source_id = record.source_id or _nested(row, self._recipe.id_column)
         record.url = record.url or _nested(row, self._recipe.url_column)
         try:
-            column, payload = self._pop_payload(row, roles)
+            column, payload = self._pop_payload(row, roles, encoded)
             for field, name in roles.lifted:
                 setattr(record, field, _pop_string(row, (name,)) or None)
             record.carried = _dump(row) if row else None
         except Dropped as dropped:
             return dropped.record(source_id=record.source_id, url=record.url)
-        is_html = column in roles.pages or (column not in roles.texts and bool(_MARKUP.match(payload)))
-        return record.holding(payload, is_html=is_html)
+        looks_like_html = column not in roles.texts and isinstance(payload, str) and _MARKUP.match(payload)
+        return record.holding(payload, is_html=column in roles.pages or bool(looks_like_html))
 
     def mismatch(self, names: Iterable[str]) -> str:
         """Says that none of these columns holds documents."""
@@ -67,16 +69,18 @@ class Columns:
             return f"no column {wanted}; the columns are {found}"
         return f"no text or html column; set raw.text_column or raw.html_column to one of the columns found: {found}"
 
-    def _pop_payload(self, row: dict[str, Any], roles: Roles) -> tuple[str, str]:
+    def _pop_payload(self, row: dict[str, Any], roles: Roles, encoded: bool) -> tuple[str, str | bytes]:
         if not roles.payloads:
             raise Dropped(UNREADABLE, self.mismatch([*roles.ids, *roles.urls, *row]))
-        column = next((name for name in roles.payloads if row[name] not in (None, "")), roles.payloads[0])
+        column = next((name for name in roles.payloads if row[name] not in (None, "", b"")), roles.payloads[0])
         payload = row.pop(column)
         for name in roles.payloads:
+            if encoded and isinstance(row.get(name), bytes):
+                row[name] = row[name].decode()
             if row.get(name, 0) in (None, ""):
                 del row[name]
         if isinstance(payload, bytes):
-            return column, utf8_text(payload)
+            return column, payload if encoded else utf8_text(payload)
         if not isinstance(payload, str | None):
             raise Dropped(UNREADABLE, f"the column {column!r} holds a {type(payload).__name__}, not a string")
         return column, payload or ""

@@ -13,6 +13,7 @@ from techpulse_curation.text.raw.formats.detection import open_format
 from techpulse_curation.text.raw.pieces import Piece
 from techpulse_curation.text.raw.records import MAX_SHARD_ROWS, WHOLE_FILE, Record, shards
 from techpulse_curation.text.raw.settings import RawSettings
+from techpulse_curation.text.raw.wayback import restore_original
 
 # Cutting a file costs a pass over it, which is wasted when there are other files enough for every worker.
 _ENOUGH_FILES = 64
@@ -64,6 +65,7 @@ def _records(piece: Piece) -> Iterator[Record]:
         try:
             for record in open_format(piece, cursor).records():
                 record.file = piece.source.name
+                restore_original(record)
                 yield record
         except Unsupported as refusal:
             if piece.source.named:

@@ -1,5 +1,6 @@
 """What readers yield, and how that becomes a shard."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -17,6 +18,8 @@ UNSUPPORTED = "unsupported_file"
 
 WHOLE_FILE = "whole file"
 MAX_SHARD_ROWS = 20_000
+
+_STARTS_VISIBLY = re.compile(rb"\s*+[!-~]")  # Spares decoding a payload to see that it is not blank.
 
 
 @dataclass(slots=True)
@@ -38,13 +41,14 @@ class Record:
     file: str = ""
     position: str = ""
 
-    def holding(self, payload: str, *, is_html: bool) -> "Record":
-        if not payload or payload.isspace():
+    def holding(self, payload: str | bytes, *, is_html: bool) -> "Record":
+        content = payload.encode() if isinstance(payload, str) else payload
+        if not _STARTS_VISIBLY.match(content) and not content.decode().strip():
             self.reason = EMPTY
         elif is_html:
-            self.html = payload.encode()
+            self.html = content
         else:
-            self.text = payload.encode()
+            self.text = content
         return self
 
     def at(self, position: str) -> "Record":
@@ -85,6 +89,14 @@ def shards(records: Iterable[Record], crawl: str, shard_bytes: int) -> Iterator[
         yield _verdicts(batch, crawl)
 
 
+def _strings(payloads: list[bytes | None]) -> pa.Array:
+    """With one copy. `pa.array` would grow its buffer as it goes, and check every byte again."""
+    offsets = np.cumsum([0, *(len(each or b"") for each in payloads)]).astype(np.int32)
+    valid = np.packbits([each is not None for each in payloads], bitorder="little")
+    buffers = [valid, offsets, b"".join(filter(None, payloads))]
+    return pa.Array.from_buffers(pa.string(), len(payloads), list(map(pa.py_buffer, buffers)))
+
+
 def _verdicts(records: list[Record], crawl: str) -> Batch:
     def values(name: str) -> list[object]:
         return [getattr(record, name) for record in records]
@@ -92,8 +104,8 @@ def _verdicts(records: list[Record], crawl: str) -> Batch:
     columns = {name: values(name) for name in RAW.names if name in Record.__slots__} | {
         "id": [document_id(crawl, record.file, record.position) for record in records],
         "crawl": [crawl] * len(records),
-        # Viewed, because to convert them would check every byte again.
-        **{name: pa.array(values(name), pa.binary()).view(pa.string()) for name in ("text", "html")},
+        "text": _strings([record.text for record in records]),
+        "html": _strings([record.html for record in records]),
     }
     reasons = np.array(values("reason"), dtype=object)
     edits = {kind for record in records for kind in record.edits}

@@ -28,8 +28,9 @@ class RawSettings(Section):
     """Whether a text file is one document, or has one on each line. With `auto`, a file that is named as an input
     has one on each line, and those found in a folder or by a glob are whole documents."""
 
-    encoding: str = "utf-8"
-    """The encoding of files and pages that declare none, such as `windows-1252` for Excel's plain CSV."""
+    encoding: str | None = None
+    """The encoding of files and pages that declare none, such as `windows-1252` for Excel's plain CSV. By default a
+    page's is detected, and any other file is UTF-8."""
 
     max_record_bytes: int = Field(default=16 * 2**20, ge=1, le=2**28)
     """A record that is larger than this, once unpacked, is dropped as `too_large` without being held in memory."""
@@ -45,7 +46,9 @@ class RawSettings(Section):
 
     @field_validator("encoding")
     @classmethod
-    def _known_label(cls, label: str) -> str:
+    def _known_label(cls, label: str | None) -> str | None:
+        if label is None:
+            return None
         if encoding := webencodings.lookup(label):
             return str(encoding.name)
         raise ValueError(f"{label!r} is not a web encoding label, such as utf-8, windows-1252 or shift_jis")

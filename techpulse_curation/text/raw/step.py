@@ -15,8 +15,8 @@ from techpulse_curation.text.schema import RAW
 class ReadSources(ReadFiles[RawSettings]):
     """Reads every record of the crawl's files, with its text or its page."""
 
-    revision = 4
-    libraries = ("mwparserfromhell", "w3lib")
+    revision = 5
+    libraries = ("mwparserfromhell", "resiliparse", "w3lib")
     schema = RAW
     reasons = terms(
         unreadable=Reason(

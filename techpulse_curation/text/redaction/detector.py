@@ -10,6 +10,8 @@ Match = re.Match[str]
 Stretch = tuple[int, int]
 
 _CONTEXT = 48
+# A word that announces a number does so across a backtick, or from the line above in a quotation or a list.
+_MARKS = re.compile(r"`|(?<=\n)(?:[ >]|(?:[-*+]|#{1,6}|\d{1,3}\.) )++")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 def before(match: Match, characters: int = _CONTEXT) -> str:
-    return match.string[max(match.start() - characters, 0) : match.start()]
+    return _MARKS.sub("", match.string[max(match.start() - 2 * characters, 0) : match.start()])[-characters:]
 
 
 def after(match: Match, characters: int = _CONTEXT) -> str:
-    return match.string[match.end() : match.end() + characters]
+    return _MARKS.sub("", match.string[match.end() : match.end() + 2 * characters])[:characters]

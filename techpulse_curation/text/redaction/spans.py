@@ -14,9 +14,10 @@ from techpulse_curation.text.redaction_kinds import Kind
 DETECTORS = (*private_keys.DETECTORS, *secrets.DETECTORS, *addresses.DETECTORS, *numbers.DETECTORS, *phones.DETECTORS)
 
 _CODE = re.compile(
-    r"""^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n .*? (?:^[ \t>]*+(?P=fence)|(?P<unclosed>\Z))
+    r"""^(?:[ \t>]|(?:[-*+]|\d++[.)])[ ])*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n
+      .*? (?:^[ \t>]*+(?P=fence)|(?P<unclosed>\Z))
     | <(?P<tag>code|pre)\b[^<>]*+> (?:[^<]++|<(?!/?(?P=tag)\b))*+ </(?P=tag)>
-    | `[^`\n]++` | ^(?:[ ]{4}|\t)(?=[^\n]*?[=({\[$"'|])[^\n]*+""",
+    | `[^`\n]++` | ^(?:[ ]{4}|\t)(?![ ]*+(?:-|\d++\.)[ ])(?=[^\n]*?[=({\[$"'|])[^\n]*+""",
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from techpulse_curation.engine.isolation import Isolated, OnFailure, StepFailure, raise_failure
 from techpulse_curation.store.buffers import Texts, one_array, replaced
-from techpulse_curation.text.prose import MARKUP, prose_of
+from techpulse_curation.text.markup import Keep, without_markup
+from techpulse_curation.text.prose import MAY_HOLD_MORE, prose_of
 from techpulse_curation.text.signals import words as kind
 from techpulse_curation.text.signals.error_pages import error_messages
 from techpulse_curation.text.signals.lines import line_signals, paragraph_signals
@@ -30,18 +31,22 @@ _WORD_BATCH_BYTES = 2**18
 
 
 def measure(texts: Texts, *, judge_code: bool = False, on_failure: OnFailure = raise_failure) -> Signals:
-    """Every signal of every text. All but `words` leave code, tables and markup out, unless `judge_code` is set."""
-    whole = one_array(texts).fill_null("")
-    marked = np.zeros(len(whole), dtype=bool) if judge_code else np.asarray(pc.match_substring_regex(whole, MARKUP))
-    originals = whole.filter(marked)
-    prose = Isolated("the search for prose", prose_of).map([(text,) for text in originals.to_pylist()])
+    """Every signal of every text. Unless `judge_code` is set, none sees markup, and only `words` sees code."""
+    originals = one_array(texts).fill_null("")
+    if judge_code:
+        signals = _in_batches(_prose_signals, originals, _TEXT_BATCH_BYTES)
+        return {"words": signals["prose_words"], **signals}
+
+    whole = without_markup(originals, Keep.LANGUAGES)
+    marked = np.asarray(pc.match_substring_regex(whole, MAY_HOLD_MORE))
+    prose = Isolated("the search for prose", prose_of).map([(text,) for text in whole.filter(marked).to_pylist()])
     for place, index in enumerate(np.flatnonzero(marked).tolist()):
         if isinstance(prose[place], StepFailure):
             on_failure(index, prose[place])
             prose[place] = ""
     signals = _in_batches(_prose_signals, replaced(whole, marked, prose), _TEXT_BATCH_BYTES)
     words = signals["prose_words"].copy()
-    words[marked] = split_words(originals).counts
+    words[marked] = split_words(without_markup(originals.filter(marked))).counts
     return {"words": words, **signals}
 
 

@@ -44,7 +44,7 @@ _unanswered = partial(_counting, UNANSWERED, "{} requests of synthetic got no an
 class WriteSamples(Step[SyntheticSettings]):
     """Has a model write fine-tuning samples, if the crawl's recipe names an endpoint."""
 
-    revision = 3
+    revision = 4
     switch = "endpoint"
     schema = SAMPLES
     is_source = makes_parts = writes_dataset = True

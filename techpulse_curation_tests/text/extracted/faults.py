@@ -5,7 +5,7 @@ import re
 import signal
 from collections import Counter
 
-from techpulse_curation.text.extracted.page.reading import Page
+from techpulse_curation.text.extracted.reader import Page
 
 
 def stall_on_request(text, *_):

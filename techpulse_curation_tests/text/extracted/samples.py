@@ -2,6 +2,7 @@
 
 import random
 
+from techpulse_curation.text.extracted.page.reading import read_page
 from techpulse_curation_tests.support import job, run_stage, seed
 
 PARAGRAPHS = [
@@ -26,3 +27,25 @@ def prose(number, sentences=8):
 def extract(store, rows, *, workers=1, shard_rows=1000, **recipe):
     seed(store, "raw", rows, shard_rows=shard_rows)
     return run_stage(job("extracted", store, "2026-01", **recipe), workers)
+
+
+BODY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
+LINKS = "".join(f"<li><a href='/{number}'>Section number {number}</a></li>" for number in range(25))
+
+
+def framed(content, links=LINKS, head=""):
+    return (
+        f"<html><head><title>A faster compiler</title>{head}</head><body><header><ul class='menu'>{links}</ul></header>"
+        f"{content}<aside><h3>Popular</h3><ul>{links}</ul></aside>"
+        "<div class='cookie-banner'>We use cookies to improve your experience. By going on you accept them.</div>"
+        "<div class='footer'>Copyright 2026 Example Media. All rights reserved.</div></body></html>"
+    )
+
+
+def in_article(markup, **options):
+    """What this markup becomes in the midst of an article on a whole page."""
+    first, second, third, fourth = (f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
+    page = framed(f"<article><h1>A faster compiler</h1>{first}{second}{markup}{third}{fourth}</article>")
+    text = read_page(page, **options).text
+    assert text.endswith("\n\n".join(PARAGRAPHS[2:]))
+    return text.partition(PARAGRAPHS[1])[2].partition(PARAGRAPHS[2])[0].strip("\n")

@@ -13,6 +13,7 @@ CLEAN = [
     PYTHON,
     "Write `&amp;` for an ampersand.",
     "```python\nimport os\n\n\ndef main(): ...\n```\n",
+    "1. ```python\n   import os\n\n\n   main()\n   ```\n    - then\n      ```\n      a\n\n\n      b\n      ```",
 ]
 
 
@@ -35,6 +36,10 @@ def test_the_cheap_test_lets_no_usual_mojibake_pass(text, code_page):
 
     damaged = text.encode().decode(code_page)
     assert clean(damaged, from_html=False)[0] == fix_encoding(damaged)
+
+
+def test_empty_lines_are_shortened_after_a_fence_in_a_list():
+    assert clean("- ```\n  a\n```\n\n\nb", from_html=True)[0] == "- ```\n  a\n```\n\nb"
 
 
 def test_a_vertical_tab_is_a_line_break(store):

@@ -3,27 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from techpulse_curation.text.extracted.page.reading import read_page
-from techpulse_curation_tests.text.extracted.samples import GERMAN, PARAGRAPHS, PYTHON, prose
+from techpulse_curation_tests.text.extracted.samples import BODY, GERMAN, LINKS, PARAGRAPHS, framed, prose
 
-BODY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
-LINKS = "".join(f"<li><a href='/{number}'>Section number {number}</a></li>" for number in range(25))
 COMMENTS = [prose(number, 3) for number in range(6)]
-
-
-def framed(content, links=LINKS):
-    return (
-        f"<html><head><title>A faster compiler</title></head><body><header><ul class='menu'>{links}</ul></header>"
-        f"{content}<aside><h3>Popular</h3><ul>{links}</ul></aside>"
-        "<div class='cookie-banner'>We use cookies to improve your experience. By going on you accept them.</div>"
-        "<div class='footer'>Copyright 2026 Example Media. All rights reserved.</div></body></html>"
-    )
 
 
 @pytest.mark.parametrize("links", [LINKS, "<li><a href='/'>Home</a></li>"])
 @pytest.mark.parametrize("wrapper", ["<article>{}</article>", "<main>{}</main>", "<div>{}</div>", "{}"])
 def test_the_article_comes_without_what_surrounds_it(wrapper, links):
     text = read_page(framed(wrapper.format(f"<h1>A faster compiler</h1>{BODY}"), links)).text
-    assert text.removeprefix("A faster compiler\n\n") == "\n\n".join(PARAGRAPHS)
+    assert text.removeprefix("# A faster compiler\n\n") == "\n\n".join(PARAGRAPHS)
 
 
 @pytest.mark.parametrize(
@@ -34,47 +23,13 @@ def test_the_article_comes_without_what_surrounds_it(wrapper, links):
         (f"<div>{GERMAN}<br><br>Zweiter Absatz.<br>Neue Zeile.</div>", f"{GERMAN}\n\nZweiter Absatz.\nNeue Zeile."),
         ("<p>新しいコンパイラは速い。</p><p>春に公開される。</p>", "新しいコンパイラは速い。\n\n春に公開される。"),
         ("<p>un<b>believ</b>able\n  <i>and</i> <a href=x>true</a> &amp;lt;</p>", "unbelievable and true &lt;"),
-        ("<h2>Use<a href='#use'>¶</a></h2><ul><li>one<li>two</ul>", "Use\n\n- one\n- two"),
+        ("<h2>Use<a href='#use'>¶</a></h2><ul><li>one<li>two</ul>", "## Use\n\n- one\n- two"),
         ("<script>var a = 1</script><style>p {}</style><!-- note -->", ""),
         ("<frameset><frame src=x></frameset>", ""),
     ],
 )
 def test_a_tiny_page_keeps_all_of_its_text(html, text):
     assert read_page(html).text == text
-
-
-@pytest.mark.parametrize(
-    "markup",
-    [
-        f"<pre>{PYTHON}</pre>",
-        f"<div class='highlight'><pre><code>\n{PYTHON.replace('def', '<span class=k>def</span>')}\n</code></pre></div>",
-        "<pre>" + PYTHON.replace("\n", "<br>").replace(" ", "&nbsp;") + "<button>Copy</button></pre>",
-        "<pre>" + "".join(f"<div>{line}</div>" for line in PYTHON.split("\n")) + "</pre>",
-        "<pre>" + "".join(f"<div><span>{line}</span><br></div>" for line in PYTHON.split("\n")) + "</pre>",
-        f"<table><tr><td><pre>1\n2\n3\n4\n5</pre></td><td><pre>{PYTHON}</pre></td></tr></table>",
-    ],
-)
-def test_code_is_fenced_and_keeps_its_indentation(markup):
-    assert read_page(framed(f"<article>{BODY}{markup}</article>")).text.endswith(f"it.\n\n```\n{PYTHON}\n```")
-
-
-def test_a_fence_is_longer_than_any_inside_it():
-    assert read_page("<pre>```\nx\n```</pre>").text == "````\n```\nx\n```\n````"
-
-
-def test_a_table_keeps_its_columns():
-    table = (
-        "<table><thead><tr><th></th><th>Old</th><th>New</th></tr></thead>"
-        "<tr><td>a|b</td><td> </td><td><p>2 s</p></td></tr><tr><td>link</td><td></td><td></td></tr></table>"
-    )
-    text = read_page(framed(f"<article>{BODY}{table}</article>")).text
-    assert text.endswith("\n\n|  | Old | New |\n| a\\|b |  | 2 s |\n| link |  |  |")
-
-
-def test_a_table_that_lays_out_the_page_is_not_data():
-    assert read_page(f"<table><tr><td><ul>{LINKS}</ul></td><td>{BODY}</td></tr></table>").text == "\n\n".join(
-        PARAGRAPHS
-    )
 
 
 @pytest.mark.parametrize("section", ["<section id='comments'>{}</section>", "<ol class='commentList'>{}</ol>", "{}"])
@@ -125,12 +80,16 @@ def test_the_date_is_read_or_left_out_but_never_guessed(markup, date):
         ("<div>" * 50_000 + "x" + "</div>" * 50_000, "10,000 deep"),
         ("<UL><li>" * 20_000, "10,000 deep"),
         ("<div></span><!--</div>-->" * 20_000, "10,000 deep"),
+        ("<li><dd>x" * 20_000, "10,000 deep"),
         ("<br>" * 200_001, "200,000 tags"),
-        ("<p>" + "".join(f"<b id={number}>" for number in range(500)) + "<p>x" * 500, "200,000 tags"),
+        ("<p>" + "".join(f"<b id={number}>" for number in range(500)) + "<p>x" * 50_000, "200,000 tags"),
         ("<p " + " ".join(f"a{number}=1" for number in range(50_000)) + ">", "5,000 attributes"),
         ("<p>1 < 2 <div " + " ".join(f"a{number}" for number in range(20_000)) + ">", "5,000 attributes"),
+        ("<p " + " ".join(f"a{number}='>'" for number in range(20_000)) + ">", "5,000 attributes"),
+        ("<svg><style><p " + " ".join(f'a{number} = "<b>"' for number in range(20_000)) + ">", "5,000 attributes"),
+        ("".join(f"<body a{number}>" for number in range(20_000)), "5,000 attributes"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_markup_past_a_limit_is_refused_by_name(html, limit):
     assert limit in read_page(html).unreadable
@@ -140,6 +99,26 @@ def test_a_page_within_the_limits_is_read_however_deep_or_long():
     assert read_page("<div>" * 3000 + PARAGRAPHS[0]).text == PARAGRAPHS[0]
     script = "<script>if (a<b " + "c " * 20_000 + ")</script>"
     assert read_page(script + "<p>word<br>" * 6000).text.count("word") == 6000
+
+    assert read_page(f"<p title='{'a ' * 20_000}'>word<!-- <b {'a ' * 20_000}> -->").text == "word"
+
+
+def test_a_page_deeper_than_browsers_go_reads_the_same():
+    deep = "<div>" * 2000 + "<p>in<b>side</b></p>" + "</div>" * 2000
+    html = f"<div hidden>{deep}</div><table><tr><td>a<td>b</table>{deep}after"
+    assert read_page(html).text == "| a | b |\n\ninside\n\nafter"
+
+
+@pytest.mark.parametrize("opening", ["<div>", "<span>", "<table><tr><td>", "<ul><li><font>", "<li><dd>"])
+def test_text_keeps_its_form_at_any_depth(opening):
+    text = read_page(opening * 2000 + "<pre>a\n  b</pre><span hidden>secret</span><math><mi>x</mi></math>").text
+    assert text.startswith("```\na\n  b\n```")
+    assert text.endswith("$x$")
+    assert "secret" not in text
+
+
+def test_boxes_that_are_never_closed_still_part_their_texts():
+    assert read_page("<div>word" * 2000).text == "\n\n".join(["word"] * 2000)
 
 
 TAGS = ["p", "div", "a", "b", "pre", "table", "tr", "td", "li", "h1", "br", "svg", "div class=comment", "time", "title"]
@@ -152,16 +131,3 @@ def test_any_tag_soup_can_be_read(pieces):
     page = read_page("".join(pieces))
     assert page.unreadable is None
     assert "\0" not in page.text
-
-
-@pytest.mark.parametrize(
-    ("html", "text"),
-    [
-        ("<p>2<sup>32</sup> and 10<sup>−9</sup>", "2^32 and 10^−9"),
-        ("<p>the 2<sup>nd</sup> m<sup>2</sup>", "the 2nd m2"),
-        ("<pre>1 2 3 5 8 13</pre>", "```\n1 2 3 5 8 13\n```"),
-        ("<pre>1\n2\n3</pre>", ""),
-    ],
-)
-def test_numbers_keep_their_value(html, text):
-    assert read_page(html).text == text

@@ -58,7 +58,7 @@ def test_an_article_inside_pre_is_exported(shell):
     text = article(1).replace("@", " at ")  # It would be redacted.
     curate(shell, "a", [{"html": f"<title>Mail</title><h1>Mail</h1><pre>{textwrap.fill(text, 72)}</pre>"}])
     (row,) = shell.rows("cat", "exported")
-    assert row["text"] == f"Mail\n\n{text}"
+    assert row["text"] == f"# Mail\n\n{text}"
 
 
 @pytest.mark.parametrize(("label", "code"), [("als", "gsw"), ("als_Latn", "sq"), ("sq", "sq")])

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from techpulse_curation.engine import isolation
 from techpulse_curation.errors import UserError
 from techpulse_curation.text.extracted import steps
-from techpulse_curation.text.extracted.page import reading
+from techpulse_curation.text.extracted.main_text import MainText
 from techpulse_curation_tests.support import section
 from techpulse_curation_tests.text.extracted import faults
 from techpulse_curation_tests.text.extracted.samples import ENGLISH, extract
@@ -77,7 +77,7 @@ def test_a_page_past_a_limit_is_unreadable_and_says_which(store):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_page_that_crashes_the_parser_is_unreadable_and_its_shard_completes(store, monkeypatch, workers):
-    monkeypatch.setattr(reading, "read_page", faults.fragile_parser)
+    monkeypatch.setattr(MainText, "_reader", lambda _: faults.fragile_parser)
     rows = [{"html": html} for html in (ENGLISH, "segfault", ENGLISH, "raise", ENGLISH)]
     result = extract(store, rows, workers=workers, shard_rows=3)
     assert [row["reasons"] for row in result.ledger] == [[], ["unreadable"], [], ["unreadable"], []]
@@ -88,7 +88,7 @@ def test_a_page_that_crashes_the_parser_is_unreadable_and_its_shard_completes(st
 
 
 def test_a_page_that_stalls_the_parser_is_named_and_costs_only_itself(store, monkeypatch):
-    monkeypatch.setattr(reading, "read_page", faults.fragile_parser)
+    monkeypatch.setattr(MainText, "_reader", lambda _: faults.fragile_parser)
     monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
     result = extract(store, [{"html": html} for html in (ENGLISH, "stall", ENGLISH)])
     assert [row["reasons"] for row in result.ledger] == [[], ["stalled"], []]
@@ -120,7 +120,9 @@ def test_an_interrupted_run_parses_only_what_it_had_not_finished(store, monkeypa
     next(Path(store.files.location("extracted")).rglob("texts/00001.arrows")).write_bytes(b"")
 
     parsed = []
-    monkeypatch.setattr(steps.Isolated, "__call__", lambda step, html, url: parsed.append(html) or step.function(html))
+    monkeypatch.setattr(
+        steps.Isolated, "map", lambda step, calls: [parsed.append(call[0]) or step.function(*call) for call in calls]
+    )
     result = extract(store, rows, shard_rows=1)
     assert parsed == [b"<p>page 1</p>"]
     assert [document["text"] for document in result.documents] == ["page 0", "page 1", "page 2"]

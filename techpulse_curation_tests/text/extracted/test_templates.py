@@ -35,6 +35,21 @@ def test_a_cut_in_the_middle_keeps_paragraphs_and_indentation(store):
     assert texts_of(extract(store, rows)) == [f"{prose(number)}\n\n    x = {number}" for number in range(10)]
 
 
+def test_a_template_goes_with_its_marks_and_leaves_those_of_other_lines(store):
+    share, follow = "Share this story with your `friends`.", "Follow us for more stories."
+    places = [
+        ("## Related stories\n\n# {0}", "# {0}"),
+        (f"- {{0}}\n    - {share}\n    - {{1}}", "- {0}\n    - {1}"),
+        (f"> {{0}}\n>\n> {share}\n>\n> {{1}}\n>\n> {follow}", "> {0}\n>\n> {1}"),
+        (f"> {share}\n>\n> {{0}}", "> {0}"),
+        (f"1. {{0}}\n   - {share}\n   - {follow} {{1}}\n\n     {follow} {{2}}", "1. {0}\n   - {1}\n\n     {2}"),
+        (f"{{0}}\n\n17. {share.replace('`', '')}\n\nRelated stories", "{0}"),
+    ] * 9
+    own = [[f"a{number}x{part} b{number} c{number} d{number} e{number}." for part in range(3)] for number in range(54)]
+    before, after = ([place[side].format(*each) for place, each in zip(places, own, strict=True)] for side in (0, 1))
+    assert texts_of(extract(store, site(before), languages=[])) == after
+
+
 @pytest.mark.parametrize(
     "variant",
     [
@@ -60,6 +75,8 @@ def test_copies_among_other_pages_lose_the_template_alone(store):
     [
         "\n```\nimport numpy as np\nfrom pathlib import Path as P\n```\n",
         f"\n~~~~\n```\n{PYTHON}\n~~~~\n",
+        "\n1. ```python\n   from pathlib import Path as P\n   ```\n",
+        "\n> ```\n> from pathlib import Path as P\n> ```\n",
         "\n| Name | Type | Default | Meaning |\n",
         "\n    for child in self.children: yield child\n",
         " Firm{} did not immediately respond to a request for comment. ",

@@ -204,3 +204,13 @@ def test_any_array_is_read_back(read, rows, pretty):
     result = read("a.json", json.dumps(rows, ensure_ascii=False, indent=1 if pretty else None))
     assert [{"text": each["text"], **orjson.loads(each["carried"])} for each in result.documents] == rows
     assert not drops(result)
+
+
+def test_a_payload_that_is_passed_over_is_carried_as_the_string_that_it_was(read):
+    rows = [{"text": "\ufeffé", "html": "<p>é</p>"}, {"text": "", "html": "<p>é</p>"}, {"text": "\u3000"}, {"text": 1}]
+    result = read("a.jsonl", jsonl(rows))
+    assert [(row["text"], row["html"], row["carried"]) for row in result.documents] == [
+        ("\ufeffé", None, '{"html":"<p>é</p>"}'),
+        (None, "<p>é</p>", None),
+    ]
+    assert drops(result) == [("line 3", "empty"), ("line 4", "unreadable")]

@@ -151,7 +151,7 @@ def test_the_declared_charset_is_used(read, content_type, start, encoding):
 
 
 def test_bad_bytes_in_a_page_are_an_edit(read):
-    result = read("a.warc", response(b"<p>a\xffb \xef\xbf\xbd</p>"))
+    result = read("a.warc", response(b"<p>a\xffb \xef\xbf\xbd</p>", content_type="text/html; charset=utf-8"))
     assert payloads(result) == ["<p>a\ufffdb \ufffd</p>"]
     assert result.ledger[0]["edits"] == {"undecodable_bytes": 1}
 
@@ -160,6 +160,33 @@ def test_one_bad_byte_does_not_make_a_page_pass_for_another_charset(read):
     text = "Поздравления с днем медицинского работника " * 5
     result = read("a.warc", response(b"\xff" + text.encode(), content_type="text/plain"))
     assert payloads(result) == [f"\ufffd{text}"]
+
+
+UNDECLARED = {
+    "cp1252": "The café’s résumé of costs came to £40 — a naïve estimate, as the harbour’s accountant said.",
+    "cp1250": "Příliš žluťoučký kůň úpěl ďábelské ódy, a proto jsme se rozhodli službu přepsat ještě před zimou.",
+    "cp1251": "Наша команда всю осень перестраивала службу, которая хранит показания датчиков из порта.",
+    "cp932": "私たちのチームは、港のセンサーの測定値を保存するサービスを秋の間に作り直しました。",
+    "cp949": "우리 팀은 항구의 센서 측정값을 저장하는 서비스를 가을 동안 다시 만들었습니다.",
+    "gbk": "我们的团队用整个秋天重建了存储港口传感器读数的服务，旧的服务在磁盘写满时会丢失消息。",
+    "utf-8": "½",
+}
+
+
+def test_a_page_that_declares_no_charset_is_decoded_in_the_one_that_it_has(read):
+    pages = {codec: f"<p>{text}</p>" for codec, text in UNDECLARED.items()}
+    archive = b"".join(response(page.encode(codec)) for codec, page in pages.items())
+    assert payloads(read("a.warc", archive)) == list(pages.values())
+
+
+@pytest.mark.parametrize(("encoding", "expected"), [("utf-8", "caf\ufffds"), ("windows-1251", "cafй’s")])
+def test_a_stated_encoding_wins_over_detection(read, encoding, expected):
+    assert expected in payloads(read("a.html", UNDECLARED["cp1252"].encode("cp1252"), encoding=encoding))[0]
+
+
+def test_a_page_that_is_cut_inside_a_character_stays_utf8(read):
+    text = UNDECLARED["gbk"]
+    assert payloads(read("a.html", text.encode()[:-1])) == [text[:-1] + "\ufffd"]
 
 
 def test_only_headers_on_reuse_are_kept(read):

@@ -1,43 +1,78 @@
-"""Says how likely each block is to be main text. `python -m training.extraction` fits the weights."""
+"""Tells a page's kind, and which blocks are main text. `python -m training.extraction` fits the weights."""
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from techpulse_curation.text.extracted.page.compiled import Numbers
 from techpulse_curation.text.extracted.page.features import describe, weigh
-from techpulse_curation.text.extracted.page.layout import Numbers, PageLayout
+from techpulse_curation.text.extracted.page.kinds import describe_page
+from techpulse_curation.text.extracted.page.layout import PageLayout
+from techpulse_curation.text.extracted.page.metadata import Clues
 
 WEIGHTS = Path(__file__).with_name("classifier.npz")
 
 
-class BlockClassifier(NamedTuple):
-    """A linear model takes a first look. Small networks then judge each block knowing what it made of the others."""
+class Network(NamedTuple):
+    """One hidden layer. Several networks stand side by side in it, and their answers are averaged."""
 
-    first: Numbers
-    first_bias: Numbers
     hidden: Numbers
-    """By network, unit and feature."""
+    """By feature and unit."""
     hidden_bias: Numbers
     output: Numbers
+    """By unit and network."""
     output_bias: Numbers
 
-    def beliefs(self, layout: PageLayout) -> Numbers:
-        features = with_first_look(layout, describe(layout), self.first, self.first_bias)
-        units = np.maximum(self.hidden @ features + self.hidden_bias, 0)
-        return _probability(self.output @ units + self.output_bias).mean(axis=(0, 1))
+    def __call__(self, page: Numbers, *blocks: Numbers) -> Numbers:
+        """The features come in parts, the page's first, since joining them would take as long as the product."""
+        start = len(page)
+        units = page @ self.hidden[:start] + self.hidden_bias
+        for part in blocks:
+            units, start = part @ self.hidden[start : start + part.shape[1]] + units, start + part.shape[1]
+        logits = np.maximum(units, 0, out=units) @ self.output + self.output_bias
+        return (1 + np.tanh(logits / 2).sum(axis=1) / len(self.output_bias)) / 2
 
 
-def with_first_look(layout: PageLayout, features: Numbers, weights: Numbers, bias: Numbers) -> Numbers:
-    return np.vstack((features, weigh(layout, _probability(weights @ features + bias))))
+class KindClassifier(NamedTuple):
+    weights: Numbers
+    bias: Numbers
+
+    def __call__(self, page: Numbers) -> Numbers:
+        """The probability of each of `KINDS`."""
+        logits = page @ self.weights + self.bias
+        odds = np.exp(logits - logits.max())
+        return odds / odds.sum()
+
+
+class BlockClassifier(NamedTuple):
+    """One network takes a first look. The second judges each block knowing what the first made of the others."""
+
+    kind: KindClassifier
+    first: Network
+    second: Network
+
+    def judge(self, layout: PageLayout, clues: Clues) -> tuple[Numbers, Numbers]:
+        """The probabilities of the kinds, and of the blocks."""
+        blocks = describe(layout, clues)
+        kinds = self.kind(describe_page(layout, clues, blocks))
+        page = page_features(blocks, kinds, clues)
+        return kinds, self.second(page, blocks, weigh(layout, self.first(page, blocks)))
+
+    def save(self, path: Path) -> None:
+        # Half precision is plenty, and rounds away the denormal numbers that would slow every product.
+        np.savez_compressed(path, *(array.astype(np.float16) for part in self for array in part))
+
+
+def page_features(blocks: Numbers, kinds: Numbers, clues: Clues) -> Numbers:
+    facts = (clues.is_article, clues.is_news, clues.is_thread, math.log1p(len(blocks)) / 5)
+    return np.array((*kinds.tolist(), *facts), np.float32)
 
 
 @cache
 def shipped_classifier() -> BlockClassifier:
-    with np.load(WEIGHTS) as arrays:
-        return BlockClassifier(**{name: arrays[name].astype(float) for name in BlockClassifier._fields})
-
-
-def _probability(logits: Numbers) -> Numbers:
-    return (1 + np.tanh(logits / 2)) / 2
+    with np.load(WEIGHTS) as stored:
+        arrays = [array.astype(np.float32) for array in stored.values()]
+    return BlockClassifier(KindClassifier(*arrays[:2]), Network(*arrays[2:6]), Network(*arrays[6:]))

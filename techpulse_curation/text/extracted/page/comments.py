@@ -2,43 +2,51 @@
 
 import numpy as np
 
-from techpulse_curation.text.extracted.page.layout import PageLayout
-from techpulse_curation.text.extracted.page.outline import BlockKind
-from techpulse_curation.text.extracted.page.vocabulary import HINT
+from techpulse_curation.text.extracted.page import traits as t
+from techpulse_curation.text.extracted.page.layout import PageLayout, lay_out
+from techpulse_curation.text.extracted.page.metadata import Clues
+from techpulse_curation.text.extracted.page.vocabulary import HINT, HINT_COLUMN
 
 # Bytes of prose between headline and comments. With fewer, the page is a link or a question and its discussion.
 MIN_LEAD = 300
 MIN_ARTICLE_LEAD = 20
 
 
-def without_comments(layout: PageLayout) -> PageLayout:
-    boxes = [box for box, hints in enumerate(layout.box_hints) if HINT["comment"] in hints]
-    if not boxes or layout.clues.is_thread:
+def without_comments(layout: PageLayout, clues: Clues) -> PageLayout:
+    boxes = layout.outline.boxes
+    boxes = boxes.compress((boxes["hints"] & HINT["comment"] != 0) & (boxes["start"] < boxes["end"]))
+    if not len(boxes) or clues.is_thread:
         return layout
 
-    prose_before = np.concatenate(([0], layout.prose.cumsum()))
-    wanted = np.ones(len(layout.texts), dtype=bool)
+    def since_headline(prose: np.ndarray) -> list[float]:
+        before = np.concatenate(([0], prose.cumsum()))
+        return list((before - before[layout.headline]).tolist())
+
+    prose = since_headline(layout.prose)
+    in_comments, in_article = (
+        since_headline(layout.hints[:, HINT_COLUMN[name]] * layout.prose) for name in ("comment", "article")
+    )
+
+    def follows_article(start: int) -> bool:
+        if in_comments[start] > prose[start] / 2 or (
+            layout.hints[start, HINT_COLUMN["forum"]] and not clues.is_article
+        ):
+            return False
+        return prose[start] >= MIN_LEAD or in_article[start] > MIN_ARTICLE_LEAD / 4
+
+    wanted = np.ones(len(layout.size), dtype=bool)
     reached, have_begun = 0, False
-    for box, following in zip(boxes, [*boxes[1:], None], strict=True):
-        start, end = layout.start[box], layout.end[box]
-        lead = prose_before[start] - prose_before[layout.headline]
-        if start < reached or lead < MIN_ARTICLE_LEAD:
+    starts = boxes["start"].tolist()
+    for start, end, holds, following in zip(
+        starts, boxes["end"].tolist(), boxes["holds"].tolist(), [*starts[1:], len(prose)], strict=True
+    ):
+        if start < reached or prose[start] < MIN_ARTICLE_LEAD:
             continue
         reached = end
         # A manual may have a section about comments. That holds no single comments, and has code or more text after.
-        has_entries = following is not None and layout.start[following] <= end
-        is_section = (layout.kind[start:end] == BlockKind.CODE).any() or prose_before[-1] - prose_before[end] > lead
-        if (has_entries or not is_section) and (have_begun or _follows_article(layout, start, lead)):
+        is_section = following > end and (holds & t.PRE or prose[-1] - prose[end] > prose[start])
+        if not is_section and (have_begun or follows_article(start)):
             wanted[start:end] = False
             # A mere count of comments, under the headline, does not begin them.
-            have_begun |= prose_before[end] - prose_before[start] > MIN_ARTICLE_LEAD
-    return layout if wanted.all() else PageLayout(layout.outline.keeping(wanted.tolist()), layout.clues)
-
-
-def _follows_article(layout: PageLayout, start: int, lead: float) -> bool:
-    before = slice(layout.headline, start)
-    if layout.hints[HINT["comment"], before] @ layout.prose[before] > lead / 2:
-        return False
-    if layout.hints[HINT["forum"], start] and not layout.clues.is_article:
-        return False
-    return lead >= MIN_LEAD or bool(layout.hints[HINT["article"], before] @ layout.prose[before] > MIN_ARTICLE_LEAD / 4)
+            have_begun |= prose[end] - prose[start] > MIN_ARTICLE_LEAD
+    return layout if wanted.all() else lay_out(layout.outline.keeping(wanted), clues.title)

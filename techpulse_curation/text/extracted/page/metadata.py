@@ -1,11 +1,20 @@
 """What a page says about itself."""
 
+import html
 import re
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+import numpy as np
+
+from techpulse_curation.text.extracted.page.compiled import name_key
+from techpulse_curation.text.extracted.page.dates import parse_day
+from techpulse_curation.text.extracted.page.formulas import markers
+from techpulse_curation.text.extracted.page.linked_data import LinkedData
+from techpulse_curation.text.extracted.page.outline import Outline
+from techpulse_curation.text.extracted.page.skeleton import Skeleton
+from techpulse_curation.text.extracted.page.traits import HEADLINE, STATEMENT, TYPED
 
 MAX_TITLE_CHARACTERS = 1000
 
@@ -28,94 +37,109 @@ _DATE_TAGS = (
     "date",
 )
 _THREAD_ADDRESS = re.compile(
-    r"[/.](forums?|boards?|discuss|discussions?|threads?|questions|showthread|viewtopic)[/.]|/(t|topic|comments)/\w",
-    re.I,
+    r"[/.](forums?|boards?|discuss|discussions?|threads?|questions|showthread|viewtopic)[/.]|/(t|topic|comments)/\w"
 )
-_LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
-_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/.]?(\d\d?+)[-/.]?(\d\d?)(?!\d)")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_NAME = re.compile(rf"\b({'|'.join(_MONTHS)})")
-_DAY = re.compile(r"(?<![\d:])\d\d?(?![\d:])")
-_YEAR = re.compile(r"\b(?:19|20)\d\d")
+_ITEM_TYPE = re.compile(rb"schema\.org/(\w+)")
+_WHOLE_ENTITY = re.compile(r"&#?\w{1,32};")
+_META, _LINK, _SCRIPT, _TITLE, _TIME, _HTML = map(name_key, ("meta", "link", "script", "title", "time", "html"))
+_PLACES = ("name", "stop", "label_start", "label_stop", "value_start", "value_stop")
 
 
-@dataclass(frozen=True)
-class Clues:
+class Clues(NamedTuple):
     """What helps to find the main text, besides the page's body."""
 
     title: str = ""
     summary: str = ""
+    url: str = ""
+    types: frozenset[str] = frozenset()
+    """Schema.org's, and Open Graph's in lower case."""
+    is_dated: bool = False
     is_article: bool = False
+    is_news: bool = False
     is_thread: bool = False
 
 
 class Metadata:
-    def __init__(self, tree: LexborHTMLParser) -> None:
-        self._tree = tree
-        self.all_tags = _meta_tags(tree)
-        self._tags = dict(reversed(self.all_tags))  # The first of each name.
-        scripts = tree.tags("script")
-        self._linked_data = [script.text() for script in scripts if script.attrs.get("type") == "application/ld+json"]
+    """A value is decoded only when it is asked for, since most are not."""
 
-    def clues(self, url: str | None) -> Clues:
-        tags = self._tags
-        kinds = " ".join([*self._linked_data, *(node.attrs.sget("itemtype") for node in self._tree.css("[itemtype]"))])
-        is_news = "NewsArticle" in kinds or "BlogPosting" in kinds
-        has_thread_address = _THREAD_ADDRESS.search(url or tags.get("og:url", "")) is not None
+    def __init__(self, skeleton: Skeleton) -> None:
+        self._skeleton, page, tags = skeleton, skeleton.html, skeleton.tags_with(STATEMENT)
+        stated: defaultdict[int, list[tuple[bytes, slice]]] = defaultdict(list)
+        for name, end, label, label_stop, start, stop in zip(*(tags[each].tolist() for each in _PLACES), strict=True):
+            if start < stop:
+                stated[name].append((page[label:label_stop].strip().lower(), slice(start, stop)))
+            elif name == _TIME:
+                stated[name].append((b"", slice(end + 1, max(page.find(b"<", end, end + 100), 0))))
+        self._stated = stated
+        self._tags = dict(reversed(stated[_META]))
+        self.language = self._first(_HTML)
+        self.has_formulas = any(kind.startswith(markers.SCRIPT_TYPE.encode()) for kind, _ in stated[_SCRIPT])
+        self.linked_data = LinkedData(page[place].decode() for kind, place in stated[_SCRIPT] if b"/ld" in kind)
+
+    def __contains__(self, name: str) -> bool:
+        return name.encode() in self._tags
+
+    def tag(self, name: str) -> str:
+        """The content of the first <meta> with this name, or else nothing."""
+        return self._value(place) if (place := self._tags.get(name.encode())) else ""
+
+    def all_tags(self, name: str) -> list[str]:
+        return [self._value(place) for label, place in self._stated[_META] if label == name.encode()]
+
+    def directives(self) -> Iterator[tuple[str, str]]:
+        """The <meta> tags that may be addressed to crawlers."""
+        return (
+            (name.decode(), self._value(place))
+            for name, place in self._stated[_META]
+            if b"bot" in name or b"tdm" in name
+        )
+
+    def links(self, relation: bytes) -> list[str]:
+        return [self._value(place) for rel, place in self._stated[_LINK] if relation in rel]
+
+    def clues(self, url: str | None, outline: Outline) -> Clues:
+        page, typed = self._skeleton.html, self._skeleton.tags_with(TYPED)
+        tags = (page[start:stop] for start, stop in zip(typed["start"].tolist(), typed["stop"].tolist(), strict=True))
+        item_types = map(bytes.decode, _ITEM_TYPE.findall(b" ".join(tags)))
+        types = {*self.linked_data.types, *item_types, self.tag("og:type").lower()}
+        is_post = any(kind.endswith(("NewsArticle", "BlogPosting")) for kind in types)
+        url = (url or self.canonical_url() or "").lower()
+        has_thread_address = _THREAD_ADDRESS.search(url) is not None
         return Clues(
-            title=self._title(),
-            summary=tags.get("og:description") or tags.get("description", ""),
-            is_article=is_news or tags.get("og:type") == "article",
-            is_thread="DiscussionForumPosting" in kinds or "QAPage" in kinds or (has_thread_address and not is_news),
+            title=self._title(outline),
+            summary=self.tag("og:description") or self.tag("description"),
+            url=url,
+            types=frozenset(types),
+            is_dated="article:published_time" in self,
+            is_article=is_post or "article" in types,
+            is_news=any(kind.endswith("NewsArticle") for kind in types),
+            is_thread="DiscussionForumPosting" in types or "QAPage" in types or (has_thread_address and not is_post),
         )
 
     def canonical_url(self) -> str | None:
         """As the page spells it, which may be relative."""
-        for link in self._tree.tags("link"):
-            if "canonical" in link.attrs.sget("rel").lower().split() and (address := link.attrs.sget("href").strip()):
-                return address
-        return self._tags.get("og:url")
+        return next(filter(None, self.links(b"canonical")), self.tag("og:url") or None)
 
     def date(self) -> str | None:
         """The day of publication, as YYYY-MM-DD. Only markup counts: a date in the text may be about anything."""
-        for name in _DATE_TAGS:
-            if name in self._tags and (day := _parse_day(self._tags[name])):
-                return day
-        for script in self._linked_data:
-            if (stated := _LINKED_DATA_DATE.search(script)) and (day := _parse_day(stated[1])):
-                return day
-        for time in self._tree.tags("time")[:1]:
-            return _parse_day(time.attrs.sget("datetime") or time.text())
-        return None
+        return next(filter(None, map(parse_day, self._stated_dates())), None)
 
-    def _title(self) -> str:
+    def _stated_dates(self) -> Iterator[str]:
+        yield from filter(None, map(self.tag, _DATE_TAGS))
+        yield from self.linked_data.dates()
+        yield self._first(_TIME)
+
+    def _title(self, outline: Outline) -> str:
         """Open Graph's title comes first, because it usually lacks the site's name."""
-        title = self._tags.get("og:title") or _first_text(self._tree, "title") or _first_text(self._tree, "h1")
+        title = self.tag("og:title") or self._first(_TITLE)
+        if not title:
+            headlines = np.flatnonzero(outline.boxes["traits"][outline.blocks["box"]] & HEADLINE)
+            title = re.sub("[\1-\4]", "", "".join(outline.texts(headlines[:1])))
         return " ".join(title.split())[:MAX_TITLE_CHARACTERS]
 
+    def _first(self, name: int) -> str:
+        return self._value(self._stated[name][0][1]) if self._stated[name] else ""
 
-def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:
-    """Each tag's lower-case name with its content."""
-    tags = []
-    for node in tree.tags("meta"):
-        values = node.attributes
-        name = values.get("name") or values.get("property") or values.get("itemprop") or values.get("http-equiv")
-        if name and (content := values.get("content")):
-            tags.append((name.strip().lower(), content.strip()))
-    return tags
-
-
-def _first_text(tree: LexborHTMLParser, tag: str) -> str:
-    """An icon's <title> is not the page's."""
-    return next((node.text().strip() for node in tree.tags(tag) if node.parent and node.parent.tag != "svg"), "")
-
-
-def _parse_day(stated: str) -> str | None:
-    """Reads 2026-01-31 and 31 January 2026 in their usual forms, but not 01/02/2026, which is ambiguous."""
-    stated = stated[:60].lower()
-    with suppress(ValueError):
-        if (month := _MONTH_NAME.search(stated)) and (day := _DAY.search(stated)) and (year := _YEAR.search(stated)):
-            return date(int(year[0]), _MONTHS.index(month[0]) + 1, int(day[0])).isoformat()
-        if numbers := _YEAR_FIRST.match(stated):
-            return date(*map(int, numbers.groups())).isoformat()
-    return None
+    def _value(self, place: slice) -> str:
+        """Only whole entities count, or `?a=1&copy=2` would get a copyright sign."""
+        return _WHOLE_ENTITY.sub(lambda entity: html.unescape(entity[0]), self._skeleton.html[place].decode()).strip()

@@ -1,260 +1,261 @@
-"""Flattens a parsed page into blocks of text, and the boxes (block-level elements) that hold them."""
+"""Divides a page into blocks of text, and the boxes (block-level elements) that hold them."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from itertools import accumulate, compress, pairwise
+from typing import Any, NamedTuple
 
-from selectolax.lexbor import LexborNode
+import numpy as np
+import turbohtml
+from numpy.typing import NDArray
 
-from techpulse_curation.text.extracted.page.limits import MAX_TAGS, LimitError
-from techpulse_curation.text.preformatted import is_prose, parts
-
-# A longer cell, or one of more blocks, belongs to a table that lays out the page.
-MAX_CELL_CHARACTERS = 600
-MAX_CELL_BLOCKS = 3
-
-_SKIPPED = frozenset(
-    """-comment applet audio button canvas datalist embed footer iframe img input link map meta nav noembed noframes
-    object rp rt script select source style svg template textarea title video annotation annotation-xml""".split()  # noqa: SIM905
+from techpulse_curation.text.extracted.page import traits as t
+from techpulse_curation.text.extracted.page.compiled import (
+    NEWLINE,
+    SPACE,
+    Bytes,
+    Records,
+    bytes_of,
+    helper,
+    is_digit,
+    kernel,
+    key_of,
+    name_key,
 )
-_INLINE = frozenset(
-    """a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mfrac mi mn mo mrow msqrt
-    msub msubsup msup mtext nobr picture q ruby s samp semantics small span strike strong sub sup time tt u var
-    wbr""".split()  # noqa: SIM905
+from techpulse_curation.text.extracted.page.nodes import flatten
+from techpulse_curation.text.extracted.page.roles import assign_roles
+from techpulse_curation.text.extracted.page.skeleton import Skeleton
+from techpulse_curation.text.extracted.page.writing import (
+    CODE_MARK,
+    SUBSCRIPT_MARK,
+    SUPERSCRIPT_MARK,
+    write_code,
+    write_space,
+    write_text,
 )
-_CODE_LINES = ("br", "div", "p", "li", "tr")
-_CELLS = ("td", "th")
-_PERMALINKS = frozenset("¶#§\u200b\uf0c1")
-_HIGHLIGHTED = re.compile(r"\b(?:lang(?:uage)?-(?!text|plain|none)|highlight|hljs|brush:|prettyprint|sourceCode)")
-_EXPONENT = re.compile(r"[-−]?\d")
+
+MAX_INLINE_CODE = 300
+"""A longer one is a paragraph that was set in a typewriter's font."""
+
+BLOCK = np.dtype(
+    [
+        ("hints", "i8"),  # Of the inline elements that hold most of it.
+        ("traits", "i8"),  # Of all that are in it, or stand empty before it.
+        ("box", "i4"),
+        ("start", "i4"),  # It is `text[start:stop]`.
+        ("stop", "i4"),
+        ("linked", "i4"),  # How many of its bytes are inside links.
+        ("strong", "i4"),
+        ("marked", "i4"),  # How many are inside any other inline element.
+        ("links", "i4"),
+        ("first", "i4"),  # The node of its first text.
+    ],
+    align=True,
+)
+BOX = np.dtype(
+    [
+        *((name, "i8") for name in ("tag", "look", "hints", "traits", "holds")),
+        ("node", "i4"),
+        ("parent", "i4"),
+        ("start", "i4"),  # It holds `blocks[start:end]`.
+        ("end", "i4"),
+    ],
+    align=True,
+)
+_DOLLAR, _AFTER_DELETION = ord("$"), name_key("</del>")
 
 
-class BlockKind(IntEnum):
-    PROSE = 0
-    CODE = 1
-    ROW = 2
+class Outline(NamedTuple):
+    skeleton: Skeleton
+    markup: bytes
+    """The skeleton's body, made well-formed."""
+    nodes: Records
+    boxes: Records
+    """In the order of the document, from the body on."""
+    blocks: Records
+    text: bytes
 
-
-@dataclass(slots=True)
-class Box:
-    tag: str
-    names: str
-    """Its class, id, role and itemprop, and `hidden` if it is."""
-    parent: int
-    start: int
-    end: int = 0
-    """It holds `blocks[start:end]`."""
-
-
-@dataclass(slots=True)
-class Block:
-    text: str
-    box: int
-    kind: BlockKind = BlockKind.PROSE
-    linked: int = 0
-    """How many of its characters are inside links."""
-    marked: int = 0
-    """How many are inside other inline elements."""
-
-
-@dataclass
-class Outline:
-    blocks: list[Block] = field(default_factory=list)
-    boxes: list[Box] = field(default_factory=list)
-    """In document order, from the body on. Each holds at least one block."""
-
-    def keeping(self, wanted: Sequence[bool]) -> "Outline":
+    def keeping(self, wanted: NDArray[np.bool_]) -> "Outline":
         """The same page with only some of its blocks."""
-        kept_before = [0, *accumulate(map(int, wanted))]
-        numbers = {0: 0}
-        boxes: list[Box] = []
-        for number, box in enumerate(self.boxes):
-            if (start := kept_before[box.start]) < (end := kept_before[box.end]):
-                numbers[number] = len(boxes)
-                boxes.append(Box(box.tag, box.names, numbers[box.parent], start, end))
-        blocks = compress(self.blocks, wanted)
-        return Outline([Block(old.text, numbers[old.box], old.kind, old.linked, old.marked) for old in blocks], boxes)
+        kept_before, boxes = np.concatenate(([0], wanted.cumsum())), self.boxes.copy()
+        boxes["start"], boxes["end"] = kept_before[boxes["start"]], kept_before[boxes["end"]]
+        return self._replace(boxes=boxes, blocks=self.blocks.compress(wanted))
+
+    def texts_in(self, node: int) -> list[str]:
+        """The first few texts in an element, whether or not it is part of a block. They are still escaped."""
+        inside = self.nodes[node : min(self.nodes["end"][node], node + 30)]
+        bounds = inside[["start", "stop"]][inside["traits"] & t.TEXT != 0].tolist()
+        texts = (self.markup[start : min(stop, start + 300)].decode(errors="ignore") for start, stop in bounds)
+        return [" ".join(text.split()) for text in texts if not text.isspace()]
+
+    def text_of(self, block: int) -> str:
+        return self.text[self.blocks["start"][block] : self.blocks["stop"][block]].decode()
+
+    def texts(self, chosen: Any = slice(None)) -> list[str]:
+        """With the marks of `writing`."""
+        bounds = zip(self.blocks["start"][chosen].tolist(), self.blocks["stop"][chosen].tolist(), strict=True)
+        return [self.text[start:stop].decode() for start, stop in bounds]
 
 
-def outline_of(body: LexborNode) -> Outline:
-    return _Walk().run(body)
+def outline_of(skeleton: Skeleton, *, is_fragment: bool) -> Outline:
+    markup = turbohtml.parse(skeleton.markup, encoding="utf-8", positions=False).encode()
+    markup = markup[markup.index(b"<body>") :]
+    data = bytes_of(markup)
+    nodes = flatten(data, skeleton.tags)
+    assign_roles(data, nodes, is_fragment)
+    # No element adds more bytes to the text than its tags take up in the markup.
+    boxes, blocks, text = np.empty(len(nodes), BOX), np.empty(len(nodes) + 1, BLOCK), np.empty(len(data) + 1, np.uint8)
+    box_count, block_count = _divide(data, nodes, boxes, blocks, text)
+    written = text[: blocks["start"][block_count]].tobytes()
+    return Outline(skeleton, markup, nodes, boxes[:box_count], blocks[:block_count], written)
 
 
-class _Walk:
-    """One pass over the tree, with a stack of its own because pages nest deeper than Python recurses."""
+@kernel
+def _divide(markup: Bytes, nodes: Records, boxes: Records, blocks: Records, text: Bytes) -> tuple[int, int]:
+    """`blocks[count]` is the one being written. In a table of data, the whole table is one block."""
+    count = box = box_count = index = table_end = marked = 0
+    current = -1
+    _begin_block(blocks[0], 0)
+    while index < len(nodes) or current >= 0:
+        block = blocks[count]
+        if current >= 0 and index >= nodes[current].end:
+            node = nodes[current]
+            if current == boxes[box].node:
+                count = _end_block(nodes, boxes, box, blocks, count, text)
+                boxes[box].end, box = count, boxes[box].parent
+            elif current == marked:
+                _put(block, text, _mark_of(node))
+                marked = 0
+            elif _breaks_text(node):
+                block.stop = write_space(text, block.start, block.stop)
+            current = node.parent if current else -1
+            continue
 
-    def __init__(self) -> None:
-        self.blocks: list[Block] = []
-        self.boxes = [Box("body", "", 0, 0)]
-        self.box = 0
-        self.cell_ends: dict[int, list[int]] = {}  # By the box of each open row.
-        self.pieces: list[str] = []
-        self.linked = self.marked = 0
-
-    def run(self, body: LexborNode) -> Outline:
-        pieces = self.pieces
-        stack: list[tuple[LexborNode, str]] = []
-        links = marks = elements = 0
-        node = body.first_child
-        while node is not None or stack:
-            if node is None:
-                node, tag = stack.pop()
-                if tag == "a":
-                    links -= 1
-                elif tag in _INLINE:
-                    marks -= 1
-                else:
-                    self._close_box(node)
-            elif (text := node.text_content) is not None:
-                if not (text.isspace() or (links and text in _PERMALINKS)):
-                    pieces.append(text)
-                    if links:
-                        self.linked += len(text.strip())
-                    elif marks:
-                        self.marked += len(text.strip())
-                elif pieces:
-                    pieces.append(" ")
-            elif (tag := node.tag or "") in _SKIPPED:
-                pass
-            elif (child := node.first_child) is None and tag not in _CELLS:
-                self._break_line(tag)
-            elif tag in ("pre", "listing", "xmp"):
-                self._add_code(node)
-            else:
-                if (elements := elements + 1) > MAX_TAGS:  # The parser copies misnested tags, without bound.
-                    raise LimitError(f"the page has more than {MAX_TAGS:,} tags")
-                if tag == "a":
-                    links += 1
-                elif tag in _INLINE:
-                    marks += 1
-                    if tag == "sup":
-                        self._mark_exponent(child)
-                else:
-                    self._open_box(tag)
-                stack.append((node, tag))
-                node = child
+        node, in_table = nodes[index], index < table_end
+        if node.traits & t.TEXT:
+            _add_text(markup, nodes, index, block, text)
+        elif node.traits & t.SKIPPED or (index and not node.size):
+            block.traits |= (node.traits | node.holds) & (t.PICTURE | t.FIELD)
+            if node.traits & t.CELL and (node.traits & t.DECORATIVE or not node.traits & t.SKIPPED):
+                node.written = block.stop
+            count = _pass_over(nodes, index, boxes, box, blocks, count, text, in_table or marked > 0)
+            index = node.end
+            continue
+        elif _breaks_text(node) and not in_table:
+            count = _end_block(nodes, boxes, box, blocks, count, text)
+            _open_box(boxes[box_count], node, index, box, count)
+            box, box_count, current = box_count, box_count + 1, index
+            if node.traits & t.CODE_BLOCK:
+                block = blocks[count]
+                block.first, block.stop = index, write_code(markup, nodes, index, text, block.start)
+                index = node.end
                 continue
-            node = node.next
-        self._end_block()
-        self.boxes[0].end = len(self.blocks)
-        return Outline(self.blocks, self.boxes)
-
-    def _open_box(self, tag: str) -> None:
-        if self.pieces:
-            self._end_block()
-        self.boxes.append(Box(tag, "", self.box, len(self.blocks)))
-        self.box = len(self.boxes) - 1
-
-    def _close_box(self, node: LexborNode) -> None:
-        if self.pieces:
-            self._end_block()
-        box = self.boxes[self.box]
-        if box.tag == "tr":
-            self._join_cells(self.box)
-        elif box.tag in _CELLS:
-            self.cell_ends.setdefault(box.parent, []).append(len(self.blocks))
-        box.end = len(self.blocks)
-        if box.end > box.start:
-            box.names = _names(node)
+            table_end = node.end if node.traits & t.DATA_TABLE else table_end
         else:
-            self.boxes.pop()
-        self.box = box.parent
-
-    def _mark_exponent(self, first: LexborNode | None) -> None:
-        """Or two to the power of 32 would read 232."""
-        if first and self.pieces and self.pieces[-1][-1:].isdigit() and _EXPONENT.match(first.text_content or ""):
-            self.pieces.append("^")
-
-    def _break_line(self, tag: str) -> None:
-        if not self.pieces or tag in _INLINE:
-            return
-        # The parser lets no NUL through, so it can stand for a line break until white space has been collapsed.
-        if tag == "br" and "\0" not in "".join(self.pieces[-2:]).rstrip()[-1:]:
-            self.pieces.append("\0")
-        else:
-            self._end_block()
-
-    def _end_block(self) -> None:
-        text = " ".join("".join(self.pieces).split())
-        if "\0" in text:
-            text = "\n".join(filter(None, map(str.strip, text.split("\0"))))
-        if text:
-            self.blocks.append(Block(text, self.box, BlockKind.PROSE, self.linked, self.marked))
-        self.pieces.clear()
-        self.linked = self.marked = 0
-
-    def _add_code(self, pre: LexborNode) -> None:
-        self._open_box("pre")
-        code = _code_text(pre)
-        if is_prose(code) and not _names_a_language(pre):
-            self.blocks += (
-                Block(text, self.box, BlockKind.CODE if coded else BlockKind.PROSE) for text, coded in parts(code)
-            )
-        elif code and not _is_line_numbers(code):
-            self.blocks.append(Block(code, self.box, BlockKind.CODE))
-        self._close_box(pre)
-
-    def _join_cells(self, row: int) -> None:
-        """Makes one block of a row of data."""
-        start, ends = self.boxes[row].start, self.cell_ends.pop(row, [])
-        bounds = list(pairwise([start, *ends]))
-        if not ends or ends[-1] != len(self.blocks) or any(end - first > MAX_CELL_BLOCKS for first, end in bounds):
-            return
-        blocks = self.blocks[start:]
-        texts = [" ".join(block.text for block in self.blocks[first:end]) for first, end in bounds]
-        continues_table = (
-            start > self.boxes[self.boxes[row].parent].start and self.blocks[start - 1].kind == BlockKind.ROW
-        )
-        if (
-            sum(map(bool, texts)) < (1 if continues_table else 2)
-            or any(block.kind != BlockKind.PROSE for block in blocks)
-            or max(map(len, texts)) > MAX_CELL_CHARACTERS
-        ):
-            return
-        line = " | ".join(text.replace("\n", " ").replace("|", "\\|") for text in texts)
-        linked, marked = sum(block.linked for block in blocks), sum(block.marked for block in blocks)
-        self.blocks[start:] = [Block(f"| {line} |", row, BlockKind.ROW, linked, marked)]
-        del self.boxes[row + 1 :]
+            current = index
+            block.traits |= node.traits
+            block.links += node.traits & t.LINK != 0
+            if _breaks_text(node) or _stands_apart(markup, nodes, index, block, text):
+                node.written = block.stop = write_space(text, block.start, block.stop)
+            elif not marked and _mark_of(node):
+                _put(block, text, _mark_of(node))
+                marked = index
+        index += 1
+    return box_count, count
 
 
-def _names(node: LexborNode) -> str:
-    values = node.attributes
-    if not values:
-        return ""
-    style = values.get("style")
-    hidden = "hidden" in values or (style and "display:none" in style.replace(" ", ""))
-    names = (values.get("class"), values.get("id"), values.get("role"), values.get("itemprop"), hidden and "hidden")
-    return " ".join([name for name in names if name])
+@helper
+def _breaks_text(node: Any) -> bool:
+    return bool((node.traits | node.holds) & (t.BLOCK | t.CODE_BLOCK | t.DISPLAY))
 
 
-def _code_text(pre: LexborNode) -> str:
-    """Highlighters end lines with <br> or wrap each in a <div>, as often as they use a newline."""
-    for node in reversed(pre.css(f"{', '.join(_CODE_LINES)}, button, script, style, span.lineno, span.linenos")):
-        if node.tag not in _CODE_LINES:
-            node.decompose()
-        elif node.tag == "br" or not _ends_line(node):
-            node.insert_after("\n")
-    return pre.text().replace("\xa0", " ").rstrip().lstrip("\n")
+@helper
+def _mark_of(node: Any) -> int:
+    if node.traits & t.CODE and node.size <= MAX_INLINE_CODE and not node.holds & t.TEX:
+        return CODE_MARK
+    return SUPERSCRIPT_MARK if node.traits & t.SUPERSCRIPT else SUBSCRIPT_MARK if node.traits & t.SUBSCRIPT else 0
 
 
-def _names_a_language(pre: LexborNode) -> bool:
-    """A highlighter's mark, which a comment of any length has too."""
-    marked = filter(None, (pre, pre.css_first("code"), pre.parent))
-    return any(_HIGHLIGHTED.search(node.attrs.sget("class")) for node in marked)
-
-
-def _is_line_numbers(code: str) -> bool:
-    numbers = code.split() if code[-1].isdigit() else []
-    return len(numbers) > 2 and all(number == str(line) for line, number in enumerate(numbers, 1))
-
-
-def _ends_line(node: LexborNode) -> bool:
-    if node.next and node.next.text_content == "\n":
+@helper
+def _stands_apart(markup: Bytes, nodes: Records, index: int, block: Any, text: Bytes) -> bool:
+    """Outside a sentence, a style sheet sets labels apart, as in <span>Price</span><span>$5</span>."""
+    node, first = nodes[index], nodes[index + 1]
+    parent = nodes[node.parent]
+    if key_of(markup, node.start - 6, node.start) == _AFTER_DELETION:  # Or 10 and 20 would read 1020.
         return True
-    while node.last_child:
-        node = node.last_child
-        if node.tag in _CODE_LINES:  # It has been ended already.
-            return True
-    return (node.text_content or "").endswith("\n")
+    if block.stop - block.start < 2 or parent.traits & t.OWN_TEXT or node.within & (t.PARAGRAPH | t.CODE):
+        return False
+    if not first.traits & t.TEXT or _mark_of(node):
+        return False
+    before, after = text[block.stop - 1], markup[first.start]
+    if 65 <= after <= 90 or after == _DOLLAR:
+        return bool(97 <= before <= 122 or is_digit(before))
+    return bool(97 <= before <= 122 and is_digit(after))
+
+
+@helper
+def _add_text(markup: Bytes, nodes: Records, index: int, block: Any, text: Bytes) -> None:
+    node, before = nodes[index], block.stop
+    if not node.size:
+        block.stop = write_space(text, block.start, before) if node.stop > node.start else before
+        return
+    block.stop = write_text(markup, node, text, block.start, before, False)
+    block.first = block.first or index
+    block.traits |= node.within & (t.ANCHOR | t.EXTERNAL | t.BUTTON)
+    if node.within & t.LINK:
+        block.linked += block.stop - before
+    elif node.within & t.STRONG:
+        block.strong += block.stop - before
+    elif nodes[node.parent].traits & t.INLINE:
+        block.marked += block.stop - before
+
+
+@helper
+def _pass_over(
+    nodes: Records, index: int, boxes: Records, box: int, blocks: Records, count: int, text: Bytes, one_line: bool
+) -> int:
+    """An element without text can still part words, lines or blocks. Two line breaks end a block."""
+    node, block = nodes[index], blocks[count]
+    inside = 0 if node.traits & t.SKIPPED else node.traits | node.holds
+    if not inside & (t.BLOCK | t.BREAK) or one_line:
+        if inside & (t.BLOCK | t.BREAK | t.TEXT) or node.traits & t.BLOCK:
+            block.stop = write_space(text, block.start, block.stop)
+    elif inside & t.BLOCK or (block.stop > block.start and text[block.stop - 1] == NEWLINE):
+        return _end_block(nodes, boxes, box, blocks, count, text)
+    elif block.stop > block.start:
+        block.stop -= text[block.stop - 1] == SPACE
+        _put(block, text, NEWLINE)
+    return count
+
+
+@helper
+def _put(block: Any, text: Bytes, byte: int) -> None:
+    text[block.stop] = byte
+    block.stop += 1
+
+
+@helper
+def _open_box(box: Any, node: Any, index: int, parent: int, start: int) -> None:
+    box.tag, box.look, box.hints, box.traits, box.holds = node.tag, node.look, node.hints, node.traits, node.holds
+    box.node, box.parent, box.start, box.end = index, parent, start, start
+
+
+@helper
+def _begin_block(block: Any, start: int) -> None:
+    block.hints = block.traits = block.box = block.linked = block.strong = block.marked = block.links = block.first = 0
+    block.start = block.stop = start
+
+
+@helper
+def _end_block(nodes: Records, boxes: Records, box: int, blocks: Records, count: int, text: Bytes) -> int:
+    """Returns how many blocks are finished."""
+    block = blocks[count]
+    while block.stop > block.start and (text[block.stop - 1] == SPACE or 9 <= text[block.stop - 1] <= NEWLINE):
+        block.stop -= 1
+    if block.stop == block.start:
+        block.linked = block.strong = block.marked = block.links = block.first = 0
+        return count
+    block.box, holder = box, nodes[block.first].parent
+    for _ in range(4):
+        if holder > boxes[box].node:
+            block.hints |= nodes[holder].hints * (3 * nodes[holder].size > block.stop - block.start)
+            holder = nodes[holder].parent
+    _begin_block(blocks[count + 1], block.stop)
+    return count + 1

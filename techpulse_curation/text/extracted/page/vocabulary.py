@@ -1,80 +1,102 @@
 """Words that hint at what a part of a page is for. What each hint is worth is fitted, and none names a site."""
 
-import re
-from functools import lru_cache
+from techpulse_curation.text.extracted.page.compiled import lexicon
 
-# In a box's tag, class, id or role.
+# In an element's tag, class, id or role.
 BOX_HINTS = {
-    "article": "article story entry blog news hentry",
-    "body": "body articlebody text prose markdown rich richtext wysiwyg copy paragraph",
-    "content": "content contents",
+    "article": "article story entry blog news hentry artikel articulo noticia",
+    "body": "body prose markdown rich richtext rte wysiwyg copy paragraph editor",
+    "text": "text txt texto texte",
+    "content": "content contents inhalt contenu contenido conteudo",
     "main": "main primary",
-    "manual": "doc docs document documentation section sect chapter reference api docblock guide",
-    "post": "post posts postbody",
+    "manual": "doc docs document documentation sect chapter reference api docblock guide",
+    "section": "section",
+    "post": "post posts",
     "thread": "thread question answer answers message messages msg bb cooked",
     "forum": "forum forums topic discussion bbpress",
-    "comment": "comment comments commentlist disqus respond comentario comentarios commentaires commenti kommentare",
+    "comment": "comment comments disqus respond comentario comentarios commentaires commenti kommentare",
     "reply": "reply replies response responses",
-    "aside": "aside sidebar side rail complementary secondary widget widgets",
-    "header": "header head masthead banner hero top",
-    "footer": "footer foot bottom contentinfo copyright legal disclaimer",
-    "menu": "nav navigation navbar menu breadcrumb breadcrumbs crumbs toc pagination pager dropdown toolbar tabs skip",
-    "related": "related recommended popular trending ticker latest recent more teaser card similar next prev previous",
-    "promotion": "ad ads advert advertisement promo sponsor sponsored newsletter subscribe subscription signup cta",
-    "sharing": "share sharing social follow like likes reactions vote votes rating feedback",
-    "overlay": "cookie cookies consent privacy gdpr modal popup dialog overlay tooltip login alert notice noscript",
-    "hidden": "hidden hide sr screen invisible none",
+    "aside": "aside sidebar side rail complementary secondary",
+    "widget": "widget widgets",
+    "header": "header head masthead banner top",
+    "hero": "hero intro introduction",
+    "footer": "footer foot bottom contentinfo copyright legal disclaimer disclosure colophon",
+    "menu": "nav navi navigation navbar menu megamenu dropdown toolbar skip drawer offcanvas",
+    "trail": "breadcrumb breadcrumbs crumbs pagination pager",
+    "contents": "toc",
+    "related": "related recommended recommendations popular trending ticker latest recent similar next prev previous",
+    "more": "more",
+    "card": "card cards teaser tile item",
+    "carousel": "carousel slider swiper slick slide slides marquee",
+    "promotion": "ad ads advert advertisement adsbygoogle promo sponsor sponsored",
+    "invitation": "newsletter subscribe subscription signup cta optin contact",
+    "sharing": "share sharing sharedaddy social follow like likes reactions vote votes feedback",
+    "overlay": "cookie cookies consent privacy gdpr modal popup dialog overlay tooltip login",
+    "notice": "alert notice note warning admonition callout",
+    "hidden": "hidden hide sr screen invisible none mobile",
     "caption": "caption figcaption credit credits",
-    "picture": "figure image img photo gallery media video slide",
-    "byline": "author byline bio meta metadata date time timestamp info details tags tag category",
-    "member": "user username profile postprofile avatar poster member stats",
+    "picture": "figure image img photo gallery media video",
+    "author": "author authors byline bio",
+    "byline": "meta metadata date time timestamp tags tag category categories",
+    "details": "info details specs specifications features feature",
+    "member": "user username profile avatar poster member stats",
     "signature": "signature sig",
     "quote": "blockquote quote",
     "embed": "tweet twitter instagram embed",
-    "title": "title headline heading subtitle dek summary excerpt description standfirst lead",
-    "control": "form button btn actions controls search edit",
+    "title": "title headline heading subtitle",
+    "summary": "dek summary excerpt description desc standfirst lead",
+    "control": "form button btn actions controls search edit label",
     "list": "ul ol dl list",
     "table": "table",
     "code": "pre code highlight example",
+    "product": "product products pdp",
+    "price": "price prices pricing",
+    "shop": "cart checkout shipping wishlist variant swatch quantity",
+    "filter": "filter filters facet facets sort refinement",
+    "collection": "collection plp listing results archive catalog",
+    "review": "review reviews rating ratings testimonial testimonials",
+    "panel": "faq faqs accordion tab tabs tabpanel collapse toggle",
 }
 
 # Among the first words of a block.
 TEXT_HINTS = {
-    "invitation": "subscribe newsletter sign follow share click login log register join download email contact",
-    "legal": "copyright rights reserved cookies cookie privacy terms policy javascript browser advertisement",
-    "pointer": "related read more also next previous see popular latest recommended",
+    "subscription": "subscribe newsletter newsletters inbox unsubscribe abonnieren abonnez suscríbete подписаться",
+    "account": "sign login log register account password anmelden",
+    "sharing": "follow share facebook twitter linkedin instagram pinterest whatsapp teilen partager compartir",
+    "invitation": "click join download email contact call book schedule demo started",
+    "legal": "copyright © rights reserved privacy terms policy affiliate commission disclaimer",
+    "browser": "cookies cookie javascript browser loading error advertisement sponsored",
+    "related": "related also popular latest recommended recent similar trending articles posts stories",
+    "pointer": "read more next previous see view learn back skip continue",
     "credit": "photo image getty credit source reporting editing images",
-    "stamp": "posted published updated edited ago joined posts wrote said am pm",
+    "stamp": "posted published updated edited ago joined wrote am pm min",
+    "month": "january february march april june july august september october november december jan feb oct nov dec",
+    "author": "author writer editor journalist reporter",
     "comment": "comment comments reply replies responses",
+    "shop": "cart shipping sale stock buy shop returns checkout price",
+    "review": "review reviews stars rating verified",
+    "section": "faq faqs frequently conclusion summary overview description features specifications references",
+    "contents": "contents tags categories filter sort menu search",
+    "we": "we our us",
+    "you": "you your",
+    "i": "i my",
 }
 
-HINT = {name: number for number, name in enumerate(BOX_HINTS)}
+HINT = {name: 1 << number for number, name in enumerate(BOX_HINTS)}
+HINT_COLUMN = {name: number for number, name in enumerate(BOX_HINTS)}
 
-# Such a class says what a box has or is about, not what it is.
-_STATE_PREFIXES = ("has-", "no-", "with-", "tag-", "category-")
-# These count inside a longer word too.
-_UNMISTAKABLE = re.compile("signature|footer|sidebar|related|caption|cookie|newsletter|breadcrumb|menu|content")
-_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-
-
-def _by_word(hints: dict[str, str]) -> dict[str, int]:
-    return {word: number for number, words in enumerate(hints.values()) for word in words.split()}
-
-
-_BOX_HINT = _by_word(BOX_HINTS)
-TEXT_HINT = {
-    f"{word}{mark}".encode(): hint for word, hint in _by_word(TEXT_HINTS).items() for mark in ("", ":", ".", ",")
-}
+NEUTRAL, STATE = 1 << 61, 1 << 62
+BOX_WORDS = lexicon(
+    {HINT[name]: words for name, words in BOX_HINTS.items()}
+    | {
+        # These only help to take a word such as `sitefooter` apart.
+        NEUTRAL: "site page sub left right box bar wrap wrapper container area block inner outer link links",
+        # A class that begins so says what an element has or how it looks, not what it is.
+        STATE: "has no with tag category overflow justify items bg font border align rounded outline pointer",
+    }
+)
+TEXT_WORDS = lexicon({1 << number: words for number, words in enumerate(TEXT_HINTS.values())})
 
 
-@lru_cache(maxsize=20_000)
-def box_hints(tag: str, names: str) -> frozenset[int]:
-    return _name_hints(tag).union(*map(_name_hints, names.split()))
-
-
-@lru_cache(maxsize=50_000)
-def _name_hints(name: str) -> frozenset[int]:
-    if name.startswith(_STATE_PREFIXES):
-        return frozenset()
-    words = [*map(str.lower, _NAME_PART.findall(name)), *_UNMISTAKABLE.findall(name)]
-    return frozenset(_BOX_HINT[word] for word in words if word in _BOX_HINT)
+def hints(names: str) -> int:
+    return sum(HINT[name] for name in names.split())

@@ -1,5 +1,6 @@
 """Cuts a host's template out of its pages."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.text.extracted.templates.phrases import Phrases
 from techpulse_curation.text.extracted.templates.sampling import host_keys
+from techpulse_curation.text.markup import one_without_markup
 
 LONG_RUN_WORDS = 16
 """No figure of speech is this long."""
@@ -24,6 +26,10 @@ MAX_PROSE_CAPITALS = 0.3
 
 _SENTENCE_ENDS = tuple(mark.encode() for mark in '.!?"”。')
 _BATCH_BYTES = 2**21
+_LINE_END = re.compile(rb"[ \t\r]*+(?:\n|\Z)")
+_EMPTY_QUOTED, _QUOTED_WORDS = re.compile(rb" *+>[ >]*+\n"), re.compile(rb"\n *+>[ >]*+[^\n]")
+
+Cut = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,9 @@ class Run(NamedTuple):
     start: int
     end: int
     """In bytes from the start of the text."""
+    first_line: int
+    last_line: int
+    """Where its first and last lines start, after their marks."""
     words: int
     share: float
     """Of the host's pages, for its commonest phrase."""
@@ -70,7 +79,7 @@ def remove_templates(documents: pa.Table, templates: Templates) -> tuple[pa.Arra
             text, runs = texts[first + number], list(found)
             own_words = word_counts[number] - sum(run.words for run in runs)
             cuts = [run for run in runs if _is_template(run, text, own_words)]
-            texts[first + number] = _without(cuts, text)
+            texts[first + number] = _without([cut for run in cuts for cut in _with_marks(run, text)], text)
             removed[first + number] = sum(run.words for run in cuts)
     return pa.array(texts, pa.string()), removed
 
@@ -89,8 +98,9 @@ def _recurring_runs(phrases: Phrases, templates: Templates) -> Iterator[Run]:
     texts = phrases.first_words.searchsorted(words, side="right") - 1
     opens = np.flatnonzero(np.append(True, (words[1:] > reach[:-1]) | (texts[1:] != texts[:-1])))
     firsts, stops, texts = words[opens], np.maximum.reduceat(reach, opens), texts[opens]
-    starts, ends = phrases.starts[firsts] - phrases.offsets[texts], phrases.ends[stops - 1] - phrases.offsets[texts]
-    columns = (texts, starts, ends, stops - firsts, np.maximum.reduceat(shares, opens))
+    starts, ends, lines = phrases.starts[firsts], phrases.ends[stops - 1], phrases.lines.starts
+    places = np.array([starts, ends, *lines[lines.searchsorted([starts, ends - 1], "right") - 1]])
+    columns = (texts, *(places - phrases.offsets[texts]), stops - firsts, np.maximum.reduceat(shares, opens))
     return map(Run, *(column.tolist() for column in columns))
 
 
@@ -99,7 +109,8 @@ def _is_template(run: Run, text: bytes, own_words: int) -> bool:
     if run.words >= LONG_RUN_WORDS:
         return run.words < max(ARTICLE_WORDS, own_words) or not _is_prose(text[run.start : run.end])
 
-    before, after = text[max(run.start - 40, 0) : run.start].rstrip(b" "), text[run.end : run.end + 40].lstrip(b" ")
+    start = _line_start(text, run.start) if _opens_line(run, text) else run.start
+    before, after = text[max(start - 40, 0) : start].rstrip(b" "), text[run.end : run.end + 40].lstrip(b" ")
     opens_sentence = not before or before.endswith((b"\n", *_SENTENCE_ENDS))
     closes_sentence = not after or after.startswith(b"\n") or text.endswith(_SENTENCE_ENDS, 0, run.end)
     if opens_sentence and closes_sentence:
@@ -109,25 +120,50 @@ def _is_template(run: Run, text: bytes, own_words: int) -> bool:
 
 
 def _is_prose(passage: bytes) -> bool:
-    words = passage.decode().split() or [""]
+    words = one_without_markup(passage.decode()).split() or [""]
     return sum(word[:1].isupper() for word in words) <= MAX_PROSE_CAPITALS * len(words)
 
 
-def _without(cuts: list[Run], text: bytes) -> bytes:
+def _opens_line(run: Run, text: bytes) -> bool:
+    return run.start - run.first_line < 40 and not text[run.first_line : run.start].strip()
+
+
+def _line_start(text: bytes, at: int) -> int:
+    return text.rfind(b"\n", 0, at) + 1
+
+
+def _with_marks(run: Run, text: bytes) -> list[Cut]:
+    """A line that loses all its words loses its marks too, and a quotation an empty line that then parts nothing."""
+    if not _opens_line(run, text):
+        return [(run.start, run.end)]
+    start, end = _line_start(text, run.start), run.end
+    if not _LINE_END.match(text, end):
+        lines_above = [(start, _line_start(text, end) - 1)] if run.last_line > run.start else []
+        return [*lines_above, (max(run.start, run.last_line), end)]
+
+    above = _line_start(text, max(start - 1, 0))
+    if _EMPTY_QUOTED.fullmatch(text, above, start) and not _QUOTED_WORDS.match(text, end):
+        start = above
+    elif not text[above:start].strip() and (below := _EMPTY_QUOTED.match(text, end + 1)):
+        end = below.end() - 1
+    return [(start, end)]
+
+
+def _without(cuts: list[Cut], text: bytes) -> bytes:
     """Where a cut is closed, the wider of its two breaks remains, with the indentation of what follows."""
     if not cuts:
         return text
-    bounds = [0, *(edge for run in cuts for edge in (run.start, run.end)), len(text)]
+    bounds = [0, *(edge for cut in cuts for edge in cut), len(text)]
     kept: list[bytes] = []
-    breaks = 0
+    breaks, margin = 0, b""
     for start, end in zip(bounds[::2], bounds[1::2], strict=True):
         piece = text[start:end]
         content = piece.strip()
         if not content:
             continue
         gap, trail = piece[: len(piece) - len(piece.lstrip())], piece[len(piece.rstrip()) :]
-        indentation = gap.rpartition(b"\n")[2] if b"\n" in gap or start == 0 else b""
+        indentation = gap.rpartition(b"\n")[2] if b"\n" in gap or start == 0 else margin
         separator = (b"\n" * max(breaks, gap.count(b"\n")) or b" ") if kept else b""
         kept += [separator, indentation, content]
-        breaks = trail.count(b"\n")
+        breaks, margin = trail.count(b"\n"), trail.rpartition(b"\n")[2] if b"\n" in trail else b""
     return b"".join(kept)

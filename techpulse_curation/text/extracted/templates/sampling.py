@@ -29,7 +29,9 @@ def host_keys(documents: pa.Table) -> NDArray[np.uint64]:
 
 def list_pages(documents: pa.Table) -> Listing:
     """The documents that could be sampled, in 24 bytes each. The caller knows the shard."""
-    data, offsets = utf8_buffers(documents["text"])
+    from techpulse_curation.text.markup import without_markup  # Only workers need Numba, which is slow to import.
+
+    data, offsets = utf8_buffers(without_markup(documents["text"]))
     listing = np.zeros(documents.num_rows, LISTING)
     listing["host"], listing["size"], listing["row"] = host_keys(documents), np.diff(offsets), range(len(listing))
     listing["checksum"] = [crc32(data[start:end].data) for start, end in pairwise(offsets)]

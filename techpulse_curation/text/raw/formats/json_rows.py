@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import SchemaValidator, core_schema
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.text.raw.charsets import utf8_text
@@ -29,6 +29,13 @@ class JsonLines(Framed):
     def columns(self) -> Columns:
         return Columns(self.recipe)
 
+    @cached_property
+    def _parser(self) -> SchemaValidator:
+        """Unlike orjson, it keeps long integers whole, and can give a payload as bytes without making a `str` of it."""
+        payload = core_schema.union_schema([core_schema.bytes_schema(), core_schema.any_schema()], mode="left_to_right")
+        fields = dict.fromkeys(self.columns.sure_payloads, core_schema.typed_dict_field(payload, required=False))
+        return SchemaValidator(core_schema.typed_dict_schema(fields, extra_behavior="allow"), {"cache_strings": "keys"})
+
     def take(self) -> bytes:
         return self.cursor.take_through(b"\n")
 
@@ -36,12 +43,12 @@ class JsonLines(Framed):
         if _BLANK.match(frame):
             return None
         try:
-            row, surrogates = from_json(frame, cache_strings="keys"), 0  # Unlike orjson, it keeps long integers whole.
+            row, surrogates = self._parser.validate_json(frame), 0
         except ValueError:
             row, surrogates = _parse_leniently(frame)
         if not isinstance(row, dict):
             raise Dropped(UNREADABLE, "valid JSON, but not an object")
-        record = self.columns.record(row)
+        record = self.columns.record(row, encoded=True)
         record.edits = {"lone_surrogates": surrogates} if surrogates else {}
         return record
 

@@ -49,11 +49,16 @@ def fill_from_response(record: Record, message: bytes, recipe: RawSettings) -> N
 
 
 def headers_on_reuse(headers: Mapping[str, str]) -> dict[str, str]:
-    """The only ones that are stored. Others may hold cookies."""
-    return {name: value for name, value in headers.items() if name == "x-robots-tag" or name.startswith("tdm-")}
+    """The only ones that are stored. Others may hold cookies. The Internet Archive passes on a site's with a prefix."""
+    named = ((name.removeprefix("x-archive-orig-"), value) for name, value in headers.items())
+    kept: dict[str, str] = {}
+    for name, value in named:
+        if name == "x-robots-tag" or name.startswith("tdm-"):
+            kept[name] = f"{kept[name]}\n{value}" if name in kept else value
+    return kept
 
 
-def fill_from_payload(record: Record, body: bytes, content_type: str, encoding: str) -> None:
+def fill_from_payload(record: Record, body: bytes, content_type: str, encoding: str | None) -> None:
     is_html = _textual_kind(content_type, body) == HTML
     payload, record.edits = decode_page(body, content_type, encoding)
     record.holding(payload, is_html=is_html)

@@ -9,6 +9,7 @@ import re
 from techpulse_curation.text.raw.formats.base import Framed, Unsupported
 from techpulse_curation.text.raw.formats.responses import fill_from_payload, fill_from_response, split_headers
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record, too_large
+from techpulse_curation.text.schema import WARC_DATE
 
 _USUAL_HEADER_BYTES, _MAX_HEADER_BYTES = 2**12, 2**17
 _NEXT_RECORD = b"\nWARC/"
@@ -103,5 +104,7 @@ class Warc(Framed):
             fill_from_response(record, block, self.recipe)
         else:
             fill_from_payload(record, block, content_type, "utf-8" if kind == "conversion" else self.recipe.encoding)
+        if date := headers.get(WARC_DATE):
+            record.headers = {**(record.headers or {}), WARC_DATE: date[:40]}
         if cause := headers.get("warc-truncated"):
             record.detail = f"the crawler stored only the beginning ({cause[:40]})"

@@ -1,6 +1,7 @@
 """MediaWiki's XML dumps."""
 
 import re
+from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from urllib.parse import quote
@@ -8,14 +9,17 @@ from xml.etree import ElementTree
 
 from techpulse_curation.engine.isolation import Isolated, StepFailure
 from techpulse_curation.text.raw.formats.base import Framed
+from techpulse_curation.text.raw.formats.wiki_calls import WikiPage
 from techpulse_curation.text.raw.formats.wikitext import prose
 from techpulse_curation.text.raw.pieces import Piece, RecordRange
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
+from techpulse_curation.times import utc_time
 
 _HEAD_BYTES = 2**16
 _BASE = re.compile(r"<base>(https?://[^/<]+/(?:wiki/)?)")
 # Links into these show a picture or file the page, in words that differ from one language to the next.
 _FILE_OR_CATEGORY = re.compile(r'<namespace key="(?:-2|6|14)"[^<>]*+>([^<]++)<')
+_NOT_ENGLISH = re.compile(r'xml:lang="(?!en\b|simple)')
 # Each part of a single stream unpacks all that lies before it, so more would cost more than they save.
 _STREAM_PARTS = 8
 _LINE_END = re.compile(rb"\r?\n")
@@ -25,12 +29,13 @@ class Wikipedia(Framed):
     unit = "page"
 
     @cached_property
-    def _site(self) -> tuple[str | None, frozenset[str]]:
-        """The address that titles are added to, and the namespaces whose links are no prose."""
+    def _site(self) -> tuple[str | None, WikiPage]:
+        """The address that titles are added to, and what all pages have in common."""
         with Piece(self.piece.source, self.recipe).open() as cursor:
             head = cursor.peek(_HEAD_BYTES).decode(errors="replace").partition("<page>")[0]
         base = _BASE.search(head)
-        return base[1] if base else None, frozenset(map(str.lower, _FILE_OR_CATEGORY.findall(head)))
+        hidden_links = frozenset(map(str.lower, _FILE_OR_CATEGORY.findall(head)))
+        return base[1] if base else None, WikiPage(hidden_links, is_english=not _NOT_ENGLISH.search(head))
 
     def spans(self, size: int) -> list[RecordRange]:
         """Parsing is so much slower than unpacking that even a single stream is worth dividing."""
@@ -60,16 +65,18 @@ class Wikipedia(Framed):
         except ElementTree.ParseError as error:
             raise Dropped(UNREADABLE, f"broken or cut XML: {error}") from error
 
-        base, hidden = self._site
+        base, common = self._site
         title = page.findtext("title") or ""
         url = base and base + quote(title.replace(" ", "_"), safe=";@$!*(),/~:")
         record = Record(source_id=page.findtext("id"), url=url, title=title or None)
         wikitext = page.findtext("revision[last()]/text") or ""
+        saved = utc_time(page.findtext("revision[last()]/timestamp"))
+        context = common._replace(title=title, saved=date.fromisoformat(saved[:10]) if saved else None)
         try:
             if page.find("redirect") is not None or wikitext[:9].upper() == "#REDIRECT":
                 raise Dropped("redirect")
             if (namespace := page.findtext("ns", "0")) != "0":
                 raise Dropped("not_article", f"namespace {namespace[:10]}")
-            return record.holding(Isolated("the wikitext parser", prose)(wikitext, hidden), is_html=False)
+            return record.holding(Isolated("the wikitext parser", prose)(wikitext, context), is_html=False)
         except (Dropped, StepFailure) as drop:
             return Record(source_id=record.source_id, url=url, reason=drop.reason, detail=drop.detail)

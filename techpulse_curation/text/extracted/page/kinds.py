@@ -1,0 +1,57 @@
+"""Describes a whole page in numbers, from which the classifier tells its kind."""
+
+import re
+
+import numpy as np
+
+from techpulse_curation.text.extracted.page.compiled import Numbers
+from techpulse_curation.text.extracted.page.features import PAGE_COLUMNS
+from techpulse_curation.text.extracted.page.layout import PageLayout
+from techpulse_curation.text.extracted.page.metadata import Clues
+
+KINDS = ("article", "thread", "documentation", "service", "product", "collection", "listing")
+
+_TYPES = [
+    frozenset(names.split())
+    for names in (
+        "Article NewsArticle BlogPosting",
+        "TechArticle APIReference",
+        "Product ProductGroup product",
+        "CollectionPage ItemList OfferCatalog product.group",
+        "Service LocalBusiness ProfessionalService",
+        "FAQPage",
+        "website",
+    )
+]
+_ADDRESS_WORDS = [
+    frozenset(words.split())
+    for words in (
+        "blog blogs news article articles post posts insights story",
+        "docs doc documentation manual reference api wiki guide learn tutorial developer developers man",
+        "product products p dp item",
+        "collections collection category categories c shop",
+        "service services solutions consulting",
+        "tag tags topics page archive search best top",
+    )
+]
+_WORD = re.compile("[a-z]+")
+_DATED = re.compile(r"/(?:19|20)\d\d[/-]")
+
+
+def describe_page(layout: PageLayout, clues: Clues, blocks: Numbers) -> Numbers:
+    """`blocks` are the features of its blocks, which are averaged with the weight on prose, and on every block."""
+    url = clues.url[:500].partition("?")[0].rstrip("/")
+    words, path = set(_WORD.findall(url)), url.split("/")[3:]
+    count, prose = len(blocks), float(layout.prose.sum())
+    facts = [
+        *(not clues.types.isdisjoint(types) for types in _TYPES),
+        *(not words.isdisjoint(telling) for telling in _ADDRESS_WORDS),
+        *(bool(url) and len(path) == depth for depth in range(3)),
+        min(path[-1].count("-"), 8) / 8 if path else 0,
+        bool(path) and path[-1] in _ADDRESS_WORDS[0],
+        _DATED.search(url) is not None,
+        *(clues.is_article, clues.is_thread, clues.is_dated),
+        *np.log1p((count, prose / 100)) / 5,
+    ]
+    means = np.array((layout.prose / prose, np.full(count, 1 / count)), np.float32) @ blocks[:, :PAGE_COLUMNS]
+    return np.concatenate((facts, np.sqrt(means.ravel())), dtype=np.float32)

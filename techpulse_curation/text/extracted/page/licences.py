@@ -1,0 +1,94 @@
+"""The licence that a page declares."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from techpulse_curation.text.extracted.page.metadata import Metadata
+from techpulse_curation.text.extracted.page.outline import Outline
+from techpulse_curation.text.extracted.page.traits import LICENCE
+from techpulse_curation.text.extracted.page.vocabulary import HINT
+
+_LICENCE_TAGS = ("license", "licence", "dcterms.license", "dc.rights", "dc.rights.uri", "dcterms.rights", "copyright")
+_ADDRESS = re.compile(rb"""\shref=["']?([^\s"']*)""", re.I)
+_DECLARING = re.compile(rb"""\srel=["']?[\w ]{0,60}license""", re.I)
+_BLOCK_START = re.compile(rb"(?s).*(?=<(?:p|div|li|td|figcaption|footer)\b)")
+_PICTURE_CREDIT = re.compile(rb"caption|credit|flickr|[>( ](?:photo|foto|image|picture|icon|music|bild)s?[ :]", re.I)
+_GRANT = re.compile(
+    "licensed|under\\b|unter |lizenziert|licenci|licenç|sous |采用|<img|>\\s*(?:cc|creative)".encode(), re.I
+)
+_GRANT_FOR_THE_PAGE = re.compile(
+    rb"\b(?:text|content|contributions|this (?:work|page|site|post|article|documentation))\b"
+    rb"[^.]{0,80} under [^.]{0,20}$",
+    re.I,
+)
+_WRITTEN_NAMES = (b"CC BY", b"CC-BY", b"Creative Commons Attr", b"GNU Free Doc")
+_TAG = re.compile(rb"<[^<>]*+>?")
+_CONTEXT_BYTES, _LAST_BYTES, _MOST_ELEMENTS = 300, 10_000, 20
+_CREATIVE_COMMONS = re.compile(
+    r"(?:creativecommons\.org/licenses/|\bcc[ _-]|creative commons )(by|attribution)\b([a-z\d .,–-]{0,60})"
+)
+_TERMS = {"nc": r"\bnc\b|non-?commercial", "sa": r"\bsa\b|share[ -]?alike", "nd": r"\bnd\b|no[ -]?deriv"}
+_OTHERS = {
+    "cc0": r"publicdomain/zero|\bcc[ -]?0\b",
+    "public-domain": r"creativecommons\.org/(?:licenses/)?publicdomain|^public domain$",
+    "gfdl": r"\bg?fdl\b|gnu free documentation",
+    "agpl": r"\bagpl",
+    "lgpl": r"\blgpl",
+    "gpl": r"\bgpl",
+    "apache": r"apache\.org/licenses|\bapache[ -](?:2|licen)",
+    "mit": r"licenses?/mit\b|^(?:the )?mit(?: licen[cs]e|$)",
+    "bsd": r"licenses?/bsd|^bsd(?:[ -]\d| licen[cs]e|$)",
+    "ogl": r"open.government.licen",
+}
+
+
+def licence_of(stated: Metadata, outline: Outline) -> str | None:
+    """`other` is one that the page declares, and that has no short name."""
+    found = [
+        *((address, True) for address in stated.links(b"license")),
+        *((address, False) for address in stated.links(b"copyright")),
+        *((value, True) for value in stated.linked_data.values("license", "url", "@id", "name")),
+        *((stated.tag(name), False) for name in _LICENCE_TAGS if name in stated),
+        *_linked_licences(outline),
+        *((name, False) for name in _written_licences(outline)),
+    ]
+    named = next(filter(None, (_short_name(value) for value, _ in found)), None)
+    return named or ("other" if any(value and is_declared for value, is_declared in found) else None)
+
+
+def _linked_licences(outline: Outline) -> Iterator[tuple[str, bool]]:
+    """From the end of the page. A link may also credit a picture, or only mention a licence."""
+    for index in np.flatnonzero(outline.nodes["traits"] & LICENCE != 0)[:-_MOST_ELEMENTS:-1].tolist():
+        node = outline.nodes[index]
+        tag, before = outline.skeleton.tag(node["source"]), _before(outline, node["start"])
+        after, is_declared = outline.markup[node["stop"] : node["stop"] + 40], _DECLARING.search(tag) is not None
+        is_granted = is_declared or (b"creativecommons" in tag and _GRANT.search(before + after))
+        is_of_a_picture = _PICTURE_CREDIT.search(before) or outline.nodes["hints"][node["parent"]] & HINT["caption"]
+        if is_granted and not is_of_a_picture and (address := _ADDRESS.search(tag)):
+            yield address[1].decode(errors="ignore"), is_declared
+            yield " ".join(outline.texts_in(index)), False
+
+
+def _written_licences(outline: Outline) -> Iterator[str]:
+    """Near the end of the page, as in "Text is available under the…", with or without a link."""
+    for name in _WRITTEN_NAMES:
+        if (at := outline.markup.rfind(name, -_LAST_BYTES)) >= 0:
+            before = _before(outline, at)
+            if _GRANT_FOR_THE_PAGE.search(_TAG.sub(b"", before)) and not _PICTURE_CREDIT.search(before):
+                yield outline.markup[at : at + 100].partition(b"<")[0].decode(errors="ignore")
+
+
+def _before(outline: Outline, at: int) -> bytes:
+    """The markup from the start of its block."""
+    before = outline.markup[max(at - _CONTEXT_BYTES, 0) : at]
+    return before[block.end() :] if (block := _BLOCK_START.match(before)) else before
+
+
+def _short_name(stated: str) -> str | None:
+    """From its address or its name, without the version: `cc-by-sa` for CC BY-SA 4.0."""
+    stated = stated[:1000].lower()
+    if found := _CREATIVE_COMMONS.search(stated):
+        return "-".join(["cc-by", *(term for term, pattern in _TERMS.items() if re.search(pattern, found[2]))])
+    return next((name for name, pattern in _OTHERS.items() if re.search(pattern, stated)), None)
