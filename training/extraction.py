@@ -27,6 +27,7 @@ from techpulse_curation.text.extracted.page.outline import Outline
 from techpulse_curation.text.extracted.page.parsing import parse
 from techpulse_curation.text.extracted.page.skeleton import skeleton_of
 from techpulse_curation.text.extracted.page.vocabulary import hints
+from techpulse_curation.text.extracted.page.writing import without_marks
 from training.networks import fit_network
 
 FIRST = {"networks": 1, "units": 8, "epochs": 2, "dropout": 0.4}
@@ -71,7 +72,7 @@ def examples_of(page: dict[str, Any]) -> Iterator[Example]:
     if not len(outline.blocks):
         return
     layout = without_comments(lay_out(outline, clues.title), clues)
-    words = [words_of(re.sub("[\1-\4]", "", text)) for text in layout.outline.texts()]
+    words = [words_of(without_marks(text)) for text in layout.outline.texts()]
     is_main, lengths = _label(words, page["gold"]), np.array([len(each) for each in words])
     if lengths @ is_main < 0.2 * len(words_of(page["gold"])) or not is_main.any():  # A script had added the rest.
         return

@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 HANG_SECONDS = 10
 
@@ -27,36 +27,19 @@ class Input(NamedTuple):
         return self.start + self.unit * (size // max(len(self.unit), 1)) + self.end
 
 
-_untimed_seconds = 0.0
-
-
-def untimed(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For a library's part in a target, if it is known not to be linear."""
-
-    def call(*arguments: Any, **options: Any) -> Any:
-        global _untimed_seconds
-        started = time.thread_time()
-        try:
-            return function(*arguments, **options)
-        finally:
-            _untimed_seconds += time.thread_time() - started
-
-    return call
-
-
 def cpu_seconds(function: Callable[[str], object], text: str) -> float:
     def interrupt(*_: object) -> None:
         raise Hang
 
     previous = signal.signal(signal.SIGVTALRM, interrupt)
     signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
-    started = time.thread_time() - _untimed_seconds
+    started = time.thread_time()
     try:
         function(text)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
-    return time.thread_time() - _untimed_seconds - started
+    return time.thread_time() - started
 
 
 def is_linear(function: Callable[[str], object], text: Input, size: int) -> bool:

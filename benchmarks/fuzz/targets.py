@@ -21,7 +21,7 @@ from techpulse_curation.text.classified import form
 from techpulse_curation.text.extracted.cleaning import clean
 from techpulse_curation.text.extracted.language import identify, language_model
 from techpulse_curation.text.extracted.opt_out import find_opt_out
-from techpulse_curation.text.extracted.page import reading
+from techpulse_curation.text.extracted.page.reading import read_page
 from techpulse_curation.text.markup import Keep, one_without_markup
 from techpulse_curation.text.prose import prose_of
 from techpulse_curation.text.raw.formats.wikitext import prose
@@ -69,10 +69,6 @@ def _read_response(message: str) -> None:
 def _read_wikitext(text: str) -> None:
     with suppress(ParserError, RecursionError):  # The page is then `unreadable`.
         prose(text)
-
-
-def _read_page(html: str) -> None:
-    reading.read_page(html)
 
 
 def _read_prose(text: str) -> None:
@@ -159,7 +155,7 @@ TARGETS = {
         ),
     ),
     "pages": Target(
-        _read_page,
+        read_page,
         [_PAGE],
         _fragments(
             """<p> </p> <div> </div> <b> </b> <a> </a> <table> </table> <tr> <td> <li> <pre> </pre> <br> <sup> <h1>

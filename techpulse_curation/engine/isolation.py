@@ -163,7 +163,8 @@ def _answer(pickled: bytes, calls: list[tuple[tuple[Any, ...], float]]) -> Any:
     """A step that cannot be loaded stops the run, and drops no documents."""
     try:
         function = pickle.loads(pickled)
-        getattr(function, "prepare", int)()
+        if hasattr(function, "prepare"):
+            function.prepare()
     except Exception as error:
         return error if isinstance(error, UserError) else UserError(f"a step cannot be loaded: {error!r}")
     results: list[tuple[str | None, Any]] = []

@@ -5,12 +5,6 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-FENCED = (
-    r"(?ms:^(?P<margin>(?:[ \t>]|(?:[-*+]|\d++[.)]) )*+)(?P<fence>`{3,}+)[^`\n]*+\n"
-    r"(?P<code>.*?)(?:^[ \t>]*+(?P=fence)|\Z))"
-)
-"""A fenced block, which may stand in a list or a quotation."""
-
 _LEAST_PROSE_CHARACTERS = 150
 _LEAST_PROSE_SHARE = 0.6
 _SHORTEST_MEAN_LINE = 24

@@ -5,8 +5,6 @@ from collections import Counter
 from functools import cache
 from typing import TYPE_CHECKING
 
-from techpulse_curation.text.preformatted import FENCED
-
 if TYPE_CHECKING:
     from ftfy import TextFixerConfig
 
@@ -15,7 +13,10 @@ _ENTITY = "&#?[0-9A-Za-z]{1,24};"
 # UTF-8 that was read as a Western, Central European, Cyrillic, Mac or DOS code page: a lead byte, then another.
 _MOJIBAKE = "[Â-ôĂĹĐ][\xa0-¿ŒœŠšŸŽžƒˆ˜–-™\ufffd]|[ÃÂ] |[РСГв][\xa0-¿ЂЃЉ-Џђѓљ-џ–-™]|‚Ä|[√¬][\xa0-ÿ†-≥]|ΓÇ|├[\xa0-ÿƒ⌐│-▓]"
 _DAMAGE = re.compile(f"{_CONTROL}|{_ENTITY}|{_MOJIBAKE}")
-_FENCED_OR_BLANK_LINES = re.compile(rf"{FENCED}|\n{{3,}}")
+# A fenced block may stand in a list or a quotation.
+_FENCED_OR_BLANK_LINES = re.compile(
+    r"^(?:[ \t>]|(?:[-*+]|\d++[.)]) )*+(?P<fence>`{3,}+)[^`\n]*+\n.*?(?:^[ \t>]*+(?P=fence)|\Z)|\n{3,}", re.M | re.S
+)
 
 MAY_NEED_CLEANING = f"{_DAMAGE.pattern}|\r|\n\n\n"
 """The cheap test, for RE2 to make in one pass over all texts."""

@@ -65,11 +65,7 @@ def without_line_numbers(code: str) -> str:
         numbers = [int(found[1]) for found in numbered]
         if len(numbers) == len(lines) and _count_up(numbers) and any(found[2] for found in numbered):
             lines = [found[2] for found in numbered]
-            margin = (
-                min(len(line) - len(line.lstrip(" ")) for line in lines if line.strip())
-                if any(map(str.strip, lines))
-                else 0
-            )
+            margin = min((len(line) - len(line.lstrip(" ")) for line in lines if line.strip()), default=0)
             lines = [line[margin:] for line in lines]
     # An empty line's element holds a space, or it would have no height.
     return "\n".join("" if line == " " else line for line in lines).replace(_MARK, "").rstrip()

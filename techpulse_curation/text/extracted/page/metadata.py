@@ -15,6 +15,7 @@ from techpulse_curation.text.extracted.page.linked_data import LinkedData
 from techpulse_curation.text.extracted.page.outline import Outline
 from techpulse_curation.text.extracted.page.skeleton import Skeleton
 from techpulse_curation.text.extracted.page.traits import HEADLINE, STATEMENT, TYPED
+from techpulse_curation.text.extracted.page.writing import without_marks
 
 MAX_TITLE_CHARACTERS = 1000
 
@@ -134,7 +135,7 @@ class Metadata:
         title = self.tag("og:title") or self._first(_TITLE)
         if not title:
             headlines = np.flatnonzero(outline.boxes["traits"][outline.blocks["box"]] & HEADLINE)
-            title = re.sub("[\1-\4]", "", "".join(outline.texts(headlines[:1])))
+            title = without_marks("".join(outline.texts(headlines[:1])))
         return " ".join(title.split())[:MAX_TITLE_CHARACTERS]
 
     def _first(self, name: int) -> str:

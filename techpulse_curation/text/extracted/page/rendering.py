@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from techpulse_curation.text.backticks import code_block, code_span
 from techpulse_curation.text.extracted.page import traits as t
 from techpulse_curation.text.extracted.page.code import code_language, is_gutter, without_line_numbers
 from techpulse_curation.text.extracted.page.compiled import Records, name_key
@@ -24,7 +25,6 @@ _CODE, _SUPERSCRIPT, _SUBSCRIPT = map(chr, (CODE_MARK, SUPERSCRIPT_MARK, SUBSCRI
 # Neighbours with one mark are one piece, as where each token of some code has an element.
 _MARKED = re.compile(r"([\x01-\x03])( ?)((?:[^\x01-\x03]++|\1\1)*+)(?:\1|\Z)")
 _NO_SCRIPT = re.compile(r"(?:st|nd|rd|th|[eè]re?|[eè]me|es?|o|a|tm|sm|\W+|\[.*\]|.*\w{3} .*)", re.I)
-_BACKTICKS = re.compile("`+")
 _NO_MARGIN = Margin("", "", 0, False)
 
 
@@ -59,7 +59,7 @@ def _paragraphs(outline: Outline, chosen: list[int], markdown: bool) -> Iterator
             # Mail archives and RFCs put whole articles inside <pre>.
             is_text = not language and not (traits | boxes["holds"][place]) & t.HIGHLIGHTER and is_prose(code)
             for part, is_code in parts(code) if is_text else [(code, True)] * bool(code):
-                yield _fenced(part, language * markdown) if is_code else part, _NO_MARGIN
+                yield code_block(part, language * markdown) if is_code else part, _NO_MARGIN
         elif traits & t.DATA_TABLE:
             if table := table_text(outline, chosen[place], spell, with_rule=markdown):
                 yield table, _NO_MARGIN
@@ -102,7 +102,7 @@ def _spelt_piece(markdown: bool, found: re.Match[str]) -> str:
     if not text:
         return space + after
     if mark == _CODE and markdown:
-        text = f"{_backticks(text, 1)} {text} {_backticks(text, 1)}" if "`" in text else f"`{text}`"
+        text = code_span(text)
     elif mark != _CODE and not space:
         before = found.string[found.start() - 1 : found.start()]
         text = _script(mark, text, before) if before.isalnum() or before in (")", _SUBSCRIPT, _SUPERSCRIPT) else text
@@ -121,13 +121,3 @@ def _script(mark: str, text: str, before: str) -> str:
         return text
     sign = "^" if mark == _SUPERSCRIPT else "_"
     return f"{sign}{text}" if text.lstrip("-−+").replace(".", "").isalnum() else f"{sign}({text})"
-
-
-def _fenced(code: str, language: str) -> str:
-    fence = _backticks(code, 3)
-    return f"{fence}{language}\n{code}\n{fence}"
-
-
-def _backticks(text: str, fewest: int) -> str:
-    """More than any run inside the text."""
-    return "`" * (max(fewest, max(map(len, _BACKTICKS.findall(text))) + 1) if "`" in text else fewest)

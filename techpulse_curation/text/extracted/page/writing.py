@@ -11,6 +11,11 @@ CODE_MARK, SUPERSCRIPT_MARK, SUBSCRIPT_MARK, NUMBER_MARK = b"\1\2\3\4"
 MAX_TOOLBAR = 24
 
 _AMPERSAND, _A, _L, _G, _HASH, _LESS, _GREATER, _RETURN = b"&alg#<>\r"
+_NO_MARKS = dict.fromkeys((CODE_MARK, SUPERSCRIPT_MARK, SUBSCRIPT_MARK, NUMBER_MARK))
+
+
+def without_marks(text: str) -> str:
+    return text.translate(_NO_MARKS)
 
 
 @helper

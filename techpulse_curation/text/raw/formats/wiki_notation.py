@@ -2,6 +2,8 @@
 
 import re
 
+from techpulse_curation.text.backticks import code_block, code_span
+
 _PLAIN = "0123456789+-−=()"
 _RAISED, _LOWERED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾"), str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
 _NO_EXPONENT = re.compile(r"st|nd|rd|th|e|er|re|ème|[^\w+−-]*|\[.*\]", re.DOTALL)
@@ -32,14 +34,9 @@ def formula(tex: str, *, display: bool = False) -> str:
 
 def inline_code(code: str) -> str:
     code = " ".join(code.split())
-    mark, space = _longer_than_any_backticks(code, 1), " " * ("`" in code)
-    return code and mark + space + code + space + mark
+    return code and code_span(code)
 
 
 def fenced_code(code: str, language: str) -> str:
-    code, fence = code.rstrip().lstrip("\r\n"), _longer_than_any_backticks(code, 3)
-    return code and f"{fence}{language}\n{code}\n{fence}"
-
-
-def _longer_than_any_backticks(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+    code = code.rstrip().lstrip("\r\n")
+    return code and code_block(code, language)
