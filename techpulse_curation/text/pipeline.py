@@ -9,6 +9,7 @@ from techpulse_curation.text.contents import fingerprints, preview
 from techpulse_curation.text.deduped import ExactCopies, KeepSurvivors, NearCopies, SemanticCopies
 from techpulse_curation.text.exported import WriteDataset
 from techpulse_curation.text.extracted.capture import CaptureTime
+from techpulse_curation.text.extracted.directives.step import RemoveDirectives
 from techpulse_curation.text.extracted.main_text import MainText
 from techpulse_curation.text.extracted.steps import Language, RefuseOptOuts, RemoveTemplates, Repair
 from techpulse_curation.text.filtered.curator_steps import CuratorFilters, CuratorModifiers
@@ -19,8 +20,8 @@ from techpulse_curation.text.synthetic.step import WriteSamples
 
 TEXT = Pipeline("text", [
     Stage("raw", [ReadSources], usual_drop=0.5),
-    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, Repair, RemoveTemplates, Language, Rules],
-          usual_drop=0.8),
+    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, RemoveDirectives, Repair, RemoveTemplates, Language,
+                        Rules], usual_drop=0.8),
     Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, KeepSurvivors], usual_drop=0.7),
     Stage("filtered", [CuratorModifiers, YourSteps, CuratorFilters, Heuristics, Toxicity, FastTextQuality,
                        Contamination, Redact, Rules], usual_drop=0.7),

@@ -15,8 +15,8 @@ from techpulse_curation.text.schema import RAW
 class ReadSources(ReadFiles[RawSettings]):
     """Reads every record of the crawl's files, with its text or its page."""
 
-    revision = 5
-    libraries = ("mwparserfromhell", "resiliparse", "w3lib")
+    revision = 6
+    libraries = ("feedparser", "mwparserfromhell", "pypdfium2", "python-calamine", "resiliparse", "w3lib")
     schema = RAW
     reasons = terms(
         unreadable=Reason(
@@ -27,7 +27,9 @@ class ReadSources(ReadFiles[RawSettings]):
         redirect=Reason("It is an HTTP 3xx response, or a wiki's redirect."),
         http_error=Reason("It is any other response but a whole 2xx one."),
         image=Reason("It is an image."),
-        pdf=Reason("It is a PDF file."),
+        pdf=Reason("It is a PDF file, and was stored by a release that did not read those."),
+        scanned_pdf=Reason("It is a PDF file whose pages are pictures, with no text to read."),
+        encrypted_pdf=Reason("It is a PDF file that needs a password."),
         not_text=Reason("It is neither HTML nor plain text."),
         revisit=Reason("It is the crawler's note that it had seen the content before."),
         segmented=Reason("It is one part of a WARC record that the crawler divided, and parts are not joined."),
@@ -37,6 +39,9 @@ class ReadSources(ReadFiles[RawSettings]):
     edits = terms(
         lone_surrogates="Halves of UTF-16 pairs in JSON, each replaced with U+FFFD.",
         undecodable_bytes="Bytes that are invalid in a page's charset, replaced with U+FFFD.",
+        running_heads="A PDF file's running headers, footers and page numbers, which were removed.",
+        joined_words="Words that a PDF file broke at the end of a line, and that were joined.",
+        ambiguous_date="A table's date that could be read in more than one way, and stays in `carried` as typed.",
     )
 
     def files(self) -> dict[str, str]:

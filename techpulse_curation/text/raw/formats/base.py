@@ -27,6 +27,11 @@ class Format(ABC):
     def __init__(self, piece: Piece, cursor: Cursor) -> None:
         self.piece, self.recipe, self.cursor = piece, piece.recipe, cursor
 
+    @classmethod
+    def recognises(cls, head: bytes, text: str) -> bool:
+        """Whether a file is surely of this format, given its first bytes, unpacked, and those as text."""
+        return False
+
     @abstractmethod
     def records(self) -> Iterator[Record]: ...
 

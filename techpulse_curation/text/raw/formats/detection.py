@@ -9,12 +9,16 @@ from techpulse_curation.sources.files import TEXT_SUFFIXES
 from techpulse_curation.text.raw.charsets import as_utf8, file_codec
 from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.cursor import Cursor
+from techpulse_curation.text.raw.formats.arrow import Arrow
 from techpulse_curation.text.raw.formats.base import Format, Unsupported
 from techpulse_curation.text.raw.formats.delimited import Delimited
 from techpulse_curation.text.raw.formats.documents import HtmlFile, TextFile, TextLines
+from techpulse_curation.text.raw.formats.feeds import Feed
 from techpulse_curation.text.raw.formats.json_rows import JsonItems, JsonLines
 from techpulse_curation.text.raw.formats.media import NOT_TEXT, kind_by_signature, looks_binary, looks_like_page
 from techpulse_curation.text.raw.formats.parquet import Parquet
+from techpulse_curation.text.raw.formats.pdf.reader import Pdf
+from techpulse_curation.text.raw.formats.stack_exchange import StackExchange
 from techpulse_curation.text.raw.formats.warc import Warc
 from techpulse_curation.text.raw.formats.wikipedia import Wikipedia
 from techpulse_curation.text.raw.pieces import Piece
@@ -81,7 +85,9 @@ def _by_signature(head: bytes, text: str) -> type[Format] | None:
         return Warc
     if head.startswith((b"PAR1\x15", b"PAR1\0")):
         return Parquet
-    return Wikipedia if _WIKI.match(text) else None
+    if _WIKI.match(text):
+        return Wikipedia
+    return next((kind for kind in (Pdf, Arrow, Feed, StackExchange) if kind.recognises(head, text)), None)
 
 
 def _text_format(piece: Piece, text: str) -> type[Format]:

@@ -1,0 +1,1 @@
+"""Markdown and reStructuredText, without what only their site generator reads."""
