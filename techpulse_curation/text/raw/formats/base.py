@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
-from typing import ClassVar
+from tempfile import TemporaryFile
+from typing import BinaryIO, ClassVar
 
+from techpulse_curation.sources.compression import BLOCK_BYTES
 from techpulse_curation.text.raw.cursor import Cursor
 from techpulse_curation.text.raw.pieces import Piece, RecordRange
 from techpulse_curation.text.raw.records import UNSUPPORTED, Dropped, Record
@@ -38,6 +40,19 @@ class Format(ABC):
     def spans(self, size: int) -> list[RecordRange]:
         """Cuts the file into parts of about so many bytes, if it can be cut."""
         return [RecordRange()]
+
+    @contextmanager
+    def seekable(self) -> Iterator[BinaryIO]:
+        """The content from its start, for a library that jumps about in it.
+
+        That is the file itself if it is plain. One that is compressed, or a member of an archive, is unpacked to a
+        temporary copy, as far as any damage. This uses the cursor up, so it can be done only once.
+        """
+        with self.piece.source.file.open() if self.cursor.plain else TemporaryFile() as stream:
+            while not self.cursor.plain and (block := self.cursor.peek(BLOCK_BYTES)):
+                self.cursor.advance(stream.write(block))
+            stream.seek(0)
+            yield stream
 
 
 class Framed(Format):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import repeat
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -69,18 +68,10 @@ class Parquet(Format):
 
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
-        with self.piece.source.file.open() if self.cursor.plain else self._unpacked() as stream:
+        with self.seekable() as stream:
             if (file := _read_footer(stream)) is None:
                 raise UserError(f"{self.piece.location} is unreadable: its Parquet footer is lost or damaged")
             yield file
-
-    @contextmanager
-    def _unpacked(self) -> Iterator[BinaryIO]:
-        """Parquet is read from its end, so one that was compressed as a whole needs a copy."""
-        with TemporaryFile() as copy:
-            while block := self.cursor.peek(BLOCK_BYTES):
-                self.cursor.advance(copy.write(block))
-            yield copy
 
 
 def _read_footer(stream: BinaryIO) -> pq.ParquetFile | None:
