@@ -20,7 +20,7 @@ from techpulse_curation.store import DeviceRequest, Manifest, Storage
 from techpulse_curation.store.tombstones import tombstones, unfinished
 
 if TYPE_CHECKING:
-    from techpulse_curation.lineage import diff_results, tables, whatif
+    from techpulse_curation.lineage import diff_results, forecasts, tables
     from techpulse_curation.operations import blend, publish, session
     from techpulse_curation.operations.removal import lift, prune, results
     from techpulse_curation.operations.run import CrawlRun, Refresh
@@ -108,11 +108,13 @@ class Store:
         """Why a document is in or out. It takes our id, the input's own id, or the URL."""
         return explain.explain(self._storage, str(id_or_url))
 
-    def whatif(self, crawl: str, settings: Settings = None, *, recipe: Place | None = None) -> "whatif.Forecasts":
-        """What other thresholds or rules would drop or keep. It runs nothing and writes nothing."""
+    def whatif(
+        self, crawl: str | None = None, settings: Settings = None, *, recipe: Place | None = None
+    ) -> "forecasts.Forecasts":
+        """What other thresholds or rules would drop or keep, in one crawl or in all. It runs nothing and writes nothing."""
         from techpulse_curation.lineage.whatif import whatif
 
-        return whatif(self._storage, crawl, self._request(recipe, settings, keep_steps=False))
+        return self._done(whatif(self._storage, crawl, self._request(recipe, settings, keep_steps=False)))
 
     def diff(self, before: str, after: str | None = None, *, pipeline: str = DEFAULT.name) -> "diff_results.Difference":
         """Each side is `KEY` or `KEY@VERSION`. A key alone stands for its crawl's last two versions."""

@@ -37,7 +37,7 @@ def explain(
 
 
 def whatif(
-    crawl: Annotated[str, typer.Option(metavar="KEY", help="The crawl to try the change on.")],
+    crawl: CrawlFilter = None,
     assignments: Assignments = None,
     recipe: RecipeOption = None,
     as_json: JsonFlag = False,

@@ -14,7 +14,7 @@ from techpulse_curation.store import KEPT, Mask, Rule, StoredFile, with_columns
 from techpulse_curation.store.ledger import DROPPED, EVIDENCE, LEDGER, SPLIT, nonzero_by_document
 from techpulse_curation.store.payloads import references
 from techpulse_curation.store.rules import apply_rules
-from techpulse_curation.store.schema import IDENTITY, document_id
+from techpulse_curation.store.schema import IDENTITY, SOURCE, document_id
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,8 @@ class Batch:
                 **self.evidence,
             }
         ).cast(LEDGER)
+        if SOURCE.name in self.documents.column_names:
+            ledger = ledger.append_column(SOURCE.name, self.documents[SOURCE.name])
         if with_canonical:
             ledger = ledger.append_column("canonical_url", self.documents["canonical_url"])
         if signals:

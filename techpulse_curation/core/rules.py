@@ -15,10 +15,12 @@ from techpulse_curation.core.section import Section
 from techpulse_curation.core.step import Step
 from techpulse_curation.core.work import Task, Work
 from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.licences import is_licence_column
 from techpulse_curation.store import Manifest, Row, Rule
 from techpulse_curation.store.ledger import reason_of_rule
 from techpulse_curation.store.rows import carried_columns
 from techpulse_curation.store.rules import label_of
+from techpulse_curation.store.schema import SOURCE
 from techpulse_curation.times import utc_time
 
 _LONGEST_LABEL = 200
@@ -99,8 +101,9 @@ class Rules(Step[RulesSettings]):
             labels = tuple(filter(None, wanted.one_of)) if wanted.one_of else None
             required = None not in wanted.one_of if wanted.one_of else None
             reason = reason_of_rule(name)
+            short_names = True if labels and is_licence_column(name) else None
             rules += [
-                Rule(reason, name, wanted.at_least, wanted.at_most, labels, required),
+                Rule(reason, name, wanted.at_least, wanted.at_most, labels, required, short_names=short_names),
                 Rule(reason, name, top=wanted.top),
             ]
         return [rule for rule in rules if rule.requirement or rule.top]
@@ -131,6 +134,8 @@ class Rules(Step[RulesSettings]):
             raise UserError(f"{job.stage.key_prefix}rules names {twins[0][0]}; did you mean {twins[0][1]}?")
         known |= {each.name for each in job.stage.schema if each.name not in _CONTENT and not each.type.num_fields}
         first = self.store.current(job.pipeline.assets[0], job.crawl)
+        known |= {SOURCE.name} if first and first.by_source else set()
+        known |= {name for stage in job.pipeline for step in stage.steps for name in step.carries}
         carried = self._carried_names(first) if first and "carried" in job.stage.schema.names else iter(())
         while unknown := sorted(self.settings.rules.keys() - known):
             if (more := next(carried, None)) is None:

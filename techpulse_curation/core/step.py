@@ -48,6 +48,8 @@ class Step(Generic[SettingsT]):
     """The key that turns the step on, if it can be off."""
     schema: ClassVar[pa.Schema | None] = None
     """The columns that the stage stores, if this step changes them."""
+    carries: ClassVar[Collection[str]] = ()
+    """The columns that it may add to the input's own, in `carried`."""
     checks: ClassVar[Sequence["Check"]] = ()
 
     is_source: ClassVar[bool] = False

@@ -15,7 +15,7 @@ from techpulse_curation.core import Batch, Job, Task, Work
 from techpulse_curation.store import FORGOTTEN, Manifest, Mask, Origin, Rule, Shard, Storage, fingerprint, with_columns
 from techpulse_curation.store.ledger import EVIDENCE, reasons_beyond
 from techpulse_curation.store.manifest import REVISION
-from techpulse_curation.store.schema import IDENTITY
+from techpulse_curation.store.schema import IDENTITY, SOURCE
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _without(store: Storage, shard: Shard, ids: Collection[str], blanked: list[s
     reasons = reasons_beyond(ledger, ())
     edits = [dict(each) for each in ledger["edits"].to_pylist()]
     signals = pa.table(ledger["signals"]) if "signals" in ledger.column_names else pa.table({})
-    addresses = [name for name in (*IDENTITY.names, "canonical_url") if name in ledger.column_names]
+    addresses = [name for name in (*IDENTITY.names, SOURCE.name, "canonical_url") if name in ledger.column_names]
     yield Batch(
         with_columns(aligned, **{name: ledger[name] for name in addresses}),
         signals={name: _blank(signals[name], gone) for name in signals.column_names},

@@ -15,7 +15,7 @@ from techpulse_curation.core import Batch, Job, Map, Task
 from techpulse_curation.store import FORGOTTEN, KEPT, Rule, Shard, StoredFile, Tally
 from techpulse_curation.store.ledger import SPLIT
 from techpulse_curation.store.payloads import FOLDER, PAYLOAD, payload_files
-from techpulse_curation.store.schema import conform, content_bytes, rows_digest
+from techpulse_curation.store.schema import SOURCE, conform, content_bytes, rows_digest
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import Contents
 
@@ -97,14 +97,28 @@ class ShardWriter:
             parts=len(batch) - len(handed),
             digest=rows_digest(kept),
             has_payloads=bool(payloads),
-            tally=Tally(
-                documents_in=ledger.num_rows,
-                documents_out=kept.num_rows,
-                dropped=pc.sum(pc.not_equal(ledger["outcome"], KEPT)).as_py(),
-                bytes_out=content_bytes(kept),
-                reasons=Counter(pc.list_flatten(ledger["reasons"]).to_pylist()),
-            ),
+            tally=_tally(ledger, kept),
+            by_source=_tallies_by_source(ledger, kept) if SOURCE.name in kept.column_names else {},
         )
+
+
+def _tally(ledger: pa.Table, kept: pa.Table) -> Tally:
+    return Tally(
+        documents_in=ledger.num_rows,
+        documents_out=kept.num_rows,
+        dropped=pc.sum(pc.not_equal(ledger["outcome"], KEPT)).as_py(),
+        bytes_out=content_bytes(kept),
+        reasons=Counter(pc.list_flatten(ledger["reasons"]).to_pylist()),
+    )
+
+
+def _tallies_by_source(ledger: pa.Table, kept: pa.Table) -> dict[str, Tally]:
+    names = sorted(ledger[SOURCE.name].unique().to_pylist())
+
+    def rows_of(name: str, table: pa.Table) -> pa.Table:
+        return table.filter(pc.equal(table[SOURCE.name], name)) if len(names) > 1 else table
+
+    return {name: _tally(rows_of(name, ledger), rows_of(name, kept)) for name in names}
 
 
 def _screened(batch: Batch, screen: TakedownScreen, contents: Contents) -> Batch:

@@ -1,6 +1,7 @@
 """Whether a crawl is unlike those before it."""
 
 from collections import Counter
+from itertools import islice
 from math import sqrt
 
 from techpulse_curation.lineage.mix import domain_mix
@@ -14,17 +15,28 @@ _STANDARD_ERRORS = 3
 
 
 def drift(store: Storage, manifest: Manifest, limit: float) -> list[str]:
-    """How the asset's drop ratio or domain mix is further than `limit` from that of the last few crawls together."""
-    asset, crawl = manifest.origin.asset, manifest.origin.crawl
-    keys = [key for key in store.partitions(asset) if key < crawl][-EARLIER_CRAWLS:]
-    earlier = list(filter(None, (store.current(asset, key) for key in keys)))
-    if not earlier:
-        return []
-    found = [_drop_ratio_drift(manifest.tally, Tally.total(each.tally for each in earlier), limit)]
-    if asset == pipeline_of(asset).measuring("domain"):
-        usual = sum((domain_mix(store, each).seen for each in earlier), Counter[str]())
-        found.append(_mix_drift(domain_mix(store, manifest).seen, usual, limit))
-    return [f"{asset} of crawl {crawl} drifts from earlier crawls: {each}" for each in found if each]
+    """How the asset's drop ratio or domain mix is further than `limit` from that of the last few crawls together.
+
+    A named source is compared with itself alone, and a crawl that names none with those that name none.
+    """
+    asset, crawl, store = manifest.origin.asset, manifest.origin.crawl, store.cached()
+    keys, faults = [key for key in store.partitions(asset) if key < crawl], []
+    for source, tally in _tallies(manifest).items():
+        latest_first = filter(None, (store.current(asset, key) for key in reversed(keys)))
+        earlier = list(islice((each for each in latest_first if source in _tallies(each)), EARLIER_CRAWLS))
+        if not earlier:
+            continue
+        found = [_drop_ratio_drift(tally, Tally.total(_tallies(each)[source] for each in earlier), limit)]
+        if asset == pipeline_of(asset).measuring("domain"):
+            usual = sum((domain_mix(store, each, source).seen for each in earlier), Counter[str]())
+            found.append(_mix_drift(domain_mix(store, manifest, source).seen, usual, limit))
+        where = f" in the source {source}" if source else ""
+        faults += [f"{asset} of crawl {crawl} drifts from earlier crawls{where}: {each}" for each in found if each]
+    return faults
+
+
+def _tallies(manifest: Manifest) -> dict[str | None, Tally]:
+    return dict(manifest.by_source.items()) or {None: manifest.tally}
 
 
 def _drop_ratio_drift(now: Tally, usual: Tally, limit: float) -> str | None:

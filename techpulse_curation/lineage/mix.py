@@ -3,7 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import pyarrow.compute as pc
+
 from techpulse_curation.store import KEPT, Manifest, Storage
+from techpulse_curation.store.schema import SOURCE
 
 
 @dataclass(frozen=True)
@@ -12,10 +15,11 @@ class DomainMix:
     kept: Counter[str]
 
 
-def domain_mix(store: Storage, classified: Manifest) -> DomainMix:
+def domain_mix(store: Storage, classified: Manifest, source: str | None = None) -> DomainMix:
+    """Of the whole crawl, or of one of its named sources."""
     mix = DomainMix(Counter(), Counter())
-    for ledger in store.ledgers(classified, ["outcome", "signals.domain"]):
-        columns = ledger.flatten().drop_null()
+    for ledger in store.ledgers(classified, ["outcome", "signals.domain", *[SOURCE.name] * bool(source)]):
+        columns = (ledger.filter(pc.equal(ledger[SOURCE.name], source)) if source else ledger).flatten().drop_null()
         verdicts = Counter(zip(columns["signals.domain"].to_pylist(), columns["outcome"].to_pylist(), strict=True))
         for (domain, outcome), count in verdicts.items():
             mix.seen[domain] += count

@@ -1,14 +1,15 @@
 """The funnel of each crawl and release, and what is stale."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.core.crawl import Crawl, keys_of
 from techpulse_curation.engine.freshness import why_stale
-from techpulse_curation.lineage.results import Result
+from techpulse_curation.lineage.results import Result, table_lines
 from techpulse_curation.pipelines import RELEASES, crawl_keys, crawl_pipelines, pipeline_of, release_names
+from techpulse_curation.publish.tables import source_funnel
 from techpulse_curation.releases.report import ReleaseReport
 from techpulse_curation.store import Manifest, Storage, Tally
 from techpulse_curation.store.tombstones import unfinished
@@ -33,6 +34,8 @@ class PartitionStatus:
         if manifest := self.manifest:
             summary |= manifest.model_dump(mode="json", include={"version", "digest", "bytes_in", "finished_at"})
             summary |= manifest.tally.model_dump() | {"drop_ratio": manifest.tally.drop_ratio}
+            if by_source := manifest.by_source:
+                summary["sources"] = {name: tally.model_dump() for name, tally in by_source.items()}
         if self.report and self.manifest:
             summary |= {"splits": self.report.splits, "shares": self.report.shares}
             summary |= {"pinned_versions": self.manifest.pinned_versions}
@@ -124,7 +127,7 @@ def status(store: Storage, only: str | None = None) -> Status:
     return Status(crawls, releases, advice=advice, warnings=[each.unfinished_warning for each in unfinished(store)[:1]])
 
 
-def funnel_lines(title: str, statuses: Iterable[PartitionStatus]) -> Iterator[str]:
+def funnel_lines(title: str, statuses: Collection[PartitionStatus]) -> Iterator[str]:
     rows = [("asset", "in", "kept", "dropped", "reasons")]
     for each in statuses:
         tally, remark = each.tally, f"stale: {each.cause}" if each.cause else _reasons(each.tally.reasons)
@@ -132,6 +135,10 @@ def funnel_lines(title: str, statuses: Iterable[PartitionStatus]) -> Iterator[st
         rows.append((each.asset, *(counts if each.manifest else ("-", "-", "-", "not materialized"))))
     width = max(11, *(len(row[0]) for row in rows))
     yield from (title, *(f"  {row[0]:<{width}}{row[1]:>10}{row[2]:>10}{row[3]:>9}  {row[4]}".rstrip() for row in rows))
+    if sources := source_funnel(
+        {each.asset: found for each in statuses if each.manifest and (found := each.manifest.by_source)}
+    ):
+        yield from ("", *table_lines(sources))
 
 
 def _reasons(counts: Mapping[str, int]) -> str:

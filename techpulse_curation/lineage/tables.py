@@ -10,11 +10,12 @@ import pyarrow.parquet as pq
 from techpulse_curation.errors import UserError, first_line
 from techpulse_curation.lineage.ledgers import common_type, open_ledgers
 from techpulse_curation.pipelines import stages
-from techpulse_curation.publish.dataset import input_columns
+from techpulse_curation.publish.dataset import input_columns, schema_of
 from techpulse_curation.publish.formats import typed_array
 from techpulse_curation.store import Manifest, Row, Storage
 from techpulse_curation.store.ledger import LEDGER
 from techpulse_curation.store.rows import carried_columns
+from techpulse_curation.store.schema import SOURCE, with_source
 
 _ROWS_SHOWN = 5
 _CHARACTERS_SHOWN = 80
@@ -61,7 +62,7 @@ class Rows:
 
 def documents(store: Storage, manifests: Sequence[Manifest]) -> Rows:
     """Of one asset, with the input's other columns beside ours, typed as an export has them."""
-    own = stages()[manifests[0].origin.asset].schema
+    own = schema_of(stages()[manifests[0].origin.asset].schema, manifests)
     shards = [shard for manifest in manifests for shard in manifest.filled_shards]
     found = (
         input_columns(store, lambda function, items: list(map(function, items)), shards, own)
@@ -72,7 +73,7 @@ def documents(store: Storage, manifests: Sequence[Manifest]) -> Rows:
 
     def widened(table: pa.Table) -> pa.Table:
         rows = [carried_columns(each, own.names) for each in table["carried"].to_pylist()] if carried else []
-        columns = {name: table[name] for name in own.names if name != "carried"}
+        columns = {name: with_source(table)[name] for name in own.names if name != "carried"}
         return pa.table(
             columns | {name: typed_array([row.get(name) for row in rows], kind) for name, kind in carried.items()}
         )
@@ -95,6 +96,7 @@ def ledger(store: Storage, manifests: Sequence[Manifest]) -> Rows:
     signals = {name: common_type(each) for name, each in kinds.items()}
     columns = [
         *LEDGER,
+        *[SOURCE.with_nullable(True)] * any(manifest.by_source for manifest in manifests),
         pa.field("canonical_url", pa.string()),
         *([pa.field("signals", pa.struct(signals))] if signals else []),
     ]

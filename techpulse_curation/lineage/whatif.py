@@ -1,20 +1,20 @@
 """What other thresholds would drop or keep, from stored signals alone. Nothing is written."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from techpulse_curation.core import Job
-from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.core.crawl import Crawl, keys_of
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.engine.freshness import Staleness, differing, why_stale
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.forecasts import SAMPLES, Forecast, Forecasts
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers, quoted, with_signals
-from techpulse_curation.lineage.results import Result
-from techpulse_curation.lineage.verdicts import change_words, failed_rules, sample_lines
+from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import DEFAULT, crawl_keys, crawl_pipelines
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.pipelines.settings import owner
@@ -22,92 +22,65 @@ from techpulse_curation.store import Manifest, Row, Rule, Storage
 from techpulse_curation.store.ledger import nonzero_by_document, reasons_beyond
 from techpulse_curation.store.rules import apply_rules
 
-SAMPLES = 5
 
-
-@dataclass(frozen=True)
-class Forecast:
-    """About one asset. A verdict is new for a document that the asset has seen and would see again."""
-
-    changes: dict[str, Any] = field(default_factory=dict)
-    """For each key, its value `before` and `after`."""
-    needs_recomputing: str | None = None
-    """Why stored signals cannot tell. There are then no counts."""
-    newly_dropped: int | None = None
-    newly_kept: int | None = None
-    kept_before: int | None = None
-    kept_after: int | None = None
-    """Not counting the `unjudged`."""
-    unjudged: int | None = None
-    """Documents that an earlier asset would newly keep, and for which this one has no signals."""
-    reasons: dict[str, int] = field(default_factory=dict)
-    """Of the newly dropped."""
-    dropped_samples: list[Row] = field(default_factory=list)
-    kept_samples: list[Row] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Forecasts(Result):
-    assets: dict[str, Forecast]
-
-    def __getitem__(self, asset: str) -> Forecast:
-        return self.assets[asset]
-
-    def as_json(self) -> Row:
-        return {asset: asdict(forecast) for asset, forecast in self.assets.items()}
-
-    def lines(self) -> Iterator[str]:
-        for asset, forecast in self.assets.items():
-            yield f"{asset}: {', '.join(change_words(forecast.changes)) or 'no change'}"
-            if forecast.needs_recomputing:
-                yield f"  Stored signals cannot tell. This needs recomputing: {forecast.needs_recomputing}."
-                continue
-            yield f"  would keep {forecast.kept_after:,}, where it now keeps {forecast.kept_before:,}"
-            if forecast.unjudged:
-                yield f"  up to {forecast.unjudged:,} more would reach it, and only a run can judge those"
-            reasons = ", ".join(f"{reason} {count:,}" for reason, count in forecast.reasons.items())
-            yield f"  newly dropped: {forecast.newly_dropped:,}" + (f" ({reasons})" if reasons else "")
-            yield from sample_lines(forecast.dropped_samples, "")
-            yield f"  newly kept: {forecast.newly_kept:,}"
-            yield from sample_lines(forecast.kept_samples, "was ")
-
-
-def whatif(store: Storage, key: str, request: Request) -> Forecasts:
-    """A forecast for each asset that the request names or changes."""
+def whatif(store: Storage, key: str | None, request: Request) -> Forecasts:
+    """A forecast for each asset that the request names or changes: in one crawl, or without a key, in all of them."""
     pipeline = next((each for each in map(owner, request.changes) if each in crawl_pipelines()), DEFAULT)
     request.refuse_keys_beyond([pipeline])
-    crawl = request.applied_to(store, pipeline, crawl_keys(store, key)[0])
-    named = _named_assets(store, crawl, request)
-    forecasts: dict[str, Forecast] = {}
+    store, keys = store.cached(), keys_of(store, pipeline) if key is None else crawl_keys(store, key)
+    if not keys:
+        raise UserError(f"{store.files.location()} holds no crawl yet. Try `techpulse demo`.")
+    crawls = [request.applied_to(store, pipeline, each) for each in keys]
+    if not (named := _named_assets(store, crawls, request)):
+        subject = "any crawl" if key is None else f"crawl {key}"
+        raise UserError(f"nothing differs from the recipe of {subject}; name a threshold with --set")
+    by_crawl: dict[str, dict[str, Forecast]] = {}
+    moved: dict[str, str] = {}
+    for crawl in crawls:
+        by_crawl[crawl.key] = dict(_forecasts(store, crawl, named, moved))
+    missing = [(asset, key) for key in keys for asset in named if asset not in by_crawl[key]]
+    lacks = "{} has not been materialized for crawl {}, so it has no signals to try".format
+    if unknown := [asset for asset in named if all((asset, key) in missing for key in keys)]:
+        raise UserError(lacks(unknown[0], keys[0]))
+    if key is not None:
+        return Forecasts({asset: by_crawl[key][asset] for asset in named})
+    totals = {
+        asset: Forecast.total({key: each[asset] for key, each in by_crawl.items() if asset in each}) for asset in named
+    }
+    return Forecasts(totals, warnings=[lacks(*each) for each in missing])
+
+
+def _forecasts(store: Storage, crawl: Crawl, named: list[str], moved: dict[str, str]) -> Iterator[tuple[str, Forecast]]:
+    """As far as the crawl is stored. `moved` gathers the assets whose survivors may change, with the first such crawl."""
     obstacle, other_documents, arrivals = None, False, 0
     with open_ledgers(store) as ledgers:
         ledgers.run("CREATE TABLE gone (id VARCHAR)")
-        for asset in pipeline.until(named[-1]):
-            job, manifest = crawl.job(asset, store), store.current(asset, key)
+        for asset in crawl.pipeline.until(named[-1]):
+            job, manifest = crawl.job(asset, store), store.current(asset, crawl.key)
             if manifest is None:
-                raise UserError(f"{asset} has not been materialized for crawl {key}, so it has no signals to try")
-            changes = _changes(job, manifest)
-            if cause := obstacle or _obstacle(crawl, job, manifest, other_documents):
-                forecasts[asset] = Forecast(changes, cause)
+                return
+            changes, cause = _changes(job, manifest), obstacle or _obstacle(crawl, job, manifest, other_documents)
+            if not cause and asset in moved and f"{asset}/{moved[asset]}" in manifest.origin.inputs:
+                cause = f"it would be compared with other documents of crawl {moved[asset]}"
+            if cause:
+                yield asset, Forecast(changes, cause)
                 obstacle = obstacle or f"it follows {asset}, where {cause}"
+                moved.setdefault(asset, crawl.key)
             elif asset in named or changes or other_documents:
-                forecasts[asset] = forecast = replace(
-                    _forecast(ledgers, manifest, job.rules()), changes=changes, unjudged=arrivals
-                )
+                forecast = replace(_forecast(ledgers, manifest, job.rules()), changes=changes, unjudged=arrivals)
+                yield asset, forecast
                 arrivals += forecast.newly_kept or 0
                 other_documents |= bool(forecast.newly_dropped or forecast.newly_kept)
-    return Forecasts({asset: forecasts[asset] for asset in named})
 
 
-def _named_assets(store: Storage, crawl: Crawl, request: Request) -> list[str]:
-    assets = crawl.pipeline.assets
+def _named_assets(store: Storage, crawls: Sequence[Crawl], request: Request) -> list[str]:
+    assets = crawls[0].pipeline.assets
     sections = {key.rpartition(".")[0].replace(".", "/") for key in request.changes}
     if others := sorted(sections - set(assets)):
         raise UserError(f"whatif tries the keys of {', '.join(assets)}, and not those of {others[0]}")
-    stored = filter(None, (store.current(asset, crawl.key) for asset in assets if request.recipe is not None))
-    sections |= {each.origin.asset for each in stored if _changes(crawl.job(each.origin.asset, store), each)}
-    if not sections:
-        raise UserError(f"nothing differs from the recipe of crawl {crawl.key}; name a threshold with --set")
+    for crawl in crawls if request.recipe is not None else ():
+        stored = filter(None, (store.current(asset, crawl.key) for asset in assets))
+        sections |= {each.origin.asset for each in stored if _changes(crawl.job(each.origin.asset, store), each)}
     return [asset for asset in assets if asset in sections]
 
 

@@ -13,7 +13,7 @@ from techpulse_curation.lineage.report.stored import report_path
 from techpulse_curation.lineage.samples import dropped_samples, kept_samples
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.publish.formats import CARD, dataset_folder
-from techpulse_curation.publish.tables import markdown_table
+from techpulse_curation.publish.tables import markdown_table, source_funnel
 from techpulse_curation.releases.report import ReleaseReport
 from techpulse_curation.store import Manifest, Storage
 from techpulse_curation.store.schema import describe
@@ -60,6 +60,8 @@ def _overview(store: Storage, pipeline: Pipeline, manifest: Manifest) -> dict[st
     picture = b64encode(funnel_picture({each.origin.asset: each.tally for each in manifests}).encode()).decode()
     funnel = {"funnel": dg.MetadataValue.md(f"![Funnel](data:image/svg+xml;base64,{picture})")}
     if pipeline.partitions == "crawls":
+        if sources := source_funnel({each.origin.asset: each.by_source for each in manifests}):
+            funnel["sources"] = dg.MetadataValue.md(markdown_table(sources))
         return funnel | {"report": dg.MetadataValue.path(store.files.location(report_path(pipeline, key)))}
     release = ReleaseReport.of(store, manifest)
     return funnel | {

@@ -1,7 +1,7 @@
 """The dataset card. Its front matter tells Hugging Face `datasets` which files to load, and their types."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +10,9 @@ import yaml
 from techpulse_curation.core.section import without_folders
 from techpulse_curation.publish.columns import Columns, ColumnType
 from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
-from techpulse_curation.store import Manifest, Tally
+from techpulse_curation.publish.tables import markdown_table, source_funnel
+from techpulse_curation.store import Manifest, Origin, Shard, Tally
+from techpulse_curation.store.manifest import tallies_by_source
 
 SIGNATURE = "<!-- Written by techpulse-curation, which may replace this file and the data files beside it. -->"
 HOW_TO_LOAD = (
@@ -29,10 +31,16 @@ class AssetSummary:
     tally: Tally
     recipe: Mapping[str, Any]
     models: Mapping[str, str]
+    by_source: Mapping[str, Tally] = field(default_factory=dict)
 
     @classmethod
     def of(cls, manifest: Manifest) -> "AssetSummary":
-        return cls(manifest.origin.asset, manifest.tally, manifest.origin.recipe, manifest.origin.models)
+        return cls.of_shards(manifest.origin, manifest.shards)
+
+    @classmethod
+    def of_shards(cls, origin: Origin, shards: Sequence[Shard]) -> "AssetSummary":
+        tally = Tally.total(shard.tally for shard in shards)
+        return cls(origin.asset, tally, origin.recipe, origin.models, tallies_by_source(shards))
 
 
 def render_card(crawl: str, assets: Sequence[AssetSummary], columns: Columns, data_files: Sequence[str]) -> str:
@@ -80,7 +88,7 @@ def provenance(assets: Sequence[AssetSummary]) -> str:
 {_funnel(assets)}
 
 A document that broke several rules counts under each reason.
-{_funnel_note(assets[-1].tally)}
+{_funnel_note(assets[-1].tally)}{_named_sources(assets)}
 ## Recipe
 
 {yaml_block({each.asset: without_folders(each.recipe) for each in assets})}
@@ -130,6 +138,27 @@ def _funnel(assets: Sequence[AssetSummary]) -> str:
         counts = " | ".join(f"{count:,}" for count in (tally.documents_in, tally.documents_out, tally.dropped))
         rows.append(f"| {each.asset} | {counts} | {reasons} |")
     return "\n".join(rows)
+
+
+def _named_sources(assets: Sequence[AssetSummary]) -> str:
+    named = assets[0].recipe.get("sources")
+    if not (named and assets[0].by_source):
+        return ""
+    terms = [
+        {"source": name, **{key: named.get(name, {}).get(key) for key in ("licence", "credit")}}
+        for name in assets[0].by_source
+    ]
+    return f"""
+## Funnel by source
+
+{markdown_table(source_funnel({each.asset: each.by_source for each in assets}))}
+
+## Licences and credit
+
+{markdown_table(terms)}
+
+The recipe states these. A document that states a licence of its own is under that one.
+"""
 
 
 def _funnel_note(result: Tally) -> str:

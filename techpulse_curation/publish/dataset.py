@@ -13,8 +13,9 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.publish.columns import Columns, ColumnType, common_kinds, narrowest, possible_kinds
 from techpulse_curation.publish.formats import CARD, CHECKSUMS, Format, dataset_folder, encode
 from techpulse_curation.publish.validation import content_faults
-from techpulse_curation.store import Shard, Storage, StoredFile
+from techpulse_curation.store import Manifest, Shard, Storage, StoredFile
 from techpulse_curation.store.rows import carried_columns, document_rows
+from techpulse_curation.store.schema import SOURCE
 
 # Every row gets every column, so rows that each bring their own would make a dataset grow quadratically.
 MAX_CARRIED_COLUMNS = 1000
@@ -63,6 +64,11 @@ def file_name(file: StoredFile) -> str:
 def data_files(shards: Iterable[Shard]) -> list[str]:
     """A shard's first attachment holds its documents."""
     return [file_name(shard.attachments[0]) for shard in shards if shard.attachments]
+
+
+def schema_of(schema: pa.Schema, manifests: Iterable[Manifest]) -> pa.Schema:
+    """With `SOURCE`, if any of these partitions names its sources."""
+    return schema.append(SOURCE) if any(shard.by_source for each in manifests for shard in each.shards) else schema
 
 
 def own_columns(schema: pa.Schema) -> dict[str, ColumnType]:

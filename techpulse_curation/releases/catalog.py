@@ -14,6 +14,7 @@ from techpulse_curation.hosts import host_of
 from techpulse_curation.releases.settings import SYNTHETIC, BlendedSettings
 from techpulse_curation.releases.tokenizer import StoredTokenizer
 from techpulse_curation.store import Shard, Storage, with_columns
+from techpulse_curation.store.schema import SOURCE, with_source
 from techpulse_curation.urls import url_key
 
 TRAIN, VALIDATION = "train", "validation"
@@ -42,11 +43,13 @@ def _describe(store: Storage, recipe: BlendedSettings, counter: StoredTokenizer 
         }
     else:
         hosts = pa.array(map(host_of, documents["url"].to_pylist()), pa.string())
-        named = pc.is_in(hosts, pa.array(recipe.source_shares, pa.string()))
+        shares, names = pa.array(recipe.source_shares, pa.string()), with_source(documents)[SOURCE.name]
+        # The narrowest thing that has a share counts: the host, then the named source, and then the crawl.
+        by_crawl = pc.and_not(pc.is_in(documents["crawl"], shares), pc.is_in(names, shares))
         own = {
             "document": documents["id"].cast(pa.string()),
             "host": hosts,
-            "source": pc.if_else(named, hosts, documents["crawl"]),
+            "source": pc.if_else(pc.is_in(hosts, shares), hosts, pc.if_else(by_crawl, documents["crawl"], names)),
             "held_out": _held_out(documents, recipe.validation),
         }
     amounts = np.ones(count, dtype=np.int64)

@@ -13,7 +13,7 @@ from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.releases.card import release_card
 from techpulse_curation.releases.report import REPORT, Contents, FileFormat, ReleaseReport
 from techpulse_curation.releases.tokenizer import Encoder
-from techpulse_curation.store import Shard, StoredFile, Tally
+from techpulse_curation.store import Shard, StoredFile
 
 
 def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, batch: Batch) -> Batch:
@@ -26,7 +26,7 @@ def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, batch: Batc
 def describe(work: Work, report: ReleaseReport, shards: Sequence[Shard]) -> list[StoredFile]:
     store, origin, tokenizer = work.store, work.origin, report.layout.tokenizer
     report = report.model_copy(update={"contents": Contents.of(store, shards)})
-    step = AssetSummary(origin.asset, Tally.total(shard.tally for shard in shards), origin.recipe, origin.models)
+    step = AssetSummary.of_shards(origin, shards)
     card = release_card(origin.crawl, step, report, data_files(shards), tokenizer.load(store) if tokenizer else None)
     return [
         *DatasetFolder(store, work.folder).seal(card, shards, [tokenizer.file] if tokenizer else []),

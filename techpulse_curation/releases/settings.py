@@ -44,7 +44,7 @@ class BlendedSettings(Section):
     quality_shares: Shares = {}  # noqa: RUF012
     """The same for High, Medium and Low."""
     source_shares: Shares = {}  # noqa: RUF012
-    """The same for sources. A source is a crawl's key, a host, or `synthetic`."""
+    """The same for sources. A source is a name from `raw.sources`, a crawl's key, a host, or `synthetic`."""
 
     seed: NonNegativeInt = 0
     """Decides which documents are drawn, and their order. The split does not depend on it."""

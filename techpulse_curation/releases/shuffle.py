@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from techpulse_curation.core import Work
 from techpulse_curation.engine.passes import Group, group_by
 from techpulse_curation.releases.catalog import TRAIN, VALIDATION
+from techpulse_curation.releases.settings import SYNTHETIC
 from techpulse_curation.store import Mask, Shard, Storage, with_columns
+from techpulse_curation.store.schema import SOURCE, with_source
 from techpulse_curation.text.schema import SAMPLES
 
 _LEFT_OUT = -1
@@ -24,12 +26,20 @@ def deal(
 ) -> list[tuple[str | None, Group]]:
     """Each data file's name with its documents, and then without a name, those that are left out.
 
-    The rows have the columns of a sample, and `split`, `source`, `order` and `reason`.
+    The rows have the columns of a sample, and `source`, `split`, `counts_towards`, `order` and `reason`.
     """
     reason = pa.array(list(reasons)).take(pa.array(np.argmax(list(reasons.values()), axis=0)))
     stems, files = _assign_files(catalog, ~np.any(list(reasons.values()), axis=0), file_bytes)
     split = pa.array([TRAIN, VALIDATION]).take(catalog["held_out"].cast(pa.int8()))
-    places = with_columns(catalog.select(["source", "order"]), split=split, reason=reason, file=pa.array(files))
+    places = pa.table(
+        {
+            "counts_towards": catalog["source"],
+            "order": catalog["order"],
+            "split": split,
+            "reason": reason,
+            "file": files,
+        }
+    )
 
     edges = accumulate((sum(shard.tally.documents_out for shard in group) for group in groups), initial=0)
     tables = [
@@ -70,4 +80,5 @@ def _widened(documents: pa.Table) -> pa.Table:
     """With every column of a sample, in one order."""
     count, present = documents.num_rows, {name: documents[name] for name in documents.column_names}
     blanks = {field.name: pa.nulls(count, field.type) for field in SAMPLES}
-    return pa.table(blanks | {"model_written": pa.repeat(False, count)} | present)
+    source = pa.repeat(SYNTHETIC, count) if "model_written" in present else with_source(documents)[SOURCE.name]
+    return pa.table(blanks | {"model_written": pa.repeat(False, count)} | present | {SOURCE.name: source})

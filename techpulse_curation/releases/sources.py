@@ -12,6 +12,7 @@ from techpulse_curation.publish.formats import CARD, dataset_folder
 from techpulse_curation.releases.settings import EXPORTED, SYNTHETIC, BlendedSettings
 from techpulse_curation.store import Frozen, Manifest, Storage
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, known_label
+from techpulse_curation.text.pipeline import TEXT
 
 
 class ReleaseSource(Frozen):
@@ -53,7 +54,7 @@ def respelled(store: Storage, settings: Settings) -> Settings:
     spellings: dict[str, Callable[[str], str]] = {
         "blended.domain_shares": partial(known_label, labels=DOMAINS),
         "blended.quality_shares": partial(known_label, labels=list(GRADES)),
-        "blended.source_shares": partial(_known_source, crawls=store.partitions(EXPORTED)),
+        "blended.source_shares": partial(_known_source, store),
     }
     return settings | {key: _respelled(key, settings[key], spelling) for key, spelling in spellings.items()}
 
@@ -70,11 +71,15 @@ def _respelled(key: str, shares: dict[str, float], spelling: Callable[[str], str
     return respelled
 
 
-def _known_source(name: str, crawls: list[str]) -> str:
+def _known_source(store: Storage, name: str) -> str:
+    crawls = store.partitions(EXPORTED)
     if name in crawls:
         return name
     if "." in name and "*" not in name and (host := host_of(name)):
         return host
-    if name.lower() == SYNTHETIC:
-        return SYNTHETIC
-    raise ValueError(f"it is no host and no exported crawl; {suggestion(name, [*crawls, SYNTHETIC])}")
+    # A source counts even if none of it reached the export, so that the release can say so.
+    firsts = filter(None, (store.current(TEXT.assets[0], key) for key in crawls))
+    names = sorted({SYNTHETIC, *(each for manifest in firsts for each in manifest.by_source)})
+    if found := [each for each in names if each.lower() == name.lower()]:
+        return name if name in found else found[0]
+    raise ValueError(f"it is no host, named source or exported crawl; {suggestion(name, [*crawls, *names])}")

@@ -12,7 +12,7 @@ from techpulse_curation.core import Batch, Check, Reason, Step, Subject, Task, W
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.passes import Group, gathered
 from techpulse_curation.errors import UserError
-from techpulse_curation.publish.dataset import DatasetFolder, input_columns, own_columns
+from techpulse_curation.publish.dataset import DatasetFolder, input_columns, own_columns, schema_of
 from techpulse_curation.publish.formats import TOKENIZER
 from techpulse_curation.publish.validation import EXPORT_VALID
 from techpulse_curation.releases.catalog import survey
@@ -45,7 +45,7 @@ class Blend(Step[BlendedSettings]):
         split="Whether it is for training or for validation.",
         domain="Its domain, as its crawl has it.",
         quality="Its grade, as its crawl has it.",
-        source="The crawl, host or kind of source that it counts towards.",
+        source="The host, named source, crawl or kind of source that it counts towards.",
         tokens="Its number of tokens, with the end token.",
         decodes_back="Whether its tokens decode back to its text.",
     )
@@ -73,14 +73,15 @@ class Blend(Step[BlendedSettings]):
         if not shards:
             raise UserError("there is nothing to blend: every export is empty")
         folder = DatasetFolder(self.store, work.folder)
-        layout = self._layout(work, folder, shards)
+        layout = self._layout(work, folder, sources)
         catalog = survey(work, shards, settings, layout.tokenizer)
         choice = choose(catalog, settings)
         summaries = [ReleaseSource.of(self.store, source) for source in sources]
         report = ReleaseReport(unit=settings.unit, layout=layout, sources=summaries, supply=choice.supply)
         self.store.files.write(f"{work.scratch}/{REPORT}", report.dump())
         files = deal(work, list(gathered(shards, _BYTES_DEALT_AT_ONCE)), catalog, choice.reasons, settings.shard_bytes)
-        return [partial(_write_file, folder, layout, *file) for file in files]
+        names = schema_of(self.schema, sources).names
+        return [partial(_write_file, folder, layout, names, *file) for file in files]
 
     def revise(self, work: Work, stored: Manifest, tasks: Sequence[Task]) -> Sequence[Task]:
         """Nothing is chosen or shuffled again. The release stays pinned to its old sources, and so shows as stale."""
@@ -105,22 +106,28 @@ class Blend(Step[BlendedSettings]):
         settings = self.settings
         return TokenizerSource.find(settings.tokenizer, settings.end_token) if settings.tokenizer else None
 
-    def _layout(self, work: Work, folder: DatasetFolder, shards: Sequence[Shard]) -> FileFormat:
+    def _layout(self, work: Work, folder: DatasetFolder, sources: Sequence[Manifest]) -> FileFormat:
         tokenizer = None
         if source := self._tokenizer_source():
             tokenizer = StoredTokenizer(file=folder.put(TOKENIZER, source.content), end_token=source.end_token)
             tokenizer.load(self.store)  # A wrong end token shows now, and not after two passes.
-        own = own_columns(SAMPLES if self.settings.mixes_in_samples else CLASSIFIED)  # A file's name says its split.
-        columns = own | input_columns(self.store, work.map, shards, self.schema)
+        own = schema_of(
+            SAMPLES if self.settings.mixes_in_samples else CLASSIFIED, sources
+        )  # A file's name has the split.
+        shards = [shard for source in sources for shard in source.filled_shards]
+        columns = own_columns(own) | input_columns(self.store, work.map, shards, schema_of(self.schema, sources))
         return FileFormat(columns=columns, format=self.settings.format, tokenizer=tokenizer)
 
 
-def _write_file(folder: DatasetFolder, layout: FileFormat, stem: str | None, group: Group) -> Iterator[Batch]:
+def _write_file(
+    folder: DatasetFolder, layout: FileFormat, columns: list[str], stem: str | None, group: Group
+) -> Iterator[Batch]:
     """Without a stem, these are documents that are left out."""
     rows = group.read().sort_by("order") if stem else group.read()
-    signals = {name: rows[name].combine_chunks() for name in ("split", "domain", "quality", "source")}
+    signals = {name: rows[name].combine_chunks() for name in ("split", "domain", "quality")}
+    signals["source"] = rows["counts_towards"].combine_chunks()
     signals |= {"tokens": pa.nulls(len(rows), pa.int64()), "decodes_back": pa.nulls(len(rows), pa.bool_())}
-    documents = rows.select([*SAMPLES.names, "split"])
+    documents = rows.select(columns)
     if stem:
         yield with_files(folder, layout, stem, Batch(documents, signals))
     else:

@@ -90,10 +90,19 @@ class Shard(Frozen):
     digest: str = ""
     """A hash of the kept rows, which unlike that of their file does not depend on who wrote the Parquet."""
     has_payloads: bool = False
+    by_source: dict[str, Tally] = {}
+    """Empty unless the crawl names its sources."""
 
     @property
     def files(self) -> tuple[StoredFile, ...]:
         return (self.documents, self.ledger, *self.attachments)
+
+
+def tallies_by_source(shards: Iterable[Shard]) -> dict[str, Tally]:
+    tallies: dict[str, list[Tally]] = {}
+    for name, tally in (item for shard in shards for item in shard.by_source.items()):
+        tallies.setdefault(name, []).append(tally)
+    return {name: Tally.total(tallies[name]) for name in sorted(tallies)}
 
 
 class Origin(Frozen):
@@ -170,6 +179,10 @@ class Manifest(Versioned):
     @property
     def files(self) -> list[StoredFile]:
         return [*(file for shard in self.shards for file in shard.files), *self.attachments, *self.index]
+
+    @property
+    def by_source(self) -> dict[str, Tally]:
+        return tallies_by_source(self.shards)
 
     @property
     def filled_shards(self) -> list[Shard]:

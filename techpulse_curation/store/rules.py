@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.licences import sole_short_name
 from techpulse_curation.times import utc_time
 
 Mask = NDArray[np.bool_]
@@ -33,13 +34,15 @@ class Rule:
     """Whether a null signal breaks the rule too."""
     top: float | None = None
     """The share of the crawl that stays. The runner turns it into `at_least`."""
+    short_names: bool | None = None
+    """Whether the signal is a licence, which `one_of` may also give by its short name."""
 
     @property
     def is_on_times(self) -> bool:
         return isinstance(self.at_least, str) or isinstance(self.at_most, str)
 
     def broken_by(self, values: pa.Array) -> Mask:
-        if self.is_on_times:
+        if self.is_on_times or self.short_names:
             return np.array([not self.allows(value) for value in values.to_pylist()], dtype=bool)
         passes = [values.is_valid()] if self.required else []
         if self.at_least is not None:
@@ -61,7 +64,7 @@ class Rule:
         return (
             (self.at_least is None or self._beside(value, self.at_least) >= self.at_least)
             and (self.at_most is None or self._beside(value, self.at_most) <= self.at_most)
-            and (self.one_of is None or label_of(value).lower() in map(str.lower, self.one_of))
+            and (self.one_of is None or not self._spellings(value).isdisjoint(map(str.lower, self.one_of)))
         )
 
     def cut_among(self, values: Sequence[pa.Array]) -> Self:
@@ -79,6 +82,9 @@ class Rule:
             "one of": None if self.one_of is None else ", ".join(self.one_of),
         }
         return " and ".join(f"{words} {bound}" for words, bound in bounds.items() if bound is not None)
+
+    def _spellings(self, value: Any) -> set[str | None]:
+        return {label_of(value).lower(), sole_short_name(label_of(value)) if self.short_names else None}
 
     def _beside(self, value: Any, bound: float | str) -> Any:
         """The value as it is compared with this bound."""

@@ -28,6 +28,9 @@ IDENTITY = pa.schema(
     ]
 )
 
+SOURCE = column("source", pa.string(), "The name of its source.", required=True)
+"""Only a crawl that names its sources has it. In any other, the name is free for a column of the input's."""
+
 
 def document_id(crawl: str, file: str, position: str) -> str:
     return hashlib.blake2b(f"{crawl}\0{file}\0{position}".encode(errors="surrogatepass"), digest_size=12).hexdigest()
@@ -39,8 +42,14 @@ def with_columns(table: pa.Table, **columns: pa.Array | pa.ChunkedArray) -> pa.T
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """The schema's columns of `table`. Raises if one is missing, has the wrong type, or has a forbidden null."""
+    """The schema's columns of `table`, and its `SOURCE`. Raises for a missing one, a wrong type or a forbidden null."""
+    schema = schema.append(SOURCE) if SOURCE.name in table.column_names else schema
     return table.select(schema.names).cast(schema)
+
+
+def with_source(documents: pa.Table) -> pa.Table:
+    """For a mix of crawls, in which one that names no source is a source itself."""
+    return documents if SOURCE.name in documents.column_names else documents.append_column(SOURCE, documents["crawl"])
 
 
 def content_bytes(documents: pa.Table) -> int:

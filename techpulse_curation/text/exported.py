@@ -14,9 +14,9 @@ from techpulse_curation.engine.passes import gathered
 from techpulse_curation.errors import UserError
 from techpulse_curation.publish.card import AssetSummary, render_card
 from techpulse_curation.publish.columns import Columns, ColumnType
-from techpulse_curation.publish.dataset import DatasetFolder, data_files, input_columns, own_columns
+from techpulse_curation.publish.dataset import DatasetFolder, data_files, input_columns, own_columns, schema_of
 from techpulse_curation.publish.validation import EXPORT_VALID
-from techpulse_curation.store import Manifest, Shard, StoredFile, Tally, fingerprint
+from techpulse_curation.store import Manifest, Shard, StoredFile, fingerprint
 
 _COLUMNS = "columns.json"
 _AS_JSON = TypeAdapter(dict[str, ColumnType])
@@ -40,14 +40,13 @@ class WriteDataset(Step[ExportedSettings]):
 
     def inputs(self) -> dict[str, str]:
         # What the card states must stay true when a new recipe happens to keep the same documents.
-        return {
-            "card": fingerprint(
-                [[each.tally.model_dump(), each.origin.settings, each.origin.models] for each in self._chain()]
-            )
-        }
+        chain = self._chain()
+        stated = [[each.tally.model_dump(), each.origin.settings, each.origin.models] for each in chain]
+        stated += [[name, tally.model_dump()] for each in chain for name, tally in each.by_source.items()]
+        return {"card": fingerprint(stated)}
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
-        schema = self.job.stage.schema
+        schema = schema_of(self.job.stage.schema, self._chain())
         found = input_columns(self.store, work.map, work.shards, schema, carry=self.settings.carry_columns)
         columns = own_columns(schema) | found
         self.store.files.write(f"{work.scratch}/{_COLUMNS}", _AS_JSON.dump_json(columns))
@@ -55,7 +54,7 @@ class WriteDataset(Step[ExportedSettings]):
         return [then(task, partial(self._write, work.folder, number, columns)) for number, task in files]
 
     def finish(self, work: Work, shards: Sequence[Shard]) -> list[StoredFile]:
-        own = AssetSummary(self.job.asset, Tally.total(shard.tally for shard in shards), work.origin.recipe, {})
+        own = AssetSummary.of_shards(work.origin, shards)
         columns = _AS_JSON.validate_json(self.store.files.read(f"{work.scratch}/{_COLUMNS}"))
         card = render_card(self.job.crawl, [*map(AssetSummary.of, self._chain()), own], columns, data_files(shards))
         return DatasetFolder(self.store, work.folder).seal(card, shards)

@@ -10,8 +10,10 @@ from techpulse_curation.text.deduped import ExactCopies, KeepSurvivors, NearCopi
 from techpulse_curation.text.exported import WriteDataset
 from techpulse_curation.text.extracted.capture import CaptureTime
 from techpulse_curation.text.extracted.directives.step import RemoveDirectives
+from techpulse_curation.text.extracted.licence import Licence
 from techpulse_curation.text.extracted.main_text import MainText
-from techpulse_curation.text.extracted.steps import Language, RefuseOptOuts, RemoveTemplates, Repair
+from techpulse_curation.text.extracted.refusals import RefuseOptOuts
+from techpulse_curation.text.extracted.steps import Language, RemoveTemplates, Repair
 from techpulse_curation.text.filtered.curator_steps import CuratorFilters, CuratorModifiers
 from techpulse_curation.text.filtered.heuristics import Heuristics
 from techpulse_curation.text.filtered.steps import Contamination, FastTextQuality, Redact, Toxicity, YourSteps
@@ -20,8 +22,8 @@ from techpulse_curation.text.synthetic.step import WriteSamples
 
 TEXT = Pipeline("text", [
     Stage("raw", [ReadSources], usual_drop=0.5),
-    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, RemoveDirectives, Repair, RemoveTemplates, Language,
-                        Rules], usual_drop=0.8),
+    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, RemoveDirectives, Licence, Repair, RemoveTemplates,
+                        Language, Rules], usual_drop=0.8),
     Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, KeepSurvivors], usual_drop=0.7),
     Stage("filtered", [CuratorModifiers, YourSteps, CuratorFilters, Heuristics, Toxicity, FastTextQuality,
                        Contamination, Redact, Rules], usual_drop=0.7),

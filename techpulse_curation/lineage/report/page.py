@@ -23,7 +23,9 @@ from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.lineage.verdicts import rule_in_words
 from techpulse_curation.pipelines import crawl_keys
 from techpulse_curation.places import expanded
+from techpulse_curation.publish.tables import source_funnel
 from techpulse_curation.store import Row, Storage, Tally
+from techpulse_curation.store.manifest import tallies_by_source
 
 
 def update_report(store: Storage, pipeline: Pipeline, crawl: str) -> None:
@@ -88,6 +90,9 @@ def _parts(ledgers: Ledgers, pipeline: Pipeline, snapshots: Sequence[Snapshot], 
             ledgers.load(asset, manifest)
     return {
         "bands": bands({asset: Tally.total(each.tally for each in by_asset[asset]) for asset in by_asset}),
+        "sources": source_funnel(
+            {asset: tallies_by_source(shard for each in by_asset[asset] for shard in each.shards) for asset in by_asset}
+        ),
         "terms": {
             (asset, *term): meaning
             for asset in assets

@@ -14,8 +14,14 @@ class OptOutSettings(Section):
     """Drops pages that refuse AI training with `noai` or a TDM reservation, in a meta tag or an HTTP header."""
     blocked_hosts: tuple[str, ...] = ()
     """Hosts whose pages are dropped, with their subdomains."""
+    blocked_hosts_file: Location | None = None
+    """A file of more such hosts: one on each line, or a hosts file."""
+    allowed_hosts: tuple[str, ...] = ()
+    """If there are any, only the pages of these hosts and their subdomains stay. A blocked host stays blocked."""
+    allowed_hosts_file: Location | None = None
+    """A file of more such hosts."""
 
-    @field_validator("blocked_hosts", mode="before")
+    @field_validator("blocked_hosts", "allowed_hosts", mode="before")
     @classmethod
     def _read_hosts(cls, typed: Any) -> Any:
         return sorted({parse_host(str(host)) for host in _listed(typed, "[example.com, example.org]")})

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,46 +12,11 @@ import pyarrow.compute as pc
 from techpulse_curation.core import Batch, Measure, Reason, Section, Step, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.isolation import Isolated, StepFailure
-from techpulse_curation.errors import UserError
-from techpulse_curation.hosts import could_exist, host_of, is_within, looks_like_a_file
 from techpulse_curation.models import fasttext_model
 from techpulse_curation.store import Rule
 from techpulse_curation.store.buffers import one_array, replaced
 from techpulse_curation.text.extracted.cleaning import MAY_NEED_CLEANING, clean
-from techpulse_curation.text.extracted.opt_out import find_opt_out
-from techpulse_curation.text.extracted.settings import LanguageSettings, OptOutSettings, TemplateSettings
-
-
-class RefuseOptOuts(Step[OptOutSettings]):
-    """Drops the pages of blocked hosts, and those that refuse AI training."""
-
-    reasons = terms(
-        blocked_host=Reason("Its host is blocked, or lies under one that is.", "blocked_hosts"),
-        opt_out=Reason("An HTTP header or a meta tag refuses its use for training.", "opt_out"),
-    )
-
-    def rehearse(self) -> None:
-        # Not in the settings' own validation, which a stored crawl with this mistake must still pass.
-        for host in self.settings.blocked_hosts:
-            if Path(host).is_file() or (looks_like_a_file(host) and not could_exist(host)):  # `gov.md` is a host.
-                raise UserError(
-                    f"extracted.blocked_hosts takes hosts, as in [example.com], and {host} looks like a file"
-                )
-
-    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
-        self.job.rehearse()
-        return super().plan(work, tasks)
-
-    def apply(self, batch: Batch) -> Batch:
-        blocked, faults = frozenset(self.settings.blocked_hosts), {}
-        for row, (url, headers) in enumerate(
-            zip(*batch.documents.select(["url", "headers"]).to_pydict().values(), strict=True)
-        ):
-            if blocked and is_within(host_of(url), blocked):
-                faults[row] = "blocked_host", f"{host_of(url)} is blocked"
-            elif self.settings.opt_out and (refusal := find_opt_out(headers or ())):
-                faults[row] = "opt_out", f"an HTTP header says {refusal}"
-        return refusing(batch, faults)
+from techpulse_curation.text.extracted.settings import LanguageSettings, TemplateSettings
 
 
 class Repair(Step[Section]):

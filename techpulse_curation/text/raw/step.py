@@ -1,18 +1,23 @@
 """The step of `raw`."""
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 
-from techpulse_curation.core import Reason, Task, Work, terms
+import pyarrow as pa
+
+from techpulse_curation.core import Batch, Reason, Task, Work, terms
+from techpulse_curation.core.work import then
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import TEXT_SUFFIXES, Source
 from techpulse_curation.sources.step import ReadFiles
 from techpulse_curation.store import Shard, StoredFile
+from techpulse_curation.store.schema import SOURCE
 from techpulse_curation.text.raw.health import check_readable
-from techpulse_curation.text.raw.settings import RawSettings
+from techpulse_curation.text.raw.named import SourcesSettings, by_source
 from techpulse_curation.text.schema import RAW
 
 
-class ReadSources(ReadFiles[RawSettings]):
+class ReadSources(ReadFiles[SourcesSettings]):
     """Reads every record of the crawl's files, with its text or its page."""
 
     revision = 6
@@ -45,26 +50,43 @@ class ReadSources(ReadFiles[RawSettings]):
     )
 
     def files(self) -> dict[str, str]:
+        """With what a file's path or the way that it was named decides, since neither enters a version."""
         found = super().files()
-        return found | {source.name: f"{found[source.name]} by line" for source in self._texts_read_by_line()}
+        for name, files in self._groups.items():
+            found |= {each.name: f"{found[each.name]} by line" for each in self._texts_read_by_line(name)}
+            found |= {each.name: f"{found[each.name]} in {name}" for each in files if name}
+        return found
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
         from techpulse_curation.text.raw.reading import plan_tasks
 
-        if len(texts := self._texts_read_by_line()) > 1:
-            raise UserError(
-                f"are {texts[0].name} and {texts[1].name} a document each, or one on each line? "
-                "Set raw.text_files to whole or lines"
-            )
-        return plan_tasks(self.listed, self.settings, self.job.crawl, work.map)
+        planned: list[Task] = []
+        for name, files in self._groups.items():
+            if len(texts := self._texts_read_by_line(name)) > 1:
+                raise UserError(
+                    f"are {texts[0].name} and {texts[1].name} a document each, or one on each line? "
+                    "Set raw.text_files to whole or lines"
+                )
+            own = plan_tasks(files, self.settings.reading(name), self.job.crawl, work.map)
+            planned += [then(task, partial(_with_source, name)) for task in own] if name else own
+        return planned
 
     def finish(self, work: Work, shards: Sequence[Shard]) -> Sequence[StoredFile]:
-        if not work.origin.is_revised:
-            locations = {source.name: source.file.location for source in self.listed}
-            check_readable(self.store, shards, locations, self.settings.max_unreadable)
+        for name, files in () if work.origin.is_revised else self._groups.items():
+            own = [shard for shard in shards if name is None or name in shard.by_source]
+            locations = {each.name: each.file.location for each in files}
+            check_readable(self.store, own, locations, self.settings.reading(name).max_unreadable)
         return ()
 
-    def _texts_read_by_line(self) -> list[Source]:
-        """Those that are so only for the way they were named, which the version must therefore reflect."""
-        auto = self.settings.text_files == "auto"
-        return [source for source in self.listed if auto and source.named and source.suffix in TEXT_SUFFIXES]
+    @cached_property
+    def _groups(self) -> dict[str | None, list[Source]]:
+        return by_source(self.listed, self.settings.sources)
+
+    def _texts_read_by_line(self, name: str | None) -> list[Source]:
+        """Those that are so only for the way they were named."""
+        auto = self.settings.reading(name).text_files == "auto"
+        return [each for each in self._groups[name] if auto and each.named and each.suffix in TEXT_SUFFIXES]
+
+
+def _with_source(name: str, batch: Batch) -> Batch:
+    return batch.adding({SOURCE.name: pa.repeat(name, len(batch))})

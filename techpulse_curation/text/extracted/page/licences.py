@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from techpulse_curation.licences import short_name
 from techpulse_curation.text.extracted.page.metadata import Metadata
 from techpulse_curation.text.extracted.page.outline import Outline
 from techpulse_curation.text.extracted.page.traits import LICENCE
@@ -26,22 +27,6 @@ _GRANT_FOR_THE_PAGE = re.compile(
 _WRITTEN_NAMES = (b"CC BY", b"CC-BY", b"Creative Commons Attr", b"GNU Free Doc")
 _TAG = re.compile(rb"<[^<>]*+>?")
 _CONTEXT_BYTES, _LAST_BYTES, _MOST_ELEMENTS = 300, 10_000, 20
-_CREATIVE_COMMONS = re.compile(
-    r"(?:creativecommons\.org/licenses/|\bcc[ _-]|creative commons )(by|attribution)\b([a-z\d .,–-]{0,60})"
-)
-_TERMS = {"nc": r"\bnc\b|non-?commercial", "sa": r"\bsa\b|share[ -]?alike", "nd": r"\bnd\b|no[ -]?deriv"}
-_OTHERS = {
-    "cc0": r"publicdomain/zero|\bcc[ -]?0\b",
-    "public-domain": r"creativecommons\.org/(?:licenses/)?publicdomain|^public domain$",
-    "gfdl": r"\bg?fdl\b|gnu free documentation",
-    "agpl": r"\bagpl",
-    "lgpl": r"\blgpl",
-    "gpl": r"\bgpl",
-    "apache": r"apache\.org/licenses|\bapache[ -](?:2|licen)",
-    "mit": r"licenses?/mit\b|^(?:the )?mit(?: licen[cs]e|$)",
-    "bsd": r"licenses?/bsd|^bsd(?:[ -]\d| licen[cs]e|$)",
-    "ogl": r"open.government.licen",
-}
 
 
 def licence_of(stated: Metadata, outline: Outline) -> str | None:
@@ -54,7 +39,7 @@ def licence_of(stated: Metadata, outline: Outline) -> str | None:
         *_linked_licences(outline),
         *((name, False) for name in _written_licences(outline)),
     ]
-    named = next(filter(None, (_short_name(value) for value, _ in found)), None)
+    named = next(filter(None, (short_name(value) for value, _ in found)), None)
     return named or ("other" if any(value and is_declared for value, is_declared in found) else None)
 
 
@@ -84,11 +69,3 @@ def _before(outline: Outline, at: int) -> bytes:
     """The markup from the start of its block."""
     before = outline.markup[max(at - _CONTEXT_BYTES, 0) : at]
     return before[block.end() :] if (block := _BLOCK_START.match(before)) else before
-
-
-def _short_name(stated: str) -> str | None:
-    """From its address or its name, without the version: `cc-by-sa` for CC BY-SA 4.0."""
-    stated = stated[:1000].lower()
-    if found := _CREATIVE_COMMONS.search(stated):
-        return "-".join(["cc-by", *(term for term, pattern in _TERMS.items() if re.search(pattern, found[2]))])
-    return next((name for name, pattern in _OTHERS.items() if re.search(pattern, stated)), None)
