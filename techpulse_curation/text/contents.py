@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from techpulse_curation.store import Row
 
-FIRST_RELEASE_TEXT = "first_release_text"
-"""A column that is never stored: a page's text as the tombstones of commit 8861c05 would have hashed it."""
+OTHER_FORM = "other_form"
+"""A column that is never stored, with another text that a tombstone may know the document by: a page as commit 8861c05
+read it, or Markdown and reStructuredText on the other side of the removal of their directives."""
 
 # A page that `extracted` dropped is stored only as HTML. It may be one that stalls a parser, so RE2 strips its markup.
 _PAGE_CHARACTERS = 300_000
@@ -27,11 +28,11 @@ def fingerprints(documents: pa.Table) -> Iterator[list[str]]:
     """A text is still the same after a change of case, spacing or markup. A page is caught again once it is text."""
     from techpulse_curation.text.markup import without_markup  # Numba is slow to import.
 
-    pages, earlier = (
+    pages, others = (
         documents[name] if name in documents.column_names else pa.nulls(len(documents))
-        for name in ("html", FIRST_RELEASE_TEXT)
+        for name in ("html", OTHER_FORM)
     )
-    for page, *forms in zip(pages, documents["text"], without_markup(documents["text"]), earlier, strict=True):
+    for page, *forms in zip(pages, documents["text"], without_markup(documents["text"]), others, strict=True):
         if markup := page.as_py():
             yield [markup]
         else:

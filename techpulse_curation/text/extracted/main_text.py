@@ -13,7 +13,7 @@ from techpulse_curation.core import Batch, Step, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.isolation import UNREADABLE, Isolated, StepFailure
 from techpulse_curation.store.screen import TakedownScreen
-from techpulse_curation.text.contents import FIRST_RELEASE_TEXT
+from techpulse_curation.text.contents import OTHER_FORM
 from techpulse_curation.text.extracted.cleaning import clean
 from techpulse_curation.text.extracted.page.findings import Page
 from techpulse_curation.text.extracted.reader import PageReader
@@ -68,7 +68,8 @@ class MainText(Step[PageSettings]):
 
         columns = {
             **{name: pc.coalesce(raw[name], column(name)) for name in ("title", "date", "canonical_url")},
-            **{name: column(name) for name in ("page_language", FIRST_RELEASE_TEXT)},
+            OTHER_FORM: column("first_release_text"),
+            "page_language": column("page_language"),
             "page_language_score": column("page_language_score", pa.float64()),
             "text": pc.coalesce(column("text"), raw["text"], ""),
             "from_html": is_page,

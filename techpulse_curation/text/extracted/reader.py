@@ -27,11 +27,11 @@ class PageReader:
 
     def prepare(self) -> None:
         """Compiling takes far longer than a page may."""
-        _load_kernels()
+        load_kernels()
 
 
 @cache
-def _load_kernels() -> None:
+def load_kernels() -> None:
     from techpulse_curation.text.extracted.page.reading import read_page
 
     read_page("<body><p>Text")
