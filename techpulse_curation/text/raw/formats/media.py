@@ -1,9 +1,10 @@
-"""What a payload is. Every kind but the first two is also the reason for its drop."""
+"""What a payload is, and on what terms it was served. Every kind but the first three is the reason for its drop."""
 
 import re
+from collections.abc import Mapping
 
-HTML, TEXT = "html", "text"
-IMAGE, PDF, NOT_TEXT = "image", "pdf", "not_text"
+HTML, TEXT, PDF = "html", "text", "pdf"
+IMAGE, NOT_TEXT = "image", "not_text"
 
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 _BINARY = re.compile(
@@ -13,20 +14,24 @@ _PAGE = re.compile(
     rb"(\xef\xbb\xbf)?(\s++|<!--.*?-->|<\?xml[^>]*+>)*+<(!doctype html|html|head|body|meta|title|div|p|h1)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
+_PDF = re.compile(rb"(\xef\xbb\xbf)?\s*+%PDF-")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 _UNDECLARED = ("", "application/octet-stream", "binary/octet-stream", "unknown/unknown", "*/*")
 
 
 def kind_by_signature(content: bytes) -> str | None:
+    """Of content that cannot be read."""
     if _IMAGE.match(content):
         return IMAGE
-    if content.startswith(b"%PDF-"):
-        return PDF
     return NOT_TEXT if _BINARY.match(content) else None
 
 
 def looks_like_page(content: bytes) -> bool:
     return _PAGE.match(content, 0, 4096) is not None
+
+
+def looks_like_pdf(content: bytes) -> bool:
+    return _PDF.match(content, 0, 1024) is not None
 
 
 def looks_binary(content: bytes) -> bool:
@@ -37,6 +42,8 @@ def looks_binary(content: bytes) -> bool:
 
 def media_kind(content_type: str, content: bytes) -> str:
     """A signature counts for more than the declared type, which is often a server's default."""
+    if looks_like_pdf(content):
+        return PDF
     if kind := kind_by_signature(content):
         return kind
     declared = re.split(r"[;,\s]", content_type.strip().lower(), maxsplit=1)[0]
@@ -47,7 +54,17 @@ def media_kind(content_type: str, content: bytes) -> str:
     if declared.startswith("image/"):
         return IMAGE
     if declared in ("application/pdf", "application/x-pdf"):
-        return PDF
+        return HTML if looks_like_page(content) else PDF if content else TEXT
     if declared in _UNDECLARED and looks_like_page(content):
         return HTML
     return TEXT if not declared and not looks_binary(content) else NOT_TEXT
+
+
+def headers_on_reuse(headers: Mapping[str, str]) -> dict[str, str]:
+    """The only ones that are stored. Others may hold cookies. The Internet Archive passes on a site's with a prefix."""
+    named = ((name.removeprefix("x-archive-orig-"), value) for name, value in headers.items())
+    kept: dict[str, str] = {}
+    for name, value in named:
+        if name == "x-robots-tag" or name.startswith("tdm-"):
+            kept[name] = f"{kept[name]}\n{value}" if name in kept else value
+    return kept

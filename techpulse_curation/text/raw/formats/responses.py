@@ -1,14 +1,14 @@
 """An archived HTTP response: its status, its encodings and its media type."""
 
 import re
-from collections.abc import Mapping
 
 import brotli
 from isal import igzip_lib
 
 from techpulse_curation.sources.compression import BLOCK_BYTES, ERRORS, GZIP, ZSTD
 from techpulse_curation.text.raw.charsets import decode_page
-from techpulse_curation.text.raw.formats.media import HTML, TEXT, media_kind
+from techpulse_curation.text.raw.formats.media import HTML, PDF, TEXT, headers_on_reuse, looks_like_pdf, media_kind
+from techpulse_curation.text.raw.formats.pdf.payload import fill_from_pdf
 from techpulse_curation.text.raw.records import TOO_LARGE, UNREADABLE, Dropped, Record
 from techpulse_curation.text.raw.settings import RawSettings
 
@@ -40,7 +40,8 @@ def fill_from_response(record: Record, message: bytes, recipe: RawSettings) -> N
     if not 200 <= status < 300 or status == 206:
         raise Dropped("http_error", f"HTTP {status}")
     content_type = headers.get("content-type", "").rpartition("\n")[2]
-    _textual_kind(content_type, b"<html>")  # What is no text whatever it holds is not worth unpacking.
+    if not looks_like_pdf(body):  # Downloads are served as many types.
+        _textual_kind(content_type, b"<html>")  # What is no text whatever it holds is not worth unpacking.
     codings = re.findall(r"[\w-]+", f"{headers.get('content-encoding', '')} {headers.get('transfer-encoding', '')}")
     for coding in reversed(codings[:8]):
         body = _dechunked(body) if coding.lower() == "chunked" else _decoded(body, coding.lower(), recipe)
@@ -48,25 +49,17 @@ def fill_from_response(record: Record, message: bytes, recipe: RawSettings) -> N
     fill_from_payload(record, body, content_type, recipe.encoding)
 
 
-def headers_on_reuse(headers: Mapping[str, str]) -> dict[str, str]:
-    """The only ones that are stored. Others may hold cookies. The Internet Archive passes on a site's with a prefix."""
-    named = ((name.removeprefix("x-archive-orig-"), value) for name, value in headers.items())
-    kept: dict[str, str] = {}
-    for name, value in named:
-        if name == "x-robots-tag" or name.startswith("tdm-"):
-            kept[name] = f"{kept[name]}\n{value}" if name in kept else value
-    return kept
-
-
 def fill_from_payload(record: Record, body: bytes, content_type: str, encoding: str | None) -> None:
-    is_html = _textual_kind(content_type, body) == HTML
-    payload, record.edits = decode_page(body, content_type, encoding)
-    record.holding(payload, is_html=is_html)
+    if (kind := _textual_kind(content_type, body)) == PDF:
+        fill_from_pdf(record, body)
+    else:
+        payload, record.edits = decode_page(body, content_type, encoding)
+        record.holding(payload, is_html=kind == HTML)
 
 
 def _textual_kind(content_type: str, body: bytes) -> str:
     kind = media_kind(content_type, body)
-    if kind not in (HTML, TEXT):
+    if kind not in (HTML, TEXT, PDF):
         raise Dropped(kind, f"served as {content_type[:80] or 'no type'}")
     return kind
 

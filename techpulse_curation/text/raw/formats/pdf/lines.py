@@ -1,0 +1,107 @@
+"""Words, and the lines that they form. Places are in points, to the right and downwards as the text is read."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+LIST_MARK = re.compile(r"[-–*•·∙◦▪■●○‣►➢✓]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\[\d{1,3}\]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+class PlacedWord(NamedTuple):
+    left: float
+    right: float
+    baseline: float
+    size: float
+    text: str
+    is_monospaced: bool
+    is_bold: bool
+    is_mirrored: bool = False
+
+
+class Sheet(NamedTuple):
+    """A page, turned so that its text is upright."""
+
+    words: list[PlacedWord]
+    top: float
+    bottom: float
+
+
+class TextLine:
+    """Words side by side, with the size and baseline that most of them have."""
+
+    __slots__ = ("baseline", "left", "right", "size", "top", "words")
+
+    def __init__(self, words: Iterable[PlacedWord]) -> None:
+        self.words = sorted(words)
+        self.left, self.right = self.words[0].left, max(map(attrgetter("right"), self.words))
+        usual = sorted(self.words, key=attrgetter("size", "baseline"))[len(self.words) // 2]
+        self.size, self.baseline = usual.size, usual.baseline
+        self.top = self.baseline - 0.7 * self.size
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.is_bold for word in self.words)
+
+    @property
+    def is_monospaced(self) -> bool:
+        """A listing's line numbers and comments may be in another font."""
+        words = self.words[1:] if self.words[0].text.isdigit() and len(self.words) > 1 else self.words
+        for at, word in enumerate(words):
+            if not word.is_monospaced:
+                return at > 0 and word.text.startswith(("#", "//", "/*"))
+        return True
+
+    @property
+    def text(self) -> str:
+        if self.words[0].is_mirrored:
+            runs = groupby((word.text for word in self.words), is_right_to_left)
+            return " ".join(" ".join(run if is_mirrored else [*run][::-1]) for is_mirrored, run in runs)
+        return self.words[0].text + "".join(
+            " " * (abs(word.left - before.right) > 0.08 * word.size) + word.text
+            for before, word in pairwise(self.words)
+        )
+
+    def pieces(self, gap: float) -> Iterator["TextLine"]:
+        """Cut wherever so many ems lie between two words, but not between an item and its mark."""
+        start = 0
+        for at, (before, word) in enumerate(pairwise(self.words), 1):
+            space = (word.left - before.right) / word.size
+            if space > gap and not (at == start + 1 and space < 3 and LIST_MARK.fullmatch(before.text)):
+                yield TextLine(self.words[start:at])
+                start = at
+        yield TextLine(self.words[start:]) if start else self
+
+
+def lines_of(words: Iterable[PlacedWord], tolerance: float = 0.55) -> list[TextLine]:
+    """From the top down. Baselines may differ by so many ems: by default, enough for raised and lowered letters."""
+    rows: list[list[PlacedWord]] = []
+    baseline, size = -math.inf, 0.0
+    for word in sorted(words, key=attrgetter("baseline")):
+        drop = word.baseline - baseline
+        if drop and drop > tolerance * min(max(size, word.size), 1.5 * min(size, word.size)):
+            rows.append([])
+            size = 0
+        if word.size > size:
+            baseline, size = word.baseline, word.size
+        rows[-1].append(word)
+    return list(map(TextLine, rows))
+
+
+def usual_size(lines: Sequence[TextLine]) -> float:
+    widths = Counter[float]()
+    for line in lines:
+        widths[line.size] += round(line.width)
+    return max(widths, key=widths.__getitem__, default=0)
+
+
+def is_right_to_left(text: str) -> bool:
+    return _RIGHT_TO_LEFT.search(text) is not None
