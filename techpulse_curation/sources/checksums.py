@@ -19,13 +19,13 @@ def checksums(sources: Sequence[Source], store: Storage, folder: str, *, sample:
     found, to_remember, total = {}, {}, 0
     for source in sources:
         file = source.file
-        key = fingerprint([source.name, file.location, file.stamp])
         total += file.size
         if file.checksum:
             found[source.name] = file.checksum
         elif sample and total > SAMPLE_CHECKSUM_BYTES and file.stamp:
             found[source.name] = f"stamp:{file.stamp}"
         elif file.stamp:
+            key = fingerprint([source.name, file.location, file.stamp])
             found[source.name] = to_remember[key] = remembered.get(key) or _read_checksum(file)
         else:
             found[source.name] = _read_checksum(file)

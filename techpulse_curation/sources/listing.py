@@ -1,11 +1,12 @@
 """From the user's inputs to a list of files, each with a name of its own."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.sources.dataset_folders import refuse_pointers
 from techpulse_curation.sources.files import File, Source
 from techpulse_curation.sources.local import local_sources
 from techpulse_curation.sources.locations import scheme, without_secrets
@@ -16,13 +17,28 @@ def list_sources(inputs: Sequence[str], store: str) -> list[Source]:
     if not inputs or not all(inputs):
         raise UserError("a crawl needs inputs: name a file, folder, glob, URI or public crawl")
     by_file: dict[File, Source] = {}
+    commits: dict[object, str] = {}
     for location in sorted(inputs):
-        for source in _sources(location, store):
+        sources = _sources(location, store, commits)
+        if scheme(location) in ("", "file", "s3"):
+            refuse_pointers(sources)
+        for source in sources:
             by_file.setdefault(source.file, source)
     return sorted(_distinctly_named(list(by_file.values())), key=lambda source: source.name)
 
 
-def _sources(location: str, store: str) -> list[Source]:
+def moved_input(inputs: Sequence[str], checksums: Collection[str]) -> str | None:
+    """Says so if a branch on the Hub is at another commit than these files were read at. No other server is asked."""
+    for location in inputs:
+        if scheme(location) == "hf":
+            from techpulse_curation.sources.hub import moved_branch
+
+            if news := moved_branch(location, checksums):
+                return news
+    return None
+
+
+def _sources(location: str, store: str, commits: dict[object, str]) -> list[Source]:
     # The clients are slow to import, and most runs need none.
     match scheme(location):
         case "":
@@ -40,16 +56,20 @@ def _sources(location: str, store: str) -> list[Source]:
 
             return [web_source(location)]
         case "commoncrawl":
-            from techpulse_curation.sources.archives import common_crawl
+            from techpulse_curation.sources.common_crawl import common_crawl
 
             return common_crawl(location)
         case "wikipedia":
-            from techpulse_curation.sources.archives import wikipedia
+            from techpulse_curation.sources.wikipedia import wikipedia
 
             return wikipedia(location)
+        case "hf":
+            from techpulse_curation.sources.hub import hub_sources
+
+            return hub_sources(location, commits)
     raise UserError(
         f"cannot read {without_secrets(location)}: an input is a path, or begins with "
-        "s3://, https://, commoncrawl:// or wikipedia://"
+        "s3://, https://, hf://datasets/, commoncrawl:// or wikipedia://"
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Self, TypeVar
 
 from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.clutter import is_clutter, is_clutter_folder
+from techpulse_curation.sources.dataset_folders import without_metadata
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.locations import absolute, printable
 
@@ -84,9 +85,11 @@ def local_sources(location: str, store: str) -> list[Source]:
         files = list(_matches(root, path.relative_to(root), Path(store)))
     else:
         raise MissingInput(f"there is no file or folder {printable(location)}")
-    if not files:
+    found = [Source(printable(file.relative_to(root).as_posix()), LocalFile.at(file), named=False) for file in files]
+    sources = without_metadata(found, lambda name: LocalFile.at(root / name) if (root / name).is_file() else None)
+    if not sources:
         raise MissingInput(f"{printable(location)} {'holds' if root == path else 'matches'} no files to read")
-    return [Source(printable(file.relative_to(root).as_posix()), LocalFile.at(file), named=False) for file in files]
+    return sources
 
 
 def _matches(root: Path, pattern: Path, store: Path) -> Iterator[Path]:

@@ -3,12 +3,15 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
+from techpulse_curation.errors import UserError
 from techpulse_curation.urls import is_secret_parameter
 
 _URI = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _CRAWL_NAME = re.compile(r"CC-(MAIN|NEWS)[-/]\d{4}[-/]\d+/?(\?.*)?", re.IGNORECASE)
+# Any other question mark is a wildcard.
+_OPTIONS = re.compile(r"\?(?=&*[\w-]+=|&*\Z)")
 # A password that was typed without escapes may hold anything, but then what follows the colon is no port.
 _PASSWORD = re.compile(r"(?<=://)(?:[^/?#]*|[^/?#:\[]*:(?!\d+[/?#])[^@]{0,256})@")
 _SIGNATURE = re.compile(r"sig|.*signature|.*hmac", re.IGNORECASE)
@@ -33,6 +36,15 @@ def absolute(location: str) -> str:
 def for_crawl(location: str, key: str) -> str:
     """`{crawl}` stands for the key, so that one backfill can give each crawl its own files."""
     return location if os.path.lexists(location) else location.replace("{crawl}", key)
+
+
+def with_options(location: str, **defaults: str) -> tuple[str, dict[str, str]]:
+    """What follows the scheme of an archive's name, and the options after its `?`. No other option is allowed."""
+    address, query = _OPTIONS.split(location, maxsplit=1) if _OPTIONS.search(location) else (location, "")
+    options = defaults | dict(parse_qsl(query, keep_blank_values=True))
+    if unknown := options.keys() - defaults.keys():
+        raise UserError(f"{without_secrets(address)} has no option {min(unknown)!r}, only {', '.join(defaults)}")
+    return address.rpartition("://")[2].strip("/"), options
 
 
 def without_secrets(location: str) -> str:
@@ -66,3 +78,10 @@ def _holds_secret(parameter: str) -> bool:
 def printable(name: str | Path) -> str:
     """A file's name may hold bytes that are no text, and neither Arrow nor JSON takes those."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def file_count(option: str) -> int | None:
+    """Reads an archive's option `files`. None stands for all."""
+    if option != "all" and not (option.isdecimal() and int(option)):
+        raise UserError(f"files must be a number from 1 up, or all, not {option!r}")
+    return None if option == "all" else int(option)

@@ -9,6 +9,7 @@ from fsspec.utils import glob_translate
 
 from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.clutter import is_clutter
+from techpulse_curation.sources.dataset_folders import without_metadata
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.local import WILDCARD
 from techpulse_curation.sources.locations import without_secrets
@@ -37,12 +38,18 @@ class S3File:
         return io.BufferedReader(_SourceObject(self), _REQUEST_BYTES)
 
 
+def s3_file(location: str) -> S3File:
+    """One object. It needs no right to list the bucket."""
+    bucket, _, key = _path(location).partition("/")
+    try:
+        head = s3.request("get_object", bucket, Key=key, Range="bytes=0-0")
+    except (FileNotFoundError, EOFError) as error:
+        raise MissingInput(str(error)) from error
+    return S3File(f"{bucket}/{key}", int(head["ContentRange"].rpartition("/")[2]), head["ETag"].strip('"'))
+
+
 def s3_sources(location: str, store: str) -> list[Source]:
-    if location != without_secrets(location):
-        raise UserError(f"{without_secrets(location)}: give credentials in AWS's usual settings, not in the location")
-    path = location.partition("://")[2]
-    if WILDCARD.search(path.partition("/")[0]) or not path.strip("/"):
-        raise UserError(f"{location} must name one bucket")
+    path = _path(location)
     bucket, _, key = path.partition("/")
     first = next(s3.pages(bucket, key, MaxKeys=1)).get("Contents", ()) if key and not key.endswith("/") else ()
     if first and first[0]["Key"] == key:
@@ -58,9 +65,22 @@ def s3_sources(location: str, store: str) -> list[Source]:
         and not (key.endswith("/") or is_clutter(name) or f"s3://{key}".startswith(outside))
         and any(wanted.match(part) for part in _with_folders(key))
     ]
-    if not sources:
+
+    def find(name: str) -> S3File | None:
+        return _file(bucket, entry) if (entry := listed.get(f"{root}/{name}")) else None
+
+    if not (sources := without_metadata(sources, find)):
         raise MissingInput(f"{location} matches no objects to read")
     return sources
+
+
+def _path(location: str) -> str:
+    if location != without_secrets(location):
+        raise UserError(f"{without_secrets(location)}: give credentials in AWS's usual settings, not in the location")
+    path = location.partition("://")[2]
+    if WILDCARD.search(path.partition("/")[0]) or not path.strip("/"):
+        raise UserError(f"{location} must name one bucket")
+    return path
 
 
 def _with_folders(key: str) -> list[str]:

@@ -2,39 +2,24 @@
 
 import hashlib
 import io
-import logging
-import os
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from typing import Any, BinaryIO, Self
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 import requests
-import urllib3
 from urllib3 import Retry
 
-from techpulse_curation.errors import MissingInput, PassingFault, UserError
+from techpulse_curation.errors import PassingFault, UserError
 from techpulse_curation.sources.files import Source
 from techpulse_curation.sources.locations import without_secrets
+from techpulse_curation.sources.services import BROKEN, Service, service_at
 
-# Common Crawl asks for no more than a request a second.
-PATIENT = Retry(
-    9,
-    status_forcelist=(408, 429, 500, 502, 503, 504),
-    backoff_factor=1,
-    backoff_max=60,
-    retry_after_max=300,
-    raise_on_status=False,
-)
-# A host that cannot be reached at the outset is more likely mistyped than busy.
-_AT_FIRST = PATIENT.new(connect=2, read=2, other=0)
-# Or it would log each retry with the URL, secrets and all.
-logging.getLogger("urllib3.connectionpool").addFilter(lambda record: not str(record.msg).startswith("Retrying"))
-
-_BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError)
 _RESUMPTIONS = 11
 _BUFFER_BYTES = 2**16
+_LARGEST_RANGE_BYTES = 2**28
+_PUBLISHED_HASHES = ("sha1", "sha256")
 
 
 @dataclass(frozen=True)
@@ -43,20 +28,23 @@ class WebFile:
     size: int
     stamp: str | None = None
     checksum: str | None = None
-    """One that begins with `sha1:` is checked against the download."""
+    """One that begins with `sha1:` or `sha256:` is checked against the download."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
-    splittable = False
+    service: Service = field(default_factory=Service, repr=False, compare=False)
+    splittable: bool = False
+    """If so, it is fetched in ranges, which grow for as long as it is read in order."""
 
     @classmethod
-    def probe(cls, url: str) -> Self:
+    def probe(cls, url: str, service: Service, *, is_first: bool = True) -> Self:
         """Asks for one byte, because a signed URL allows GET but not HEAD."""
-        with get(url, _AT_FIRST, Range="bytes=0-0") as response:
-            size, stamp = _total_size(response), _stamp(response)
-            headers = {name.lower(): value for name, value in response.headers.items()}
-        if size is None:
-            with get(url, _AT_FIRST) as response:
-                size = sum(map(len, _body(response, url)))
-        file = cls(url, size, stamp, headers=headers)
+        with service.turn(url):
+            with service.get(url, is_first=is_first, Range="bytes=0-0") as response:
+                size, stamp = _total_size(response), _stamp(response)
+                headers = {name.lower(): value for name, value in response.headers.items()}
+            if size is None:
+                with service.get(url, is_first=is_first) as response:
+                    size = sum(map(len, _body(response, url)))
+        file = cls(url, size, stamp, headers=headers, service=service)
         return replace(file, checksum=f"{stamp} size:{size}") if stamp and stamp.startswith("etag:") else file
 
     @property
@@ -66,39 +54,17 @@ class WebFile:
     def open(self) -> BinaryIO:
         return io.BufferedReader(_Download(self), _BUFFER_BYTES)
 
+    def request(self, url: str, **headers: str) -> requests.Response:
+        return self.service.get(url, is_first=False, **headers)
+
 
 def web_source(url: str) -> Source:
-    file = WebFile.probe(url)
+    file = WebFile.probe(url, service_at(url))
     if "html" in file.headers.get("content-type", ""):  # A page's address is part of what it is.
         return Source(file.location.partition("://")[2], file, url=file.location, headers=file.headers)
     address = urlsplit(file.location)
     name = unquote(address.path).rstrip("/").rpartition("/")[2] or "index"
     return Source(f"{name}?{address.query}" if address.query else name, file)
-
-
-def get(url: str, retry: Retry, **headers: str) -> requests.Response:
-    """Errors leave out the client's own messages, which quote the URL with its secrets."""
-    try:
-        with requests.Session() as session:
-            session.adapters.update(dict.fromkeys(session.adapters, requests.adapters.HTTPAdapter(max_retries=retry)))
-            response = session.get(url, headers=_usual_headers() | headers, stream=True, timeout=(15, 60))
-    except (*_BROKEN, ValueError) as error:
-        passing, problem = isinstance(error, requests.ConnectionError | requests.Timeout), type(error).__name__
-    else:
-        if response.ok or response.status_code == 416:  # The last is what an empty file says to any range.
-            return response
-        response.close()
-        passing, problem = response.status_code in retry.status_forcelist, f"HTTP {response.status_code}"
-        if response.status_code in (404, 410):
-            raise MissingInput(f"there is no {without_secrets(url)} ({problem})")
-    raise (PassingFault if passing else UserError)(f"cannot download {without_secrets(url)}: {problem}")
-
-
-def _usual_headers() -> dict[str, str]:
-    """Wikimedia blocks clients that do not say who they are. Offsets must count the file's own bytes."""
-    agent = f"techpulse-curation/{version('techpulse-curation')}"
-    contact = quote(os.environ.get("TECHPULSE_CONTACT", ""), safe="@:/+")
-    return {"User-Agent": f"{agent} ({contact})" if contact else agent, "Accept-Encoding": "identity"}
 
 
 def _total_size(response: requests.Response) -> int | None:
@@ -119,7 +85,7 @@ def _stamp(response: requests.Response) -> str | None:
 def _body(response: requests.Response, url: str) -> Iterator[bytes]:
     try:
         yield from response.raw.stream(_BUFFER_BYTES, decode_content=False)
-    except _BROKEN:
+    except BROKEN:
         raise PassingFault(f"cannot download {without_secrets(url)}: it broke off, and its size is not given") from None
 
 
@@ -129,8 +95,13 @@ class _Download(io.RawIOBase):
         self._position = 0
         self._response: requests.Response | None = None
         self._response_position = 0
-        self._sha1 = hashlib.sha1(usedforsecurity=False)
+        self._range_stop, self._range_bytes = -1, 0
+        self._redirect: str | None = None
+        kind = (file.checksum or "").partition(":")[0]
+        self._hash = hashlib.new(kind, usedforsecurity=False) if kind in _PUBLISHED_HASHES else None
         self._hashed = 0
+        self._turn = ExitStack()
+        self._turn.enter_context(file.service.turn(file.url))
 
     def readable(self) -> bool:
         return True
@@ -149,7 +120,7 @@ class _Download(io.RawIOBase):
         wanted = min(len(buffer), self._file.size - self._position)
         if wanted <= 0:
             return 0
-        retry = PATIENT.new(total=None)
+        retry = self._file.service.retry.new(total=None)
         for _ in range(_RESUMPTIONS):
             retry.sleep()
             if content := self._receive(wanted):
@@ -164,12 +135,14 @@ class _Download(io.RawIOBase):
 
     def close(self) -> None:
         self._disconnect()
+        self._turn.close()
         super().close()
 
     def _receive(self, wanted: int) -> bytes:
         """Empty if the connection broke."""
-        if self._response is None:
-            self._response = self._connect()
+        if self._response is None or self._position >= self._range_stop:
+            self._disconnect()
+            self._response = self._connect(wanted)
         try:
             while True:
                 behind = self._position - self._response_position  # A server may ignore ranges.
@@ -177,12 +150,20 @@ class _Download(io.RawIOBase):
                 self._response_position += len(content)
                 if not content or not behind:
                     return content
-        except _BROKEN:
+        except BROKEN:
             return b""
 
-    def _connect(self) -> requests.Response:
-        file = self._file
-        response = get(file.url, PATIENT, **({"Range": f"bytes={self._position}-"} if self._position else {}))
+    def _connect(self, wanted: int) -> requests.Response:
+        file, start = self._file, self._position
+        if file.splittable:
+            grown = min(4 * self._range_bytes, _LARGEST_RANGE_BYTES) if start == self._range_stop else 0
+            self._range_bytes = max(wanted, grown)
+            self._range_stop = min(start + self._range_bytes, file.size)
+            response = self._request_range(f"bytes={start}-{self._range_stop - 1}")
+        else:
+            response = file.request(file.url, **({"Range": f"bytes={start}-"} if start else {}))
+        if not (file.splittable and response.status_code == 206):
+            self._range_stop = file.size
         size, stamp = _total_size(response), _stamp(response)
         # A page that is made on request has a new date each time. That matters only where two answers are joined.
         must_match = file.stamp and (file.stamp.startswith("etag:") or self._position)
@@ -192,6 +173,15 @@ class _Download(io.RawIOBase):
         self._response_position = self._position if response.status_code == 206 else 0
         return response
 
+    def _request_range(self, byte_range: str) -> requests.Response:
+        """Goes straight to where the last request was sent, until that link expires. The Hub rations redirects."""
+        if self._redirect:
+            with suppress(UserError):
+                return Service(Retry(0)).get(self._redirect, Range=byte_range)
+        response = self._file.request(self._file.url, Range=byte_range)
+        self._redirect = None if "Authorization" in response.request.headers or not response.history else response.url
+        return response
+
     def _disconnect(self) -> None:
         if self._response is not None:
             self._response.close()
@@ -199,10 +189,10 @@ class _Download(io.RawIOBase):
 
     def _verify(self, content: bytes) -> None:
         file = self._file
-        if not (file.checksum or "").startswith("sha1:") or self._position > self._hashed:
+        if self._hash is None or self._position > self._hashed:
             return
         unseen = content[self._hashed - self._position :]
-        self._sha1.update(unseen)
+        self._hash.update(unseen)
         self._hashed += len(unseen)
-        if self._hashed == file.size and f"sha1:{self._sha1.hexdigest()}" != file.checksum:
+        if self._hashed == file.size and f"{self._hash.name}:{self._hash.hexdigest()}" != file.checksum:
             raise UserError(f"{file.location} does not have its published checksum; run again, or use another mirror")
