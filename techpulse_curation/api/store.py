@@ -111,7 +111,7 @@ class Store:
     def whatif(
         self, crawl: str | None = None, settings: Settings = None, *, recipe: Place | None = None
     ) -> "forecasts.Forecasts":
-        """What other thresholds or rules would drop or keep, in one crawl or in all. It runs nothing and writes nothing."""
+        """What other thresholds or rules would drop or keep, in one crawl or in all. It runs and writes nothing."""
         from techpulse_curation.lineage.whatif import whatif
 
         return self._done(whatif(self._storage, crawl, self._request(recipe, settings, keep_steps=False)))

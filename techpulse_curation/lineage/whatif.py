@@ -51,7 +51,7 @@ def whatif(store: Storage, key: str | None, request: Request) -> Forecasts:
 
 
 def _forecasts(store: Storage, crawl: Crawl, named: list[str], moved: dict[str, str]) -> Iterator[tuple[str, Forecast]]:
-    """As far as the crawl is stored. `moved` gathers the assets whose survivors may change, with the first such crawl."""
+    """As far as the crawl is stored. `moved` gathers each asset that may keep others, with the first such crawl."""
     obstacle, other_documents, arrivals = None, False, 0
     with open_ledgers(store) as ledgers:
         ledgers.run("CREATE TABLE gone (id VARCHAR)")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from techpulse_curation.pipelines import stages
-from techpulse_curation_tests.lineage.crawls import curate, page
+from techpulse_curation_tests.lineage.crawls import curate, first_words, page
 from techpulse_curation_tests.support import ASSETS, recipe_of
 
 
@@ -133,3 +133,17 @@ def test_a_recipe_file_is_tried_like_its_keys(mixed, tmp_path):
 )
 def test_a_mistake_gets_one_line(mixed, arguments, message):
     assert message in mixed.refusal("whatif", *arguments)
+
+
+def test_without_a_crawl_it_tries_them_all(mixed_copy):
+    curate(mixed_copy, "b", [page(f"b-{words}", first_words(words + 1, words)) for words in (55, 60, 100)], "filtered")
+    curate(mixed_copy, "c", [page("c", "Only read.")], "raw")
+    change = ("whatif", "--set=filtered.min_words=65")
+    total, *each = (mixed_copy.json(*change, *only)["filtered"] for only in ([], ["--crawl=a"], ["--crawl=b"]))
+    assert total["crawls"] == dict(zip("ab", each, strict=True))
+    assert total["newly_dropped"] == each[0]["newly_dropped"] + 2 == total["kept_before"] - total["kept_after"]
+    assert "filtered has not been materialized for crawl c" in mixed_copy(*change).err
+
+    # Crawl b has nothing to gain in `extracted`, but its duplicates depend on what crawl a keeps.
+    later = mixed_copy.json(*change, "--set=extracted.languages=[]")["filtered"]["crawls"]["b"]
+    assert "other documents of crawl a" in later["needs_recomputing"]

@@ -17,7 +17,8 @@ from techpulse_curation.errors import UserError, first_line
 from techpulse_curation.hosts import parse_host
 
 _BLOCK_CHARACTERS, _LONGEST_LINE = 2**22, 2**16
-_COMMENT = re.compile(r"\n[ \t]*(?:[!;]|//|\[adblock)[^\n]*|#(?<=\s#)[^\n]*")
+_COMMENT = re.compile(r"#(?<=\s#)[^\n]*")
+_OTHER_COMMENTS = ("!", ";", "//", "[adblock")
 # What stands around nearly every host of a long list. It is cut from a block at once, which leaves few lines to parse.
 _USUAL = [
     *((f"\n{start}", "\n") for start in ("0.0.0.0 ", "0.0.0.0\t", "127.0.0.1 ", "127.0.0.1\t", "||", "*.")),
@@ -26,6 +27,7 @@ _USUAL = [
 _PLAIN = r"^[a-z0-9_-]+(\.[a-z0-9_-]+)*\.[a-z][a-z0-9-]*$"
 _SINK = re.compile(r"(?:[\d.]+\.\d+|[\da-f]*:[\da-f:]*(?:%\w+)?)\s+(?=\S)")
 _WRAPPED = re.compile(r"(?:address|local|server)=/([^/]+)/.*|(.+)\^\$(?:important|all|document)")
+_HIDES_ELEMENTS = re.compile(r"#[@?$%]{0,2}#")
 _THIS_MACHINE = re.compile(r"localhost(\.localdomain)?|local|broadcasthost|ip6-\w+|0\.0\.0\.0")
 
 
@@ -35,11 +37,14 @@ def host_list_digest(location: str) -> str:
 
 
 def read_host_list(location: str) -> Iterator[pa.Array]:
-    """Its hosts as `host_of` spells them, a few megabytes at a time. Raises if it has none."""
+    """Its hosts, a few megabytes at a time. Raises if it has none.
+
+    They are spelt as by `host_of`, but keep a `www.`, since a list with www.blogspot.com does not mean every blog.
+    """
     before, has_hosts = 0, False
     for block in _blocks(location):
         lines = _bare_lines(block)
-        is_plain = pc.and_not(pc.match_substring_regex(lines, _PLAIN), pc.starts_with(lines, "www."))
+        is_plain = pc.match_substring_regex(lines, _PLAIN)
         first_plain, others = pc.index(is_plain, True).as_py(), []
         rows = np.flatnonzero(pc.and_not(pc.not_equal(lines, ""), is_plain))
         for row, line in zip(rows.tolist(), lines.take(rows).to_pylist(), strict=True):
@@ -61,7 +66,7 @@ def read_host_list(location: str) -> Iterator[pa.Array]:
 
 
 def _bare_lines(block: str) -> pa.Array:
-    block = _COMMENT.sub(lambda found: "\n" * (found[0][0] == "\n"), f"\n{block.lower()}\n")
+    block = _COMMENT.sub("", f"\n{block.lower()}\n")
     for around, replacement in _USUAL:
         block = block.replace(around, replacement)
     return pc.utf8_trim_whitespace(pc.split_pattern(pa.array([block[1:-1]]), "\n").flatten())
@@ -69,6 +74,11 @@ def _bare_lines(block: str) -> pa.Array:
 
 def _hosts_on(line: str) -> list[str]:
     """Several hosts, or one host among other columns, such as its rank or its category."""
+    if line.startswith(_OTHER_COMMENTS):
+        return []
+    if _HIDES_ELEMENTS.search(line):
+        raise ValueError(line)
+    line = line.partition("#")[0]
     if sink := _SINK.match(line):
         line = line[sink.end() :]
     if wrapped := _WRAPPED.fullmatch(line):
@@ -79,7 +89,7 @@ def _hosts_on(line: str) -> list[str]:
     hosts = []
     for name in (name for name in names if "." in name or ":" in name or len(cells) == 1):
         with suppress(ValueError):
-            hosts.append(parse_host(name))
+            hosts.append("www." * bool(re.match(r"(\w+://)?www\.", name)) + parse_host(name))
     if len(hosts) != len(names) and not (is_table and len(hosts) == 1):
         raise ValueError(line)
     return hosts

@@ -10,7 +10,7 @@ import pyarrow as pa
 from techpulse_curation.core import Batch, Reason, Step, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.errors import UserError
-from techpulse_curation.hosts import could_exist, domains_of, host_of, is_within, looks_like_a_file
+from techpulse_curation.hosts import could_exist, domains_of, host_of, looks_like_a_file
 from techpulse_curation.store import Shard, Storage
 from techpulse_curation.store.schema import SOURCE
 from techpulse_curation.text.extracted.host_lists import host_list_digest, read_host_list
@@ -77,9 +77,11 @@ class RefuseOptOuts(Step[OptOutSettings]):
         rows = zip(*batch.documents.select(["url", "headers"]).to_pydict().values(), strict=True)
         for row, (url, headers) in enumerate(rows):
             host = host_of(url) if listed.blocked or listed.allowed is not None else None
-            if listed.blocked and is_within(host, listed.blocked):
+            if listed.blocked and not listed.blocked.isdisjoint(_entries_for(host)):
                 faults[row] = "blocked_host", f"{host} is blocked"
-            elif listed.allowed is not None and not is_within(host, listed.allowed) and (host or not is_named):
+            elif (
+                listed.allowed is not None and listed.allowed.isdisjoint(_entries_for(host)) and (host or not is_named)
+            ):
                 faults[row] = "unlisted_host", f"{host} is not allowed" if host else "it has no address"
             elif self.settings.opt_out and (refusal := find_opt_out(headers or ())):
                 faults[row] = "opt_out", f"an HTTP header says {refusal}"
@@ -88,4 +90,9 @@ class RefuseOptOuts(Step[OptOutSettings]):
 
 def _domains_in(store: Storage, shards: Sequence[Shard]) -> pa.Array:
     hosts = {host_of(url) for shard in shards for url in store.read_table(shard.documents, ["url"])["url"].to_pylist()}
-    return pa.array({domain for host in hosts for domain in domains_of(host)}, pa.string())
+    return pa.array({entry for host in hosts for entry in _entries_for(host)}, pa.string())
+
+
+def _entries_for(host: str | None) -> list[str]:
+    """Any of these puts it on a list."""
+    return [f"www.{host}", *domains_of(host)] if host else []

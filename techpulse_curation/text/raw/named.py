@@ -66,8 +66,8 @@ class NamedSource(Section):
 
 class SourcesSettings(RawSettings):
     sources: dict[Annotated[str, BeforeValidator(str)], NamedSource] = {}  # noqa: RUF012 (pydantic copies defaults)
-    """[Names](sources.md) for parts of the crawl, as in `{docs: {files: flask-docs, licence: BSD-3-Clause}}`. Each takes
-    `files`, `licence`, `credit`, `optional` and any other key of `raw`."""
+    """[Names](sources.md) for parts of the crawl, as in `{docs: {files: flask-docs, licence: BSD-3-Clause}}`.
+    Each takes `files`, `licence`, `credit`, `optional` and any other key of `raw`."""
 
     @field_validator("sources")
     @classmethod
