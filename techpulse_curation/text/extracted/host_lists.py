@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +32,7 @@ _THIS_MACHINE = re.compile(r"localhost(\.localdomain)?|local|broadcasthost|ip6-\
 
 def host_list_digest(location: str) -> str:
     with _opened(location) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:20]  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:20]
 
 
 def read_host_list(location: str) -> Iterator[pa.Array]:
@@ -108,7 +107,7 @@ def _blocks(location: str) -> Iterator[str]:
 
 
 @contextmanager
-def _opened(location: str) -> Iterator[IO[bytes]]:
+def _opened(location: str) -> Iterator[io.BufferedReader]:
     from fsspec.core import url_to_fs
 
     try:

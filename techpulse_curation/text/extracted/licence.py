@@ -33,7 +33,7 @@ class Licence(Step[Section]):
 
 def _with_licences(of_sources: dict[str, str], batch: Batch) -> Batch:
     carried = batch.documents["carried"].to_pylist()
-    names = batch.documents[SOURCE.name].to_pylist() if of_sources else [None] * len(batch)
+    names = batch.documents[SOURCE.name].to_pylist() if of_sources else [""] * len(batch)
     for row, (of_page, name) in enumerate(zip(batch.signals["page_licence"].to_pylist(), names, strict=True)):
         # A page's `other` is mostly a link to the terms that its source has put a name to.
         outer = of_sources.get(name, of_page) if of_page in (None, "other") else of_page

@@ -12,7 +12,7 @@ from techpulse_curation_tests.text.extracted.samples import ENGLISH, extract
 HOSTS = {"spam.example", "ads.b.example", "xn--bcher-kva.example"}
 LISTS = {
     "plain": "spam.example\nads.b.example\nbücher.example",
-    "comments": "# A list\n\n spam.example  # since May\n! old\n; older\n#other.example\nads.b.example\nBÜCHER.example.\n",
+    "comments": "# A list\n\n spam.example  # May\n! old\n; a\n#other.example\nads.b.example\nBÜCHER.example.\n",
     "hosts file": (
         "127.0.0.1 localhost localhost.localdomain\n255.255.255.255\tbroadcasthost\n::1 ip6-localhost ip6-loopback\n"
         "fe80::1%lo0 localhost\n0.0.0.0 0.0.0.0\n0.0.0.0 spam.example\n127.0.0.1   ads.b.example xn--bcher-kva.example"
@@ -20,7 +20,7 @@ LISTS = {
     "ad blocker": "[Adblock Plus 2.0]\n! Title: A\n||spam.example^\n||ads.b.example^$important\n||bücher.example^",
     "wildcards": "*.spam.example\n.ads.b.example\naddress=/bücher.example/0.0.0.0",
     "addresses": "https://Spam.example/\nhttp://ads.b.example:8080\nbücher.example#old one",
-    "title": "Blocked hosts, May 2026\n\nrank;host;why\n1;spam.example;spam\n2;ads.b.example;ads\n;;\n3;bücher.example;",
+    "title": "Blocked hosts, 2026\n\nrank;host;why\n1;spam.example;spam\n2;ads.b.example;ads\n;;\n3;bücher.example;",
     "one line": 'spam.example, "ads.b.example",bücher.example',
 }
 
