@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import tarfile
+import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -96,6 +98,22 @@ def _packed(text: str, codec: str = "gzip") -> str:
     return content.decode("latin-1")
 
 
+def _zipped(method: int) -> str:
+    with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
+        for name, text in _MEMBERS.items():
+            archive.writestr(zipfile.ZipInfo(name), text, method)
+    return sink.getvalue().decode("latin-1")
+
+
+def _tarred(form: int) -> str:
+    parts = []
+    for name, text in _MEMBERS.items():
+        entry = tarfile.TarInfo(name)
+        entry.size = len(text)
+        parts.append(entry.tobuf(form).decode("latin-1") + text + "\0" * (-len(text) % tarfile.BLOCKSIZE))
+    return "".join(parts)
+
+
 def _fragments(spaced: str, *others: str) -> list[str]:
     return [*spaced.split(), *others, *" \t\n\r\0'\"\\/.,:;=-_*&<>()[]{}|#`~@%+!?$aA01é", "\n\n", "\r\n", "  "]
 
@@ -114,6 +132,10 @@ _RESPONSES = [
     f"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Encoding: gzip\r\n\r\n{_packed(_SENTENCE)}",
 ]
 _ROW = json.dumps({"id": 1, "url": "https://a.example/", "content": "<p>a\nb</p>", "more": {"a": [1.5, None, "é"]}})
+_MEMBERS = {"a.jsonl": f"{_ROW}\n", f"{'folder/' * 15}é.md": _SENTENCE}
+_ARC = "filedesc://a.arc 0.0.0.0 20260131093000 text/plain 4\n1 0\n\n" + "".join(
+    f"https://a.example/ 192.0.2.1 20260131093000 text/html {len(each)}\n{each}\n" for each in _RESPONSES[1:]
+)
 _WIKITEXT = (
     "== A ==\n'''B''' [[c|d]] {{convert|3|km}}<ref name=a>e</ref> [https://a.example f] &amp;\n* g\n"
     '{| class="h"\n! i !! j\n|-\n| style="k" | l || <span a="b">m</span>\n|}\n<code>n ()</code><pre>o</pre><!-- p -->'
@@ -195,6 +217,21 @@ TARGETS = {
         _fragments(
             r"""{"text": {"a": "a" \u \ud800 \" null NaN 1e999 99999 {} [] <p> <html""", "\xef\xbb\xbf", "\xff\xfe"
         ),
+    ),
+    "json_arrays": Target(
+        partial(_read_file, "a.json"),
+        [f'{{"n": 1, "a": [[2], "b"], "result": {{"data": [{_ROW}, {_ROW}]}}, "next": null}}'],
+        _fragments('{"text":"a"}, {"a": "a":[ "a":1, "a":[{}], ]} ], {} []'),
+    ),
+    "archives": Target(
+        partial(_read_file, "a"),
+        [*map(_zipped, (0, 8, 12, 14)), *map(_tarred, (tarfile.GNU_FORMAT, tarfile.PAX_FORMAT))],
+        ["PK\x03\x04", "PK\x01\x02", "PK\x05\x06", "PK\x07\x08", "ustar", "9 path=a\n", "\xff" * 4, *"\0\x087x"],
+    ),
+    "arc": Target(
+        partial(_read_file, "a.arc"),
+        [_ARC],
+        _fragments("http: 99999", " - 20260131093000 ", "\nhttp: - 20260131093000 a 99999\n", "\nhttp:"),
     ),
     "tables": Target(
         partial(_read_file, "a.csv"),

@@ -8,7 +8,7 @@ import lzma
 import re
 import sys
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
@@ -26,13 +26,16 @@ ERRORS: tuple[Any, ...] = (igzip_lib.IsalError, zstd.ZstdError, lzma.LZMAError, 
 # Feeds are small because a member copies what it leaves unused. They start smaller still, so that a block's `packed`
 # is near the truth even where a few bytes make a whole block.
 _FIRST_FEED_BYTES, _FEED_BYTES = 2**9, 2**14
+# A .warc.zst file begins with a skippable frame that holds its dictionary, as it is or itself packed with zstd.
+_DICTIONARY_FRAME, _DICTIONARY, _ZSTD_FRAME = b"\x5d\x2a\x4d\x18", b"\x37\xa4\x30\xec", b"\x28\xb5\x2f\xfd"
+_MAX_DICTIONARY_BYTES = 2**25
 
 
 @dataclass(frozen=True)
 class Codec:
     name: str
     signature: re.Pattern[bytes]
-    decompressor: Callable[[], Any]
+    decompressor: Callable[..., Any]
 
 
 GZIP = Codec("gzip", re.compile(rb"\x1f\x8b\x08"), partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP))
@@ -66,6 +69,33 @@ class MostlyDamaged(Exception):
 
 def codec_of(head: bytes) -> Codec | None:
     return next((codec for codec in CODECS if codec.signature.match(head)), None)
+
+
+def open_codec(stream: BinaryIO, offset: int) -> Codec | None:
+    """The file's codec, with its dictionary if it has one. Leaves the stream at the offset, or after the dictionary."""
+    head = stream.read(12)
+    codec = codec_of(head)
+    if head.startswith(_DICTIONARY_FRAME) and head.endswith((_DICTIONARY, _ZSTD_FRAME)):
+        stream.seek(8)
+        dictionary = _read_dictionary(stream, int.from_bytes(head[4:8], "little"))
+        codec = replace(ZSTD, decompressor=partial(ZSTD.decompressor, zstd_dict=dictionary))
+        offset = max(offset, stream.tell())
+    stream.seek(offset)
+    return codec
+
+
+def _read_dictionary(stream: BinaryIO, size: int) -> zstd.ZstdDict:
+    try:
+        content = stream.read(min(size, _MAX_DICTIONARY_BYTES + 1))
+        if content.startswith(_ZSTD_FRAME):
+            content = ZSTD.decompressor().decompress(content, _MAX_DICTIONARY_BYTES + 1)
+        if max(size, len(content)) > _MAX_DICTIONARY_BYTES:
+            raise MostlyDamaged(f"its zstd dictionary is over {_MAX_DICTIONARY_BYTES:,} bytes")
+        dictionary = zstd.ZstdDict(content)
+        ZSTD.decompressor(zstd_dict=dictionary)  # It is only here that the dictionary is checked.
+    except (zstd.ZstdError, ValueError) as error:
+        raise MostlyDamaged("its zstd dictionary is damaged") from error
+    return dictionary
 
 
 def plain_blocks(stream: BinaryIO) -> Iterator[ByteBlock]:

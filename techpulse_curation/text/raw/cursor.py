@@ -16,15 +16,56 @@ MAX_SKIPPED_BYTES = 2**30
 _MAX_TAKES_IN_DEBT = 100_000
 
 
+class ExpandsTooMuch(UserError):
+    pass
+
+
 def expands_too_much(name: str, most: int) -> UserError:
-    return UserError(f"{name} unpacks to over {most} times its size; raise raw.max_expansion if you trust it")
+    return ExpandsTooMuch(f"{name} unpacks to over {most} times its size; raise raw.max_expansion if you trust it")
+
+
+class Expansion:
+    """How much more a file may unpack to. All that is nested in it, at any depth, draws on the same allowance."""
+
+    def __init__(self, name: str, recipe: RawSettings) -> None:
+        self._name, self._most = name, recipe.max_expansion
+        self._grace = recipe.max_record_bytes + 4 * BLOCK_BYTES
+        self._credit = self._skipped = self._takes_in_debt = 0
+
+    @property
+    def room(self) -> int:
+        return self._credit + self._skipped + self._grace
+
+    def count(self, packed: int, unpacked: int, *, from_file: bool = False) -> None:
+        """Bytes `from_file` earn their allowance. Others were counted as they came out of the layer around them."""
+        self._credit += packed * self._most - unpacked if from_file else min(0, packed - unpacked)
+        if self.room < 0:
+            raise expands_too_much(self._name, self._most)
+
+    def count_take(self) -> None:
+        self._takes_in_debt = self._takes_in_debt + 1 if self._credit + self._skipped < 0 else 0
+        if self._takes_in_debt > _MAX_TAKES_IN_DEBT:
+            raise expands_too_much(self._name, self._most)
+
+    def refund(self, size: int) -> None:
+        self._credit += size
+
+    def excuse(self, size: int) -> None:
+        self._skipped = min(self._skipped + size, MAX_SKIPPED_BYTES)
 
 
 class Cursor:
     """Damage looks like the end to `peek` and `find`. Consuming it raises, once, and then reading goes on."""
 
     def __init__(
-        self, blocks: Iterator[ByteBlock], name: str, recipe: RawSettings, *, offset: int, plain: bool
+        self,
+        blocks: Iterator[ByteBlock],
+        name: str,
+        recipe: RawSettings,
+        *,
+        offset: int,
+        plain: bool,
+        outer: Expansion | None = None,
     ) -> None:
         self.name = name
         self.offset = offset
@@ -32,11 +73,11 @@ class Cursor:
         self.limit = recipe.max_record_bytes
         self.plain = plain
         """Whether the content is the file, byte for byte."""
-        self._blocks, self._max_expansion = blocks, recipe.max_expansion
+        self.expansion = outer or Expansion(name, recipe)
+        self._blocks, self._from_file = blocks, outer is None
         self._buffer = bytearray()
         self._damage: str | None = None
         self._starts: deque[tuple[int, int]] = deque()
-        self._credit = self._skipped = self._takes_in_debt = 0
 
     def at_end(self) -> bool:
         return not (self.peek(1) or self._damage)
@@ -52,7 +93,7 @@ class Cursor:
         """Passes all that lies ahead through `conversion`."""
         ahead = [ByteBlock(self._buffer, None, 0), ByteBlock(b"", None, 0, self._damage)]
         self._blocks = (block._replace(start=None) for block in conversion(chain(ahead, self._blocks)))
-        self._credit += len(self._buffer)
+        self.expansion.refund(len(self._buffer))
         self._buffer, self._damage, self.plain = bytearray(), None, False
         self._starts.clear()
 
@@ -70,15 +111,19 @@ class Cursor:
                 return None
         return index + len(needle)
 
+    def search(self, pattern: re.Pattern[bytes], within: int) -> int | None:
+        """How far ahead the pattern begins, if it ends within so many bytes."""
+        self.peek(0, start=within)
+        found = pattern.search(self._buffer, 0, within)
+        return found.start() if found else None
+
     def advance(self, size: int) -> None:
         """Passes bytes that have been looked at."""
         del self._buffer[:size]
         self.offset += size
 
     def take(self, size: int) -> bytes:
-        self._takes_in_debt = self._takes_in_debt + 1 if self._credit + self._skipped < 0 else 0
-        if self._takes_in_debt > _MAX_TAKES_IN_DEBT:
-            raise expands_too_much(self.name, self._max_expansion)
+        self.expansion.count_take()
         content = self.peek(size)
         self.advance(len(content))
         if len(content) < size:
@@ -114,7 +159,7 @@ class Cursor:
 
     def excuse(self, size: int) -> None:
         """Notes that so many bytes were discarded unread."""
-        self._skipped = min(self._skipped + size, MAX_SKIPPED_BYTES)
+        self.expansion.excuse(size)
 
     def raise_damage(self) -> None:
         """If damage is what lies ahead, passes it together with the partial record before it."""
@@ -130,9 +175,7 @@ class Cursor:
         if block.start is not None:
             self._forget_passed_starts()
             self._starts.append((self.offset + len(self._buffer), block.start))
-        self._credit += block.packed * self._max_expansion - len(block.content)
-        if self._credit + self._skipped < -self.limit - 4 * BLOCK_BYTES:
-            raise expands_too_much(self.name, self._max_expansion)
+        self.expansion.count(block.packed, len(block.content), from_file=self._from_file)
         self._buffer += block.content
         self._damage = block.damage
         return not block.damage

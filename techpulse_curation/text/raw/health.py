@@ -12,7 +12,7 @@ _FAILURES = {UNREADABLE, UNSUPPORTED}
 
 
 def check_readable(store: Storage, shards: Sequence[Shard], locations: Mapping[str, str], max_share: float) -> None:
-    """Files that are one document each are judged together, as the group None."""
+    """Files and members that are one document each are judged together, as the group None."""
     tally = Tally.total(shard.tally for shard in shards)
     if not _FAILURES & tally.reasons.keys():
         return
@@ -21,8 +21,8 @@ def check_readable(store: Storage, shards: Sequence[Shard], locations: Mapping[s
     examples: dict[str | None, dict[str, Any]] = {}
     for shard in shards:
         for row in store.read_table(shard.ledger, ["file", "position", "reasons", "detail"]).to_pylist():
-            group = None if row["position"] == WHOLE_FILE else row["file"]
-            totals[group] += 1
+            group = None if row["position"].endswith(WHOLE_FILE) else row["file"]
+            totals.update({group, row["file"]})
             if failures.intersection(row["reasons"]):
                 failed[group] += 1
                 examples.setdefault(group, row)
@@ -31,4 +31,5 @@ def check_readable(store: Storage, shards: Sequence[Shard], locations: Mapping[s
         if group and failed[group] > max_share * totals[group]:
             raise UserError(f"{location} is mostly unreadable ({counts} records); {row['position']}: {row['detail']}")
         if not group and failed[group] > max_share * tally.documents_in:
-            raise UserError(f"the input is mostly unreadable ({counts} files); {location}: {row['detail']}")
+            place = f"{location}, {row['position']}".removesuffix(f", {WHOLE_FILE}")
+            raise UserError(f"the input is mostly unreadable ({counts} files); {place}: {row['detail']}")

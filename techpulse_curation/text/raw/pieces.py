@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.sources.compression import SIGNATURE_BYTES, MostlyDamaged, Unpacker, codec_of, plain_blocks
+from techpulse_curation.sources.compression import MostlyDamaged, Unpacker, open_codec, plain_blocks
 from techpulse_curation.sources.files import Source
-from techpulse_curation.text.raw.cursor import Cursor
+from techpulse_curation.text.raw.charsets import as_utf8
+from techpulse_curation.text.raw.cursor import Cursor, Expansion
+from techpulse_curation.text.raw.members import Member
 from techpulse_curation.text.raw.settings import RawSettings
 
 if TYPE_CHECKING:
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RecordRange:
-    """A run of records, or of Parquet's row groups. By default, all."""
+    """A run of records, of Parquet's row groups or of an archive's members. By default, all."""
 
     first: int = 0
     stop: int | None = None
@@ -34,6 +38,12 @@ class Piece:
     span: RecordRange = field(default_factory=RecordRange)
     format: "type[Format] | None" = None
     """Given once the file has been cut, since only its beginning shows the format."""
+    codec: str = "utf-8"
+    """Python's name for the encoding that the content is converted from. Likewise."""
+    depth: int = 0
+    """In how many archives it lies."""
+    outer: Expansion | None = None
+    """The allowance of the file that holds those archives."""
 
     @property
     def location(self) -> str:
@@ -41,12 +51,18 @@ class Piece:
 
     @contextmanager
     def open(self) -> Iterator[Cursor]:
-        file = self.source.file
+        file, span = self.source.file, self.span
         with file.open() as stream:
-            codec = codec_of(stream.read(SIGNATURE_BYTES))
-            stream.seek(self.span.file_offset)
-            blocks = iter(Unpacker(stream, codec, file.size)) if codec else plain_blocks(stream)
             try:
-                yield Cursor(blocks, self.location, self.recipe, offset=self.span.content_offset, plain=not codec)
+                codec = open_codec(stream, span.file_offset)
+                blocks = iter(Unpacker(stream, codec, file.size)) if codec else plain_blocks(stream)
+                if isinstance(file, Member) and not codec:
+                    blocks = chain(blocks, file.gap())
+                cursor = Cursor(
+                    blocks, self.location, self.recipe, offset=span.content_offset, plain=not codec, outer=self.outer
+                )
+                if self.codec != "utf-8":
+                    cursor.convert(partial(as_utf8, codec=self.codec))
+                yield cursor
             except MostlyDamaged as error:
                 raise UserError(f"{self.location} is mostly unreadable: {error}") from error

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import chain, islice
 
 from techpulse_curation.core import Batch, Map, Task
-from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import Source
+from techpulse_curation.text.raw.contents import read_file
 from techpulse_curation.text.raw.formats.base import Unsupported
 from techpulse_curation.text.raw.formats.detection import open_format
 from techpulse_curation.text.raw.pieces import Piece
-from techpulse_curation.text.raw.records import MAX_SHARD_ROWS, WHOLE_FILE, Record, shards
+from techpulse_curation.text.raw.records import MAX_SHARD_ROWS, Record, shards
 from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.text.raw.wayback import restore_original
 
@@ -53,7 +53,7 @@ def _cut(piece: Piece) -> list[Piece]:
         except Unsupported:
             return [piece]
         spans = reader.spans(piece.recipe.shard_bytes)
-    return [replace(piece, span=span, format=type(reader)) for span in spans] if len(spans) > 1 else [piece]
+    return [replace(reader.piece, span=span, format=type(reader)) for span in spans] if len(spans) > 1 else [piece]
 
 
 def _read(pieces: list[Piece], recipe: RawSettings, crawl: str) -> Iterator[Batch]:
@@ -62,14 +62,7 @@ def _read(pieces: list[Piece], recipe: RawSettings, crawl: str) -> Iterator[Batc
 
 def _records(piece: Piece) -> Iterator[Record]:
     with piece.open() as cursor:
-        try:
-            for record in open_format(piece, cursor).records():
-                record.file = piece.source.name
-                restore_original(record)
-                yield record
-        except Unsupported as refusal:
-            if piece.source.named:
-                raise UserError(f"{piece.location} {refusal.detail}") from refusal
-            if not piece.span.first:
-                detail = f"the file {refusal.detail}"
-                yield Record(reason=refusal.reason, detail=detail, file=piece.source.name, position=WHOLE_FILE)
+        for record in read_file(piece, cursor):
+            record.file = piece.source.name
+            restore_original(record)
+            yield record

@@ -24,6 +24,10 @@ class RawSettings(Section):
     url_column: str | None = None
     """The column that holds the address, such as `u` or `metadata.url`. By default `url` or another usual name."""
 
+    json_array: str | None = None
+    """Where the documents are in a JSON object that has several arrays, such as `data` or `result.items`. By default
+    the one array whose objects have a text or html column."""
+
     text_files: Literal["auto", "whole", "lines"] = "auto"
     """Whether a text file is one document, or has one on each line. With `auto`, a file that is named as an input
     has one on each line, and those found in a folder or by a glob are whole documents."""
@@ -36,7 +40,8 @@ class RawSettings(Section):
     """A record that is larger than this, once unpacked, is dropped as `too_large` without being held in memory."""
 
     max_expansion: int = Field(default=500, ge=1)
-    """A compressed file that unpacks to more than so many times its size is refused, as is such an HTTP body."""
+    """A compressed file or an archive that unpacks to more than so many times its size is refused, as is such an
+    HTTP body."""
 
     max_unreadable: Share = 0.5
     """The run fails if a larger share than this of any file's records is unreadable."""

@@ -13,11 +13,14 @@ from hypothesis import strategies as st
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources import compression
+from techpulse_curation.sources.compression import zstd
 from techpulse_curation.store import Storage
 from techpulse_curation.text.raw.reading import plan_tasks
 from techpulse_curation_tests.text.raw.samples import (
+    ARC_START,
     WIKI_END,
     WIKI_START,
+    arc_record,
     drops,
     jsonl,
     members,
@@ -27,9 +30,12 @@ from techpulse_curation_tests.text.raw.samples import (
     raw_stage,
     read_inputs,
     response,
+    tarred,
     wiki_dump,
     wiki_page,
+    with_dictionary,
     write,
+    zipped,
 )
 
 TEXTS = [noise(number) for number in range(40)]
@@ -43,6 +49,11 @@ DIVISIBLE = {
     "a.csv": ("Title\n\nid,text\n" + "".join(f'1,"{text}\n2,quoted"\n' for text in TEXTS)).encode(),
     "a.warc": b"".join(RECORDS),
     "a.warc.gz": members(RECORDS[:20]) + b"damage" + members(RECORDS[20:])[:-100],
+    "a.arc.gz": members([ARC_START, *map(arc_record, TEXTS)]),
+    "a.warc.zst": with_dictionary(RECORDS, zstd.compress),
+    "a.zip": zipped(*(("a.md", text) for text in TEXTS), method=0),
+    "a.tar": tarred(*((f"{text[:120]}.md", text) for text in TEXTS)),
+    "utf16.xml.bz2": bz2.compress(wiki_dump(*map(wiki_page, TEXTS)).decode().encode("utf-16")),
     "a.parquet": parquet({"text": TEXTS}, row_group_size=3),
     "multistream.xml.bz2": b"".join(map(bz2.compress, [WIKI_START, *map(wiki_page, TEXTS), WIKI_END])),
     "one-stream.xml.bz2": bz2.compress(wiki_dump(*map(wiki_page, TEXTS))),

@@ -32,6 +32,13 @@ def test_a_dump_gives_articles_and_records_the_rest(read):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_dump_is_in_unicode_whatever_the_other_files_are_in(read, encoding):
+    dump = ("\ufeff" * (encoding != "utf-8") + wiki_dump(wiki_page("Größe.[[Kategorie:A]]")).decode()).encode(encoding)
+    (document,) = read("a.xml", dump, encoding="windows-1252").documents
+    assert (document["text"], document["url"]) == ("Größe.", "https://de.wikipedia.org/wiki/A_page")
+
+
 @pytest.mark.parametrize("missing", [13, 30])
 def test_a_cut_dump_is_reported(read, missing):
     result = read("a.xml", wiki_dump(*[wiki_page("Text.")] * 3, wiki_page("Last."))[: -missing - 5])

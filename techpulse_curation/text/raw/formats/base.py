@@ -10,6 +10,7 @@ from typing import BinaryIO, ClassVar
 
 from techpulse_curation.sources.compression import BLOCK_BYTES
 from techpulse_curation.text.raw.cursor import Cursor
+from techpulse_curation.text.raw.members import Member
 from techpulse_curation.text.raw.pieces import Piece, RecordRange
 from techpulse_curation.text.raw.records import UNSUPPORTED, Dropped, Record
 
@@ -17,9 +18,11 @@ from techpulse_curation.text.raw.records import UNSUPPORTED, Dropped, Record
 class Unsupported(Exception):
     """The file is of a kind that holds no documents. The detail continues a sentence that begins with its name."""
 
-    def __init__(self, detail: str, reason: str = UNSUPPORTED) -> None:
-        super().__init__(detail, reason)
+    def __init__(self, detail: str, reason: str = UNSUPPORTED, message: str | None = None) -> None:
+        super().__init__(detail, reason, message)
         self.detail, self.reason = detail, reason
+        self.message = message
+        """The whole error, if that can say more than a ledger may."""
 
 
 class Format(ABC):
@@ -35,11 +38,16 @@ class Format(ABC):
         return False
 
     @abstractmethod
-    def records(self) -> Iterator[Record]: ...
+    def records(self) -> Iterator[Record | Member]:
+        """An archive gives its members, which are read in their turn."""
 
     def spans(self, size: int) -> list[RecordRange]:
         """Cuts the file into parts of about so many bytes, if it can be cut."""
         return [RecordRange()]
+
+    @property
+    def is_plain_file(self) -> bool:
+        return self.cursor.plain and not self.piece.depth
 
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
@@ -48,8 +56,8 @@ class Format(ABC):
         That is the file itself if it is plain. One that is compressed, or a member of an archive, is unpacked to a
         temporary copy, as far as any damage. This uses the cursor up, so it can be done only once.
         """
-        with self.piece.source.file.open() if self.cursor.plain else TemporaryFile() as stream:
-            while not self.cursor.plain and (block := self.cursor.peek(BLOCK_BYTES)):
+        with self.piece.source.file.open() if self.is_plain_file else TemporaryFile() as stream:
+            while not self.is_plain_file and (block := self.cursor.peek(BLOCK_BYTES)):
                 self.cursor.advance(stream.write(block))
             stream.seek(0)
             yield stream

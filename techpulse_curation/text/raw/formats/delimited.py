@@ -49,7 +49,7 @@ class Delimited(Format):
             try:
                 fields = _read_row(lines, header)
                 if any(field.strip(" \t\x1a") for field in fields) and fields != header.fields:
-                    yield self._record(header, fields).at(position)
+                    yield header.record(fields, self.columns).at(position)
             except Dropped as dropped:
                 yield dropped.record().at(position)
 
@@ -69,15 +69,6 @@ class Delimited(Format):
     def _lines(self, header: Header) -> "_Lines":
         first = self.piece.span.first
         return _Lines(self.cursor, number=first or 1, skip=0 if first else header.line)
-
-    def _record(self, header: Header, fields: list[str]) -> Record:
-        roles = self.columns.roles(header.names)
-        row = dict(zip(header.names, fields, strict=False))
-        if any(fields[len(header.names) :]) or row.keys().isdisjoint(roles.payloads):
-            raise Dropped(UNREADABLE, f"{len(fields)} fields under a header of {len(header.names)}")
-        for name in row.keys() & {*roles.ids, *roles.urls, *dict(roles.lifted).values()}:
-            row[name] = row[name].strip()
-        return self.columns.record({name: field for name, field in row.items() if field or name not in header.unnamed})
 
 
 def _read_row(lines: "_Lines", header: Header) -> list[str]:

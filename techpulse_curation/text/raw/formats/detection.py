@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from techpulse_curation.sources.compression import ByteBlock
@@ -9,18 +10,24 @@ from techpulse_curation.sources.files import TEXT_SUFFIXES
 from techpulse_curation.text.raw.charsets import as_utf8, file_codec
 from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.cursor import Cursor
+from techpulse_curation.text.raw.formats.arc import Arc
 from techpulse_curation.text.raw.formats.arrow import Arrow
 from techpulse_curation.text.raw.formats.base import Format, Unsupported
 from techpulse_curation.text.raw.formats.delimited import Delimited
 from techpulse_curation.text.raw.formats.documents import HtmlFile, TextFile, TextLines
 from techpulse_curation.text.raw.formats.feeds import Feed
+from techpulse_curation.text.raw.formats.json_array import JsonArray
+from techpulse_curation.text.raw.formats.json_feed import JsonFeed
 from techpulse_curation.text.raw.formats.json_rows import JsonItems, JsonLines
 from techpulse_curation.text.raw.formats.media import NOT_TEXT, kind_by_signature, looks_binary, looks_like_page
 from techpulse_curation.text.raw.formats.parquet import Parquet
 from techpulse_curation.text.raw.formats.pdf.reader import Pdf
 from techpulse_curation.text.raw.formats.stack_exchange import StackExchange
+from techpulse_curation.text.raw.formats.tar_archive import Tar
 from techpulse_curation.text.raw.formats.warc import Warc
 from techpulse_curation.text.raw.formats.wikipedia import Wikipedia
+from techpulse_curation.text.raw.formats.workbook import Workbook
+from techpulse_curation.text.raw.formats.zip_archive import Zip
 from techpulse_curation.text.raw.pieces import Piece
 
 _HEAD_BYTES = 2**16
@@ -33,7 +40,16 @@ _BY_SUFFIX: dict[str, type[Format]] = {
     **dict.fromkeys(("warc", "wet"), Warc),
     "parquet": Parquet,
 }
-_WIKI = re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki\b")
+_BINARY: tuple[type[Format], ...] = (Tar, Zip, Workbook, Pdf, Arrow)
+_DUMPS = (*_BINARY, Warc, Parquet, Wikipedia)
+_SIGNED = (*_DUMPS, Arc, Feed, StackExchange)
+# Only these win over the suffix of a page or a text, which may be about another format and begin with an example.
+_STRONGER_THAN: dict[type[Format] | None, tuple[type[Format], ...]] = {
+    TextFile: _BINARY,
+    HtmlFile: _BINARY,
+    TextLines: _DUMPS,
+}
+_FEED_ITEM = re.compile(r'"content_(html|text)"\s*:')
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _OBJECT_ON_A_LINE = re.compile(r"^\{.*\}[ \t\r]*$", re.MULTILINE)
 _LONE_BRACKET = re.compile(r"\s*\[[ \t\r]*\n")
@@ -47,20 +63,25 @@ def open_format(piece: Piece, cursor: Cursor) -> Format:
     codec = file_codec(head, piece.recipe.encoding)
     text = head.decode(codec, "replace").removeprefix("\ufeff")
     kind = _detect(piece, head, text)
-    if kind.is_text and codec != "utf-8":
+    # Dumps are in Unicode, whatever raw.encoding says for the crawl's other files.
+    if kind.is_text and codec != "utf-8" and (codec.startswith("utf") or kind not in (Wikipedia, StackExchange)):
         cursor.convert(partial(as_utf8, codec=codec))
+        piece = replace(piece, codec=codec)
     if kind.is_text and kind is not TextFile and "\r" in text and "\n" not in text:
         cursor.convert(_old_mac_line_ends)
+    if kind in (JsonLines, JsonItems) and (wrapped := JsonArray.within(piece, cursor)):
+        # With sorted keys, a JSON Feed states its version only after all its items.
+        return JsonFeed(piece, cursor) if wrapped.path == JsonFeed.path and _FEED_ITEM.search(text) else wrapped
     return kind(piece, cursor)
 
 
 def _detect(piece: Piece, head: bytes, text: str) -> type[Format]:
     suffix = piece.source.suffix
     kind = _BY_SUFFIX.get(suffix)
-    if kind not in (TextFile, HtmlFile) and (signed := _by_signature(head, text)):
+    if signed := next((each for each in _STRONGER_THAN.get(kind, _SIGNED) if each.recognises(head, text)), None):
         return signed
     if media := kind_by_signature(head):
-        advice = "unpack an archive, or save a spreadsheet as CSV" if media == NOT_TEXT else "convert it to text"
+        advice = "unpack an archive that is not zip or tar" if media == NOT_TEXT else "convert it to text"
         raise Unsupported(f"is not in a format that can be read; {advice}", media)
     if not head and kind is not TextLines:
         return TextFile if kind in (TextFile, HtmlFile) else TextLines
@@ -75,19 +96,9 @@ def _detect(piece: Piece, head: bytes, text: str) -> type[Format]:
         return HtmlFile
     if kind is None:
         raise Unsupported(
-            "is in no known format; name it .warc, .jsonl, .json, .parquet, .csv, .tsv, .html, .md or .txt if it is one"
+            "is in no known format; name it .jsonl, .json, .csv, .tsv, .html, .md, .rst or .txt if it is one"
         )
     return kind
-
-
-def _by_signature(head: bytes, text: str) -> type[Format] | None:
-    if head.startswith((b"WARC/1.", b"WARC/0.")):
-        return Warc
-    if head.startswith((b"PAR1\x15", b"PAR1\0")):
-        return Parquet
-    if _WIKI.match(text):
-        return Wikipedia
-    return next((kind for kind in (Pdf, Arrow, Feed, StackExchange) if kind.recognises(head, text)), None)
 
 
 def _text_format(piece: Piece, text: str) -> type[Format]:

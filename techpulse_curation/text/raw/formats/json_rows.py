@@ -45,7 +45,7 @@ class JsonLines(Framed):
         try:
             row, surrogates = self._parser.validate_json(frame), 0
         except ValueError:
-            row, surrogates = _parse_leniently(frame)
+            row, surrogates = parse_leniently(frame)
         if not isinstance(row, dict):
             raise Dropped(UNREADABLE, "valid JSON, but not an object")
         record = self.columns.record(row, encoded=True)
@@ -53,7 +53,7 @@ class JsonLines(Framed):
         return record
 
 
-def _parse_leniently(frame: bytes) -> tuple[Any, int]:
+def parse_leniently(frame: bytes) -> tuple[Any, int]:
     """Takes a byte order mark, unescaped control characters and lone surrogates. Returns how many of the last."""
     try:
         row = json.loads(utf8_text(frame, "surrogatepass"), strict=False)
@@ -76,9 +76,10 @@ class JsonItems(JsonLines):
     unit = "item"
 
     def take(self) -> bytes:
+        return b"" if self._skip_separators() else self._take_item()
+
+    def _take_item(self) -> bytes:
         cursor = self.cursor
-        if self._skip_separators():
-            return b""
         start, parts = cursor.offset, bytearray()
         opened: list[bytes] = []
         last = b""

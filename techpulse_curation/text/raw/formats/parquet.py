@@ -21,6 +21,10 @@ _FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError)
 
 
 class Parquet(Format):
+    @classmethod
+    def recognises(cls, head: bytes, text: str) -> bool:
+        return head.startswith((b"PAR1\x15", b"PAR1\0"))
+
     def records(self) -> Iterator[Record]:
         columns, span, recipe = Columns(self.recipe), self.piece.span, self.recipe
         allowance = recipe.max_record_bytes + recipe.max_expansion * self.piece.source.file.size

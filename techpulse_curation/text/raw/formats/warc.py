@@ -23,6 +23,10 @@ _CRAWLER_NOTES = ("dns:", "metadata:", "urn:", "whois:")
 
 
 class Warc(Framed):
+    @classmethod
+    def recognises(cls, head: bytes, text: str) -> bool:
+        return head.startswith((b"WARC/1.", b"WARC/0."))
+
     def position(self, index: int) -> str:
         """The offset that a CDX index would give, wherever the record has one."""
         file_offset = self.cursor.file_offset()
@@ -75,7 +79,9 @@ class Warc(Framed):
         raise Dropped(UNREADABLE, "shorter than its Content-Length" if next_record else "the file is cut short")
 
     def parse(self, frame: bytes) -> Record | None:
-        _, headers, block = split_headers(frame)
+        return self._capture(*split_headers(frame)[1:])
+
+    def _capture(self, headers: dict[str, str], block: bytes) -> Record | None:
         kind, url = headers.get("warc-type", "").lower(), headers.get("warc-target-uri", "").strip("<>")
         if kind == "metadata" and block.startswith((b'{"Container"', b'{"Envelope"')):
             raise Unsupported("is a WAT file, which holds no text; use the crawl's WARC or WET files")

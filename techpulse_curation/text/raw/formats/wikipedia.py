@@ -1,6 +1,9 @@
 """MediaWiki's XML dumps."""
 
 import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
@@ -8,14 +11,16 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from techpulse_curation.engine.isolation import Isolated, StepFailure
+from techpulse_curation.text.raw.cursor import Cursor
 from techpulse_curation.text.raw.formats.base import Framed
 from techpulse_curation.text.raw.formats.wiki_calls import WikiPage
 from techpulse_curation.text.raw.formats.wikitext import prose
-from techpulse_curation.text.raw.pieces import Piece, RecordRange
+from techpulse_curation.text.raw.pieces import RecordRange
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
 from techpulse_curation.times import utc_time
 
 _HEAD_BYTES = 2**16
+_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki\b")
 _BASE = re.compile(r"<base>(https?://[^/<]+/(?:wiki/)?)")
 # Links into these show a picture or file the page, in words that differ from one language to the next.
 _FILE_OR_CATEGORY = re.compile(r'<namespace key="(?:-2|6|14)"[^<>]*+>([^<]++)<')
@@ -26,16 +31,27 @@ _LINE_END = re.compile(rb"\r?\n")
 
 
 class Wikipedia(Framed):
-    unit = "page"
+    is_text, unit = True, "page"
+
+    @classmethod
+    def recognises(cls, head: bytes, text: str) -> bool:
+        return _START.match(text) is not None
+
+    def records(self) -> Iterator[Record]:
+        _ = self._site  # While the cursor may still be at the start.
+        return super().records()
 
     @cached_property
     def _site(self) -> tuple[str | None, WikiPage]:
         """The address that titles are added to, and what all pages have in common."""
-        with Piece(self.piece.source, self.recipe).open() as cursor:
+        with self._reopened() if self.piece.span.file_offset else nullcontext(self.cursor) as cursor:
             head = cursor.peek(_HEAD_BYTES).decode(errors="replace").partition("<page>")[0]
         base = _BASE.search(head)
         hidden_links = frozenset(map(str.lower, _FILE_OR_CATEGORY.findall(head)))
         return base[1] if base else None, WikiPage(hidden_links, is_english=not _NOT_ENGLISH.search(head))
+
+    def _reopened(self) -> AbstractContextManager[Cursor]:
+        return replace(self.piece, span=RecordRange()).open()
 
     def spans(self, size: int) -> list[RecordRange]:
         """Parsing is so much slower than unpacking that even a single stream is worth dividing."""
@@ -43,7 +59,7 @@ class Wikipedia(Framed):
         if len(spans) > 1:
             return spans
         pages = 0
-        with Piece(self.piece.source, self.recipe).open() as cursor:
+        with self._reopened() as cursor:
             counter = Wikipedia(self.piece, cursor)
             while not cursor.at_end():
                 counter.pass_over()
