@@ -13,6 +13,7 @@ import orjson
 from techpulse_curation.text.raw.charsets import utf8_text
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
 from techpulse_curation.text.raw.settings import RawSettings
+from techpulse_curation.times import AmbiguousDate, iso_date
 
 MAX_NESTING = 100
 
@@ -55,7 +56,10 @@ class Columns:
         try:
             column, payload = self._pop_payload(row, roles, encoded)
             for field, name in roles.lifted:
-                setattr(record, field, _pop_string(row, (name,)) or None)
+                if field == "date":
+                    _lift_date(row, name, record)
+                else:
+                    setattr(record, field, _pop_string(row, (name,)) or None)
             record.carried = _dump(row) if row else None
         except Dropped as dropped:
             return dropped.record(source_id=record.source_id, url=record.url)
@@ -124,6 +128,17 @@ def _pop_string(row: dict[str, Any], names: tuple[str, ...]) -> str | None:
             value: str | None = row.pop(name)
             return value
     return None
+
+
+def _lift_date(row: dict[str, Any], name: str, record: Record) -> None:
+    """Each row is read alone, since other rows may be in another task. What gives no date stays, to be carried."""
+    value = row[name]
+    try:
+        record.date = None if isinstance(value, dict | list | tuple | bytes) else iso_date(value)
+    except AmbiguousDate:
+        record.edits = {"ambiguous_date": 1}
+    if record.date or value is None or (isinstance(value, str) and not value.strip()):
+        del row[name]
 
 
 def _pop_id(row: dict[str, Any], names: tuple[str, ...]) -> str | None:
