@@ -29,6 +29,7 @@ _HIGHLIGHT = re.compile(
 )
 _PRE = re.compile(r" *+<pre\b", re.I)
 _COMMENT = re.compile(r" {0,3}<!--(?!.*-->)")
+_SCRIPT = re.compile(r" {0,3}<(script|style)[\s>]", re.I)
 _MODULE = re.compile(r"""import (?:[\w*{}, ]+ from )?["'][^"']++["'];?$|import \{$""")
 _EXPORT = re.compile(r"export (?:const|default|function|let|\{)")
 _OPTION = re.compile(r"\s*+:[\w-]++:(?:\s|$)")
@@ -99,6 +100,9 @@ class Blocks:
         if _PRE.match(line):
             end = _find(lines, at - 1, "(?i)</pre>")
             return end + 1, [("\n".join(lines[at : end + 1]), True)]
+        if (found := _SCRIPT.match(line)) and (end := self._end_of_script(lines, at, found[1])):
+            self.count += 1
+            return end, []
         if _COMMENT.match(line) and (end := _find(lines, at, "-->|<!--")) < len(lines) and "-->" in lines[end]:
             return end + 1, [("\n".join(lines[at : end + 1]), False)]  # It may have a fence in it.
         if may_nest and (found := _INDENTING.fullmatch(line)):
@@ -115,6 +119,11 @@ class Blocks:
                 self.count += 1
                 return end, []
         return None
+
+    @staticmethod
+    def _end_of_script(lines: list[str], at: int, tag: str) -> int | None:
+        end = at if f"</{tag}>" in lines[at] else _find(lines, at, rf"</{tag}>|<{tag}[\s>]")
+        return end + 1 if end < len(lines) and lines[end].rstrip().endswith(f"</{tag}>") else None
 
     def _container(self, found: re.Match[str], lines: list[str], at: int, depth: int) -> tuple[int, list[Run]] | None:
         """Each mark is read alone, since dialects nest them differently, and some never close them."""

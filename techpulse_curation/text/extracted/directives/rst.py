@@ -1,11 +1,11 @@
 """Reads reStructuredText with docutils, and writes the plainest HTML that says the same."""
 
 import re
+import sys
 from html import escape
 
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
-from docutils.transforms.references import Substitutions
 
 from techpulse_curation.text.extracted.directives.sphinx import register_names
 
@@ -25,6 +25,7 @@ _TAGS = {
     "superscript": "sup",
 }
 _ERROR = 3
+_SPARE_CHARACTERS = 10_000
 
 
 def has_markup(text: str) -> bool:
@@ -37,15 +38,40 @@ def read_rst(text: str) -> tuple[str, dict[str, str], int]:
     settings = frontend.get_default_settings(Parser)  # This reads no docutils.conf.
     settings.file_insertion_enabled = settings.raw_enabled = False
     settings.report_level = settings.halt_level = 5
-    # It also bounds what substitutions can grow to.
-    settings.line_length_limit = max(settings.line_length_limit, *(len(line.expandtabs()) for line in text.split("\n")))
+    settings.line_length_limit = sys.maxsize  # One longer line would cost the whole text.
     document = utils.new_document("", settings)
     register_names(text)
     Parser().parse(text.removeprefix("\ufeff"), document)
-    Substitutions(document).apply()
+    _substitute(document, room=len(text) + _SPARE_CHARACTERS)
+    _name_references(document)
     fields, writer = _pop_fields(document), HtmlWriter()
     html = writer.write(document)
     return html, writer.fields | fields, writer.directives
+
+
+def _substitute(document: nodes.document, room: int) -> None:
+    """Each name once, and only while there is room. docutils would let a few nested ones grow to gigabytes."""
+    words: dict[str, str] = {}
+    for name, definition in document.substitution_defs.items():
+        words[name] = words[name.lower()] = definition.astext()
+    for reference in list(document.findall(nodes.substitution_reference)):
+        text = words.get(reference["refname"], words.get(reference["refname"].lower()))
+        if text is not None and (room := room - len(text)) >= 0:
+            reference[:] = [nodes.Text(text)]
+
+
+def _name_references(document: nodes.document) -> None:
+    """A reference to a section shows its title. Only those of the same file are known."""
+    titles: dict[str, str] = {}
+    labels: list[str] = []
+    for node in document.findall(nodes.Element):
+        if isinstance(node, nodes.title):
+            titles |= dict.fromkeys(labels, node.astext())
+        if not isinstance(node, nodes.section):
+            labels = [*labels, *node["names"]] if isinstance(node, nodes.target) and not node.get("refuri") else []
+    for reference in list(document.findall(nodes.inline)):
+        if reference.get("role") == "ref" and "<" not in reference.rawsource and reference.astext() in titles:
+            reference[:] = [nodes.Text(titles[reference.astext()])]
 
 
 def _pop_fields(document: nodes.document) -> dict[str, str]:
@@ -54,7 +80,7 @@ def _pop_fields(document: nodes.document) -> dict[str, str]:
         if isinstance(node, nodes.field_list):
             fields = {name.astext().lower(): body.astext() for name, body in node.children}
             if not fields.keys().isdisjoint({"date", "title", "author", "authors", *_FILE_FIELDS}):
-                node.parent.remove(node)
+                node[:] = [field for field in node.children if field[0].astext().lower() == "abstract"]
                 return fields
         if isinstance(node, nodes.paragraph | nodes.field_list) and not isinstance(node.parent, nodes.system_message):
             break

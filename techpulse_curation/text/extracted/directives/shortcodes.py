@@ -13,6 +13,7 @@ _TOKEN = re.compile(
     rf"""\{{(?P<role>[a-z][\w:-]*+)\}}`(?P<words>[^`\n]++)`
     | (?P<kept>\\. | (?P<ticks>`++)(?:{_WITHIN_PARAGRAPH}++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks) | `++ | \$\$[^$]*+\$\$)
     | \{{%-?\ *+raw\ *+-?%\}}(?P<raw>(?:[^{{]++|\{{(?!%-?\ *+(?:end)?raw))*+)\{{%-?\ *+endraw\ *+-?%\}}
+    | \{{%-?\ *+comment\ *+-?%\}}(?:[^{{]++|\{{(?!%-?\ *+(?:end)?comment))*+\{{%-?\ *+endcomment\ *+-?%\}}
     | \{{\{{[<%]\s*+(?P<hugo>/?[\w./-]++(?:[^{{}}]|\}}(?!\}}))*?)[>%]\}}\}}
     | \{{%-?\s*+(?P<liquid>/?[a-z]\w*+(?:[^%{{]|%(?!\}})|\{{(?!%))*+)%\}}
     | \{{\{{\s*+(?P<call>[a-z]\w*+\([^{{}}]*+ | (?:site|page)\.[^{{}}]*+ | \#[a-z_]++\ [^{{}}]*+)\}}\}}
@@ -29,7 +30,7 @@ _TITLE = re.compile(r"""\b(?:title|label|caption|summary|header|heading|text)=(?
 _NAMED = re.compile(r"""\bname="([^"]*+)"|^\S++ ++"([^"]*+)"|\b(?:value)="([^"]*+)\"""")
 _KIND = re.compile(r"""\b(?:type|style|color)=["']?(\w++)""")
 _CLOSED_COMPONENT = re.compile(r"</([A-Z][\w.]*+)>")
-_GITBOOK = re.compile(r"(?:end)?(?:hint|tabs?|code|embed|content|stepper|step|file|include)\b")
+_PLAINLY_A_TAG = re.compile(r"(?:end)?(?:raw|hint|tabs?|code|embed|content|stepper|step|file|include)\b")
 _REMOVED = "\0"
 _EMPTIED_LINE = re.compile(rf"^[ \t]*+{_REMOVED}[ \t{_REMOVED}]*+(?:\n|\Z)", re.M)
 _SPACE_AROUND = re.compile(rf" {_REMOVED}++(?=[ .,;:]|$)|{_REMOVED}", re.M)
@@ -68,16 +69,16 @@ class Shortcodes:
                 return None
             return "" if found["closing"] else shown(name + found["attributes"])
         if call := found["liquid"] or found["call"]:
-            return shown(call) if self._is_template or call[0] == "#" or _GITBOOK.match(call) else None
+            return shown(call) if self._is_template or call[0] == "#" or _PLAINLY_A_TAG.match(call) else None
         return shown(found["hugo"]) if found["hugo"] else found["raw"] or ""
 
 
 def _shown(found: re.Match[str], call: str) -> str:
-    """The title of a note, a tab or a figure. Above content on its own line, it needs a space."""
+    """The title of a note, a tab or a figure. A colon parts it from content that follows at once."""
     name = _NAME.findall(call)[0].lower()
     stated = _TITLE.search(call) or (_NAMED.search(call) if name.startswith(("tab", "details", "expand")) else None)
     title = "".join(filter(None, stated.groups())) if stated else ""
     kind = (kind := _KIND.search(call)) and kind[1].lower()
     words = label(next((each for each in (name, kind) if each in ADMONITIONS), ""), title)
     is_followed = found.string[found.end() : found.end() + 1] not in ("", "\n", " ", ".", ",", ")")
-    return f"{words}: " if words and is_followed else words
+    return f"{words}: " if words and is_followed and not (stated and stated[0].startswith("text")) else words
