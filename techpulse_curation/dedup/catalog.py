@@ -1,4 +1,4 @@
-"""The layer that says which document a row is: its id, its length, and a digest of its text."""
+"""The layer that says which document a row is: its id, its source, its length, and a digest of its text."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,14 +18,16 @@ DIGEST = ["digest_high", "digest_low"]
 
 
 class CatalogLayer:
-    suffix: ClassVar[str] = "catalog-2.parquet"
+    suffix: ClassVar[str] = "catalog-3.parquet"
 
     def build(self, documents: pa.Table) -> bytes:
         data, offsets = utf8_buffers(documents["text"])
         texts = (data.data[start:stop] for start, stop in pairwise(offsets.tolist()))
         digests = b"".join(hashlib.sha256(text).digest()[:16] for text in texts)
         halves = dict(zip(DIGEST, np.frombuffer(digests, dtype="<i8").reshape(-1, 2).T, strict=True))
-        return to_parquet(pa.table({"id": documents["id"], "length": pc.utf8_length(documents["text"]), **halves}))
+        sources = documents["source"] if "source" in documents.column_names else pa.nulls(len(documents), pa.string())
+        known = {"id": documents["id"], "source": sources, "length": pc.utf8_length(documents["text"])}
+        return to_parquet(pa.table(known | halves))
 
     def select(self, content: bytes, keep: Mask) -> bytes:
         return to_parquet(from_parquet(content).filter(keep))

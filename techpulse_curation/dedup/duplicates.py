@@ -1,4 +1,4 @@
-"""What the three searches find, and how their findings add up."""
+"""What the searches find, and how their findings add up."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from techpulse_curation.dedup.parts import Nodes
 
-EXACT, NEAR, SEMANTIC = REASONS = ("exact_duplicate", "near_duplicate", "semantic_duplicate")
+REASONS = ("exact_duplicate", "near_duplicate", "semantic_duplicate", "only_repeated_passages")
+EXACT, NEAR, SEMANTIC, EMPTIED = REASONS
 
 Match = tuple[int, int, float]
 """A node that goes, the node that stays in its place, and their similarity."""
@@ -39,13 +40,18 @@ class Duplicates:
 
     @property
     def stays(self) -> NDArray[np.bool_]:
-        return self.survivor < 0
+        return self.reason < 0
 
     def record(self, reason: str, matches: Matches) -> None:
         rows = matches["node"] - self.first_node
         self.survivor[rows] = matches["survivor"]
         self.similarity[rows] = matches["similarity"]
         self.reason[rows] = REASONS.index(reason)
+
+    def record_emptied(self, nodes: Nodes) -> None:
+        """Their copies get the same reason, since a duplicate must name a document that stays."""
+        self.follow_originals()
+        self.reason[nodes - self.first_node] = self.reason[np.isin(self.survivor, nodes)] = REASONS.index(EMPTIED)
 
     def follow_originals(self) -> None:
         """An exact copy of a document that went later shares its fate, and so names a document that stays."""

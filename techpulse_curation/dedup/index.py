@@ -1,8 +1,7 @@
 """The index that a crawl is deduplicated against: the earlier crawls' segments, and a draft of its own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -11,26 +10,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.core import Work
 from techpulse_curation.dedup.catalog import read_catalog
-from techpulse_curation.dedup.duplicates import Duplicates
-from techpulse_curation.dedup.parts import Layer, Nodes, Part
-from techpulse_curation.store import Manifest, Mask, Shard, Storage, StoredFile, with_columns
-from techpulse_curation.store.buffers import Texts
+from techpulse_curation.dedup.duplicates import EMPTIED, REASONS, Duplicates
+from techpulse_curation.dedup.parts import Nodes, Part
+from techpulse_curation.store import with_columns
 
 # How many documents of earlier crawls a join holds at once.
 _JOIN_ROWS = 2_000_000
 
-Compared = Callable[[Texts], Texts]
-"""Gives what is compared of each text. With another one, every layer needs another suffix."""
-
-_DESCRIPTION = pa.schema({"id": pa.string(), "length": pa.int32(), "node": pa.int64(), "crawl": pa.string()})
+_DESCRIPTION = pa.schema(
+    {"id": pa.string(), "length": pa.int32(), "node": pa.int64(), "crawl": pa.string(), "rank": pa.int32()}
+)
 
 
 @dataclass(frozen=True)
 class DuplicateIndex:
     earlier: Sequence[Part]
     new: Sequence[Part]
+    preferred: Sequence[str] = ()
+    """Sources of the new crawl, best first."""
 
     @property
     def first_new(self) -> int:
@@ -62,80 +60,41 @@ class DuplicateIndex:
                 yield part, ascending[start:stop] - part.first_node, order[start:stop]
 
     def describe(self, nodes: Nodes) -> pa.Table:
-        """The `id`, `length`, `node` and `crawl` of each of `nodes`, by node."""
-        tables = [
-            read_catalog(part, ["id", "length"]).take(rows).append_column("crawl", pa.repeat(part.crawl, len(rows)))
-            for part, rows, _ in self.locate(nodes)
-        ]
+        """The `id`, `length`, `node`, `crawl` and `rank` of each of `nodes`, by node.
+
+        The rank is that of its source, and -1 throughout the earlier crawls.
+        """
+        tables = []
+        for part, rows, _ in self.locate(nodes):
+            known = read_catalog(part, ["id", "length", "source"]).take(rows)
+            ranks = pc.index_in(known["source"], pa.array(self.preferred, pa.string())).fill_null(len(self.preferred))
+            ranks = ranks if part.first_node >= self.first_new else np.full(len(rows), -1, np.int32)
+            known = known.drop_columns("source")
+            tables.append(with_columns(known, crawl=pa.repeat(part.crawl, len(rows)), rank=ranks))
         return pa.concat_tables(tables) if tables else _DESCRIPTION.empty_table()
 
     def findings(self, duplicates: Duplicates) -> pa.Table:
         """For each document of the new crawl, the number of its reason and the ledger's evidence."""
-        stays = duplicates.stays
-        survivors = np.unique(duplicates.survivor[~stays])
-        named = self.describe(survivors).take(pa.array(np.searchsorted(survivors, duplicates.survivor), mask=stays))
+        is_copy, is_emptied = duplicates.survivor >= 0, duplicates.reason == REASONS.index(EMPTIED)
+        survivors = np.unique(duplicates.survivor[is_copy])
+        named = self.describe(survivors).take(pa.array(survivors.searchsorted(duplicates.survivor), mask=~is_copy))
         elsewhere = pc.if_else(duplicates.survivor < self.first_new, named["crawl"], None)
         columns = {
             "reason": duplicates.reason,
-            "duplicate_of": named["id"],
-            "similarity": pa.array(duplicates.similarity, mask=stays),
-            "detail": pc.binary_join_element_wise("the survivor is in crawl", elsewhere, " "),
+            "duplicate_of": pc.if_else(is_emptied, None, named["id"]),
+            "similarity": pa.array(duplicates.similarity, mask=is_emptied | ~is_copy),
+            "detail": pc.if_else(
+                is_emptied,
+                pc.binary_join_element_wise("it is a copy of", named["id"], " "),
+                pc.binary_join_element_wise("the survivor is in crawl", elsewhere, " "),
+            ),
         }
         return pa.table(columns).combine_chunks()
 
     def by_priority(self, nodes: Nodes) -> Nodes:
-        """Sorts by the claim to survive: the earliest crawl's, then the longest, then the lowest id."""
+        """Sorts by the claim to survive: the earliest crawl's, the best source's, the longest, the lowest id."""
         crawl_starts = [next(parts).first_node for _, parts in groupby((*self.earlier, *self.new), attrgetter("crawl"))]
         ascending = np.sort(nodes)
         by_crawl = map(self.describe, np.split(ascending, np.searchsorted(ascending, crawl_starts[1:])))
-        order = [("length", "descending"), ("id", "ascending")]
+        order = [("rank", "ascending"), ("length", "descending"), ("id", "ascending")]
         return np.concatenate([table["node"].take(pc.sort_indices(table, order)).to_numpy() for table in by_crawl])
-
-
-def build_index(work: Work, earlier: Sequence[Manifest], layers: Sequence[Layer], compared: Compared) -> DuplicateIndex:
-    """Builds, in scratch, the new crawl's files and any that an earlier segment lacks or made with other settings."""
-    sources: list[tuple[str, Sequence[Shard]]] = [
-        (manifest.origin.crawl, [shard]) for manifest in earlier for shard in manifest.filled_shards
-    ]
-    sources += [(work.origin.crawl, group) for group in work.groups]
-    sizes: dict[str, int] = {}
-    for folder in (work.scratch, *(_segment_folder(manifest.folder) for manifest in earlier)):
-        sizes |= work.store.files.sizes(folder)
-
-    parts, jobs, first_node = [], [], 0
-    for crawl, shards in sources:
-        rows = sum(shard.tally.documents_out for shard in shards)
-        whole = [file.path for shard in shards for file in shard.attachments if sizes.get(file.path) == file.size]
-        draft = f"{work.scratch}/{shards[0].documents.sha256[:16]}"
-        paths = {
-            layer.suffix: next((path for path in whole if path.endswith(layer.suffix)), f"{draft}.{layer.suffix}")
-            for layer in layers
-        }
-        parts.append(Part(work.store, crawl, first_node, rows, paths))
-        first_node += rows
-        if missing := [(layer, path) for layer in layers if not sizes.get(path := paths[layer.suffix])]:
-            jobs.append((shards, missing))
-    work.map(partial(_build_files, work.store, compared), jobs)
-    return DuplicateIndex(earlier=parts[: -len(work.groups)], new=parts[-len(work.groups) :])
-
-
-def write_segment(part: Part, keep: Mask, layers: Sequence[Layer], folder: str) -> tuple[StoredFile, ...]:
-    """Stores the survivors' share of a draft part, for later crawls."""
-    stem = f"{_segment_folder(folder)}/{part.first_node:012}"
-    return tuple(
-        part.store.put(f"{stem}.{layer.suffix}", layer.select(part.read(layer.suffix), keep))
-        for layer in layers
-        if keep.any()
-    )
-
-
-def _segment_folder(version_folder: str) -> str:
-    return f"{version_folder}/segment"
-
-
-def _build_files(store: Storage, compared: Compared, job: tuple[Sequence[Shard], Sequence[tuple[Layer, str]]]) -> None:
-    shards, missing = job
-    documents = pa.concat_tables(store.read_table(each.documents, ["id", "text", "language"]) for each in shards)
-    documents = with_columns(documents, text=compared(documents["text"]))
-    for layer, path in missing:
-        store.files.write(path, layer.build(documents))

@@ -24,7 +24,8 @@ class Layer(Protocol):
     suffix: ClassVar[str]
     """Ends its files' names. It includes the layer's settings, so a file made with others is never found."""
 
-    def build(self, documents: pa.Table) -> bytes: ...
+    def build(self, documents: pa.Table) -> bytes:
+        """`text` is what is compared of each whole text, and `stored_text` is the text as it stands in the store."""
 
     def select(self, content: bytes, keep: Mask) -> bytes:
         """What `build` would give for only these documents."""
@@ -36,6 +37,8 @@ class Part:
     crawl: str
     first_node: int
     rows: int
+    size: int
+    """Of its texts, in bytes."""
     paths: Mapping[str, str]
     """By the layer's suffix."""
 

@@ -27,7 +27,7 @@ _SIGNATURE_BYTES = 2 * HASHES
 
 @dataclass(frozen=True)
 class SketchLayer:
-    suffix: ClassVar[str] = f"minhash-2-{fingerprint(SETTINGS)[:8]}.bin"
+    suffix: ClassVar[str] = f"minhash-3-{fingerprint(SETTINGS)[:8]}.bin"
 
     device: Device
 

@@ -35,11 +35,14 @@ def components(edges: Frame, device: Device) -> tuple[NDArray[np.int64], NDArray
         return found["vertex"].to_numpy(), np.unique(found["labels"].to_numpy(), return_inverse=True)[1]
 
     ends, nodes = frame_library(device).factorize(np.concatenate([edges["node"], edges["leader"]]), sort=True)
-    return nodes, np.unique(_lowest_connected(ends.reshape(2, -1), len(nodes)), return_inverse=True)[1]
+    return nodes, np.unique(lowest_connected(ends.reshape(2, -1), len(nodes)), return_inverse=True)[1]
 
 
-def _lowest_connected(edges: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    """SciPy takes half a second to import, while every worker waits. These rounds are logarithmic in number."""
+def lowest_connected(edges: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    """For each node, the lowest that the edges connect it with.
+
+    SciPy takes half a second to import, while every worker waits. These rounds are logarithmic in number.
+    """
     roots = np.arange(count)
     while (edges := edges[:, edges[0] != edges[1]]).size:
         np.minimum.at(roots, edges.max(axis=0), edges.min(axis=0))

@@ -19,7 +19,7 @@ _GRID_STEPS = 2048
 
 
 class VectorLayer:
-    suffix: ClassVar[str] = f"vectors-2-{revision()}.bin"
+    suffix: ClassVar[str] = f"vectors-3-{revision()}.bin"
 
     def build(self, documents: pa.Table) -> bytes:
         # To this model all texts in another language look alike. Their vectors are zero, which matches nothing.

@@ -26,9 +26,11 @@ class Group:
     pieces: list[tuple[str, int, int]]
 
     def read(self) -> pa.Table:
-        """In the order of the tables that they came from."""
-        contents = (self.store.files.read_ranges(path, [(start, stop)])[0] for path, start, stop in self.pieces)
-        return pa.concat_tables(map(_decoded, contents))
+        return pa.concat_tables(self.tables())
+
+    def tables(self) -> Iterator[pa.Table]:
+        """A piece at a time, in the order of the tables that they came from."""
+        return (_decoded(self.store.files.read_ranges(path, [(start, stop)])[0]) for path, start, stop in self.pieces)
 
 
 def group_by(work: Work, name: str, tables: Sequence[Callable[[], pa.Table]], key: str) -> dict[int, Group]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from techpulse_curation.core.glossary import glossary
+from techpulse_curation.dedup.passages.scheme import HOLDERS
 from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result
@@ -13,6 +14,7 @@ from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of, stages
 from techpulse_curation.store import KEPT, Manifest, Row, Storage
 from techpulse_curation.store.ledger import SPLIT
+from techpulse_curation.store.schema import IDENTITY
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import PLACEHOLDER
 from techpulse_curation.urls import original_url, url_key
@@ -88,6 +90,8 @@ class _Inquiry:
             related["survivor"] = self._history_of(row["duplicate_of"])
         elif stage.has("finds_copies") and row["outcome"] == KEPT:
             related = self._copies(row)
+        if holders := (row["signals"].get(HOLDERS) or "").split():
+            related |= {"holders": self._identities(holders[:MAX_COPIES]), "holder_count": len(holders)}
         if stage.has("makes_parts") and row["source_id"] and (source := self._history_of(row["source_id"])):
             related["source"] = source
         if SPLIT in row["reasons"]:
@@ -104,6 +108,11 @@ class _Inquiry:
 
     def _history_of(self, document_id: str) -> list[Row]:
         return next(map(self.history, self._found("id", [document_id])), [])
+
+    def _identities(self, ids: list[str]) -> list[Row]:
+        """One whose crawl has been removed has only its id."""
+        found = {row["id"]: row for row in self._found("id", ids)}
+        return [{name: found.get(each, {"id": each}).get(name) for name in IDENTITY.names} for each in ids]
 
     def _parts(self, row: Row, asset: str) -> list[Row]:
         manifest = self.store.current(asset, row["crawl"])

@@ -56,6 +56,8 @@ def _particulars(row: Row) -> Iterator[str]:
         yield row["detail"]
     if row["duplicate_of"]:
         yield from _survivor(row)
+    if row.get("holders"):
+        yield from _holders(row)
     if row.get("copies"):
         yield from _copies(row)
     for key, heading in (("source", "made from:"), ("parts", "its parts:"), ("samples", "samples made from it:")):
@@ -67,6 +69,13 @@ def _survivor(row: Row) -> Iterator[str]:
     similarity = "" if row["similarity"] is None else f", with similarity {row['similarity']:.3f},"
     yield f"in its place{similarity} stays:"
     yield from story_lines(row["survivor"]) if row.get("survivor") else [f"id {row['duplicate_of']}"]
+
+
+def _holders(row: Row) -> Iterator[str]:
+    yield f"the {row['signals']['passage_words']:,} words that it lost stay in:"
+    yield from (f"  {name_of(each) if each['crawl'] else 'id ' + each['id']}" for each in row["holders"])
+    if more := row["holder_count"] - len(row["holders"]):
+        yield f"  and {more:,} more"
 
 
 def _copies(row: Row) -> Iterator[str]:

@@ -6,7 +6,7 @@ from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.text.classified.step import TopicAndQuality
 from techpulse_curation.text.contents import fingerprints, preview
-from techpulse_curation.text.deduped import ExactCopies, KeepSurvivors, NearCopies, SemanticCopies
+from techpulse_curation.text.deduped import ExactCopies, KeepSurvivors, NearCopies, RepeatedPassages, SemanticCopies
 from techpulse_curation.text.exported import WriteDataset
 from techpulse_curation.text.extracted.capture import CaptureTime
 from techpulse_curation.text.extracted.directives.step import RemoveDirectives
@@ -24,7 +24,7 @@ TEXT = Pipeline("text", [
     Stage("raw", [ReadSources], usual_drop=0.5),
     Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, RemoveDirectives, Licence, Repair, RemoveTemplates,
                         Language, Rules], usual_drop=0.8),
-    Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, KeepSurvivors], usual_drop=0.7),
+    Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, RepeatedPassages, KeepSurvivors], usual_drop=0.7),
     Stage("filtered", [CuratorModifiers, YourSteps, CuratorFilters, Heuristics, Toxicity, FastTextQuality,
                        Contamination, Redact, Rules], usual_drop=0.7),
     Stage("classified", [TopicAndQuality, Rules], usual_drop=0.98),

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product
 
 from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.dedup.passages.scheme import HOLDERS, has_cuts
 from techpulse_curation.engine.jobs import running_jobs
 from techpulse_curation.engine.lookup import find_places, find_rows
 from techpulse_curation.engine.revision import Revision
@@ -30,7 +31,7 @@ from techpulse_curation.pipelines import (
     stages,
 )
 from techpulse_curation.publish.copies import copies
-from techpulse_curation.store import FORGOTTEN, Storage
+from techpulse_curation.store import FORGOTTEN, Manifest, Storage
 from techpulse_curation.store.screen import filed_keys
 from techpulse_curation.store.tombstones import Identity, Tombstone, tombstones
 
@@ -92,11 +93,11 @@ class Takedown:
             yield tombstone, bool(sightings) or tombstone.target in self.interrupted
 
     def crawls(self) -> list[str]:
-        """Those that held the text, and those with a copy that must find another survivor."""
-        affected = {document.crawl for document in self._named}
+        """Those that held the text, and those with a copy or a lost passage that must find another survivor."""
+        affected, ids = {document.crawl for document in self._named}, {document.id for document in self._named}
         for manifest in self.store.current_manifests(assets_having("finds_copies")):
             with suppress(UserError):  # The survey has noted the damage.
-                if find_places(self.store, manifest, "duplicate_of", {document.id for document in self._named}):
+                if find_places(self.store, manifest, "duplicate_of", ids) or _names_holder(self.store, manifest, ids):
                     affected.add(manifest.origin.crawl)
         return sorted(affected.intersection(key for asset in first_assets() for key in self.store.partitions(asset)))
 
@@ -200,6 +201,13 @@ class Takedown:
 def revise(store: Storage, runner: Runner, asset: str, key: str, ids: Collection[str]) -> None:
     if (stored := store.current(asset, key)) and (revision := Revision(stored, frozenset(ids))).is_due(store):
         runner.run(Crawl(pipeline_of(asset), key).as_made(stored).job(asset, store), revision)
+
+
+def _names_holder(store: Storage, manifest: Manifest, ids: set[str]) -> bool:
+    """Whether it has removed a passage because one of these documents holds it."""
+    ledgers = store.ledgers(manifest, [f"signals.{HOLDERS}"]) if ids and has_cuts(manifest) else ()
+    signals = (each for ledger in ledgers for each in ledger.flatten().column(0).drop_null().to_pylist())
+    return any(not ids.isdisjoint(holders.split()) for holders in signals)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal.versions import Version, stored_versions
-from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of
+from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of, stages
 from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import Contents, Identity, Tombstone, agree, hashes
@@ -30,6 +30,8 @@ class Sighting:
     texts: frozenset[str]
     captures: frozenset[str]
     sketches: frozenset[bytes]
+    length: int
+    """Of its first fingerprint."""
 
 
 class _Medium(NamedTuple):
@@ -76,7 +78,7 @@ def survey(
     while True:
         found = spread(partial(_look, TakedownScreen(known), hashing, media), files)
         damage = [each for each in found if isinstance(each, Damage)]
-        sightings = [each for in_file in found if not isinstance(in_file, Damage) for each in in_file]
+        sightings = _without_scraps([each for in_file in found if not isinstance(in_file, Damage) for each in in_file])
         seen = by_tombstone(sightings, len(known))
         grown = _with_duplicates(store, list(map(_grown, known, seen)), damage)
         settled = grown == known
@@ -116,11 +118,33 @@ def _look(
     from techpulse_curation.store.sketches import sketches  # Numba is slow to import.
 
     fingerprints = list(contents(documents))
+    lengths = (len(forms[0]) if forms else 0 for forms in fingerprints)
     return [
-        Sighting(identities[row], version, current, frozenset(caught[row]), *pair, sketched)
-        for row, pair, sketched in zip(
-            rows, hashes(documents, fingerprints), sketches(documents, fingerprints), strict=True
+        Sighting(identities[row], version, current, frozenset(caught[row]), *pair, sketched, length)
+        for row, pair, sketched, length in zip(
+            rows, hashes(documents, fingerprints), sketches(documents, fingerprints), lengths, strict=True
         )
+    ]
+
+
+def _without_scraps(sightings: list[Sighting]) -> list[Sighting]:
+    """A text that lost most of itself as repeated passages may be left with the same scraps as many others, such as
+    its site's menus. From there on it is known only together with its own id."""
+    cutting = {asset: stages()[asset].inputs[0] for asset in assets_having("finds_copies")}
+    lengths = defaultdict(list)
+    for each in sightings:
+        lengths[each.version.asset, each.document.id].append(each.length)
+    scraps = {
+        document
+        for (asset, document), left in lengths.items()
+        if asset in cutting and 2 * min(left) < min(lengths.get((cutting[asset], document), [0]))
+    }
+    whole = {each for asset in cutting.values() for each in pipeline_of(asset).until(asset)}
+    return [
+        replace(each, texts=frozenset(), sketches=frozenset())
+        if each.document.id in scraps and each.version.asset not in whole
+        else each
+        for each in sightings
     ]
 
 
@@ -144,12 +168,12 @@ def _add_named(
 
 
 def _grown(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
-    update: dict[str, Any] = {
+    captures = (each.captures for each in sightings if tombstone.keep_copies or not each.texts)
+    update = {
         "documents": tombstone.documents | {each.document for each in sightings if each.current},
         "texts": tombstone.texts.union(*(each.texts for each in sightings)),
+        "captures": tombstone.captures.union(*captures),
     }
-    if tombstone.keep_copies:
-        update["captures"] = tombstone.captures.union(*(each.captures for each in sightings))
     return tombstone.model_copy(update=update)
 
 

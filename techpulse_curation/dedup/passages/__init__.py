@@ -1,0 +1,1 @@
+"""Repeated passages: runs of words that an earlier document holds, and keeps."""
