@@ -1,8 +1,7 @@
 """Finds the datasets among a folder's files: clones of the Hub's repositories, and what `save_to_disk` wrote."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import orjson
@@ -18,14 +17,13 @@ Find = Callable[[str], File | None]
 
 _STATE, _INFO, _DICT = "state.json", "dataset_info.json", "dataset_dict.json"
 _ATTRIBUTES, _OLD_INFO = ".gitattributes", "dataset_infos.json"
-# What `map` and `filter` leave beside the data.
-_CACHE = re.compile(r"(.*/)?cache-[0-9a-f]+(_\d+_of_\d+)?\.arrow")
 # A page of documentation has none of the first, but may have the second.
 _CARD_KEYS = frozenset(
     """annotations_creators configs dataset_info language_creators multilinguality pretty_name size_categories
     source_datasets task_categories task_ids""".split()  # noqa: SIM905
 )
 _COMMON_KEYS = frozenset(("language", "license", "tags"))
+_DOCUMENT_SUFFIXES = DATA_SUFFIXES.union(PAGE_SUFFIXES)
 
 _POINTER = b"version https://git-lfs.github.com/spec/"
 _POINTER_BYTES = range(120, 160)
@@ -33,24 +31,16 @@ _POINTER_BYTES = range(120, 160)
 
 def without_metadata(sources: Iterable[Source], find: Find) -> list[Source]:
     """Of each dataset, only the files that hold rows. All other files stay."""
-    kept = {source.name: source for source in sources if not _CACHE.fullmatch(source.name)}
-    folders = {name[: -len(base)] for name in kept if (base := name.rpartition("/")[2]) in (CARD, _INFO, _DICT)}
-    contents: dict[str, Files] = defaultdict(dict)
-    for name, source in kept.items():
-        for start in (0, *(slash.end() for slash in re.finditer("/", name))) if folders else ():
-            if name[:start] in folders:
-                contents[name[:start]][name[start:]] = source
-    # The deepest first, so that a card does not take for data what a saved dataset below it has disowned.
-    for folder in sorted(folders, key=len, reverse=True):
-        files = {path: source for path, source in contents[folder].items() if source.name in kept}
-        rows = _saved(files) if files.keys() & {_INFO, _DICT} else None
-        if CARD in files:
-            cloned = _cloned(files if rows is None else rows | {CARD: files[CARD]}, folder, find)
-            rows = rows if cloned is None else cloned
-        if rows is not None:
+    kept = {source.name: source for source in sources if not layout.CACHE.fullmatch(source.name)}
+    for files in _folders_with((_INFO, _DICT), kept).values():
+        for path in _saved_metadata(files):
+            kept.pop(files[path].name, None)
+    # The outermost first, since its card speaks for all that lies below.
+    for folder, files in sorted(_folders_with((CARD,), kept).items()):
+        if files[CARD].name in kept and (rows := _cloned(files, folder, find)) is not None:
             for source in files.values():
-                del kept[source.name]
-            kept |= {source.name: source for source in rows.values()}
+                kept.pop(source.name, None)
+            kept |= {source.name: source for source in rows}
     return list(kept.values())
 
 
@@ -66,22 +56,33 @@ def refuse_pointers(sources: Iterable[Source]) -> None:
                     )
 
 
-def _saved(files: Files) -> Files | None:
-    """`state.json` names a saved dataset's files. Any others are left from an earlier save."""
+def _folders_with(names: Collection[str], files: Files) -> dict[str, Files]:
+    """All that lies below each folder that has such a file. A folder's name ends with a slash, or is empty."""
+    places = (path.rpartition("/") for path in files)
+    folders: dict[str, Files] = {folder + slash: {} for folder, slash, name in places if name in names}
+    for path, source in files.items() if folders else ():
+        for start in (0, *(slash.end() for slash in re.finditer("/", path))):
+            if path[:start] in folders:
+                folders[path[:start]][path[start:]] = source
+    return folders
+
+
+def _saved_metadata(files: Files) -> set[str]:
+    """And the Arrow files that `state.json` does not name, which are left from an earlier save."""
+    arrows = layout.of_kind(["arrow"], files).keys()
     if _STATE not in files:
-        others = {path: source for path, source in files.items() if path not in (_INFO, _DICT)}
-        return others if layout.of_kind(["arrow"], files) else None
+        return files.keys() & {_INFO, _DICT} if arrows else set()
     state = files[_STATE].file
     try:
-        names = [str(each["filename"]) for each in orjson.loads(layout.read_text(state))["_data_files"]]
+        named = {str(each["filename"]) for each in orjson.loads(layout.read_text(state))["_data_files"]}
     except (ValueError, LookupError, TypeError) as error:
         raise UserError(f"{state.location} does not list a saved dataset's files") from error
-    if missing := set(names) - files.keys():
+    if missing := named - files.keys():
         raise MissingInput(f"{state.location} names the file {min(missing)}, which is missing")
-    return {name: files[name] for name in names}
+    return (files.keys() & {_STATE, _INFO, _DICT}) | {path for path in arrows - named if "/" not in path}
 
 
-def _cloned(files: Files, folder: str, find: Find) -> Files | None:
+def _cloned(files: Files, folder: str, find: Find) -> list[Source] | None:
     """The files of all configs and splits, if the folder's README.md is a dataset's card."""
     data, card = layout.data_files(files), files[CARD].file
     if folder and not layout.of_kind(DATA_SUFFIXES, data):  # Spares reading each README.md of a large site.
@@ -94,12 +95,12 @@ def _cloned(files: Files, folder: str, find: Find) -> Files | None:
         return None
     configs = layout.declared_configs(metadata, card.location).values()
     rows = layout.as_rows(split for config in configs for split in config.splits(files).values())
-    found = {source.name.removeprefix(folder): source for source in rows or layout.as_rows([data])}
-    others = layout.of_kind({*DATA_SUFFIXES, *PAGE_SUFFIXES}, files).keys() - found.keys()
+    rows = rows or layout.as_rows([data])
+    others = layout.of_kind(_DOCUMENT_SUFFIXES, files).keys() - {each.name.removeprefix(folder) for each in rows}
     if left_out := sorted(path for path in others if not layout.is_metadata(path)):
         more = f" and {len(left_out) - 1:,} more" if left_out[1:] else ""
         warn_once(f"the dataset of {card.location} leaves out {left_out[0]}{more}; to read a file anyway, name it")
-    return found
+    return rows
 
 
 def _is_bare_clone(files: Files, data: Files, metadata: dict[str, Any], attributes: File | None) -> bool:

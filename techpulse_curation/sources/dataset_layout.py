@@ -1,5 +1,6 @@
 """Which files of a Hugging Face dataset hold its rows, by config and split. The rules are those of `datasets`."""
 
+import glob
 import posixpath
 import re
 from collections import defaultdict
@@ -29,12 +30,15 @@ _MOST_METADATA_BYTES = 2**24
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
 _METADATA = re.compile(
     r"""
-    (readme|licen[cs]e|copying|notice|citation|changelog|contributing|datasheet)([._-][^/]*)?\.(md|rst|txt|cff|bib)
+    ((readme|licen[cs]e)([._-][a-z]+)? | copying | notice | citation | changelog | contributing | datasheet)
+        \.(md|rst|txt|cff|bib)
     | licen[cs]e | copying | notice | requirements\.txt | dummy_data\.zip | .*\.py
     | (config|croissant|dataset_dict|dataset_infos?|dataset-metadata|state|tokenizer)\.json
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# What `map` and `filter` leave beside the data.
+CACHE = re.compile(r"(.*/)?cache-[0-9a-f]+(_\d+_of_\d+)?\.arrow")
 # Where there are other files, this one labels them.
 _LABELS = re.compile(r"(.*/)?metadata\.(csv|jsonl?|parquet)")
 SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
@@ -114,22 +118,28 @@ def under(folder: str, files: Files) -> Files:
 
 def matching(patterns: Iterable[str], files: Files) -> Files:
     """A pattern that is a file's very name matches it even if it is called like metadata."""
-    from fsspec.utils import glob_translate
-
     found: Files = {}
     for pattern in patterns:
         if pattern in files:
             found[pattern] = files[pattern]
-            continue
-        # Some cards have `**.csv`, which fsspec refuses.
-        wanted = re.compile(glob_translate(re.sub(r"\*\*+(?=[^/*])", "**/*", re.sub(r"(?<=[^/*])\*\*+", "*", pattern))))
-        found |= {path: source for path, source in files.items() if wanted.match(path) and not is_metadata(path)}
+        elif glob.has_magic(pattern):
+            wanted = _compiled(pattern)
+            found |= {path: source for path, source in files.items() if wanted.match(path) and not is_metadata(path)}
     return found
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Cards also have `**.csv` and `train**`, which fsspec refuses."""
+    from fsspec.utils import glob_translate
+
+    within_a_name = re.sub(r"(?<=[^/*])\*\*+", "*", re.sub(r"\*{3,}", "**", pattern))
+    return re.compile(glob_translate(re.sub(r"\*\*(?=[^/])", "**/*", within_a_name)))
 
 
 def is_metadata(path: str) -> bool:
     *folders, name = path.split("/")
-    return bool(_METADATA.fullmatch(name)) or name.startswith(".") or any(f.startswith((".", "__")) for f in folders)
+    is_hidden = name.startswith(".") or any(folder.startswith((".", "__")) for folder in folders)
+    return is_hidden or bool(_METADATA.fullmatch(name) or CACHE.fullmatch(name))
 
 
 def data_files(files: Files) -> Files:

@@ -18,7 +18,7 @@ from techpulse_curation.sources.services import BROKEN, Service, service_at
 
 _RESUMPTIONS = 11
 _BUFFER_BYTES = 2**16
-_LARGEST_RANGE_BYTES = 2**28
+_LARGEST_RANGE_BYTES = 2**26
 _PUBLISHED_HASHES = ("sha1", "sha256")
 
 
@@ -156,7 +156,7 @@ class _Download(io.RawIOBase):
     def _connect(self, wanted: int) -> requests.Response:
         file, start = self._file, self._position
         if file.splittable:
-            grown = min(4 * self._range_bytes, _LARGEST_RANGE_BYTES) if start == self._range_stop else 0
+            grown = min(2 * self._range_bytes, _LARGEST_RANGE_BYTES) if start == self._range_stop else 0
             self._range_bytes = max(wanted, grown)
             self._range_stop = min(start + self._range_bytes, file.size)
             response = self._request_range(f"bytes={start}-{self._range_stop - 1}")

@@ -2,10 +2,15 @@
 
 import hashlib
 import re
+import threading
+import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -15,6 +20,33 @@ class Server(ThreadingHTTPServer):
         self.ranges = self.etags = self.lengths = True
         self.headers = {}
         self.requests = []
+        self.sent = 0
+        """Bytes of files."""
+        self.answer = lambda path, headers: None
+        """Gives a status, headers and a body in place of a file's."""
+        self.most_connections, self.seconds = None, 0
+        """Beyond so many at once it answers 429. Each takes so long."""
+        self.connections = self.peak = 0
+        self._counting = threading.Lock()
+
+    @classmethod
+    @contextmanager
+    def running(cls):
+        with cls() as server:
+            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+            yield server
+            server.shutdown()
+
+    def finish_request(self, request, client_address):
+        with self._counting:
+            self.connections += 1
+            self.peak = max(self.peak, self.connections)
+        try:
+            time.sleep(self.seconds)
+            super().finish_request(request, client_address)
+        finally:
+            with self._counting:
+                self.connections -= 1
 
     def put(self, path, content):
         self.files[path] = content
@@ -28,6 +60,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, asked = self.server, self.headers["Range"]
         server.requests.append((self.path, self.headers))
+        if server.most_connections and server.connections > server.most_connections:
+            return self._reply(429, {})
+        if answer := server.answer(self.path, self.headers):
+            return self._reply(*answer)
         fault = server.faults.pop(0) if server.faults and asked != "bytes=0-0" else None
         if callable(fault):
             fault()
@@ -40,6 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
             start, last = re.fullmatch(r"bytes=(\d+)-(\d*)", asked).groups()
             status, body = 206, content[int(start) : int(last) + 1 if last else None]
             headers["Content-Range"] = f"bytes {start}-{int(start) + len(body) - 1}/{len(content)}"
+        server.sent += len(body)
         if server.lengths:
             headers["Content-Length"] = len(body)
         return self._reply(

@@ -70,8 +70,8 @@ def test_a_folder_of_nothing_readable_fails(store, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.xlsx", b"PK\x03\x04", "save a spreadsheet as CSV"),
-        ("a.csv", b"PK\x03\x04", "save a spreadsheet as CSV"),
+        ("a.7z", b"7z\xbc\xaf\x27\x1c", "unpack an archive that is not zip or tar"),
+        ("a.csv", b"PK\x03\x04", "zip file that is damaged or cut short"),
         ("a.dat", b"words", "no known format"),
         ("a.txt", "no byte order mark".encode("utf-16-le"), "set raw.encoding"),
     ],

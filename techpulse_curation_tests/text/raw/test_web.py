@@ -2,14 +2,12 @@ import bz2
 import gzip
 import hashlib
 import json
-import threading
-import time
 import traceback
-from types import SimpleNamespace
 
 import pytest
 
 from techpulse_curation.errors import MissingInput, PassingFault, UserError
+from techpulse_curation_tests.text.raw import downloading
 from techpulse_curation_tests.text.raw.samples import (
     jsonl,
     members,
@@ -28,21 +26,8 @@ from techpulse_curation_tests.text.raw.server import Server
 TEXTS = [noise(number, 4000) for number in range(100)]
 CONTENT = gzip.compress(jsonl(TEXTS))
 
-
-@pytest.fixture(autouse=True)
-def waits(monkeypatch):
-    waited = []
-    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waited.append, time=time.time))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    return waited
-
-
-@pytest.fixture
-def server():
-    with Server() as running:
-        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
-        yield running
-        running.shutdown()
+server, waits = downloading.server, downloading.waits
+pytestmark = pytest.mark.usefixtures("waits")
 
 
 @pytest.mark.parametrize("ranges", [True, False])
