@@ -10,7 +10,7 @@ from techpulse_curation.text.raw.formats.pdf.columns import columns_of
 from techpulse_curation.text.raw.formats.pdf.lines import Sheet
 from techpulse_curation.text.raw.formats.pdf.metadata import real_date, real_title
 from techpulse_curation.text.raw.formats.pdf.paragraphs import written
-from techpulse_curation.text.raw.formats.pdf.running_heads import without_running_heads
+from techpulse_curation.text.raw.formats.pdf.running_heads import without_line_numbers, without_running_heads
 
 if TYPE_CHECKING:
     from pypdfium2 import PdfDocument, PdfPage, PdfTextPage
@@ -86,7 +86,9 @@ def _read(document: "PdfDocument") -> PdfText:
         words = sum(1 + len(word.text) // 10 for sheet in found.sheets for word in sheet.words)
         kind = "texts" if found.unmapped else "scans" if _is_picture(page, words) else "texts" if words else "blanks"
         counts.update({kind: 1, "characters": text.count_chars(), "stamps": found.stamps, "unmapped": found.unmapped})
-        sheets += ((number, sheet) for sheet in found.sheets)
+        for sheet in found.sheets:
+            sheets.append((number, sheet._replace(words=without_line_numbers(sheet.words))))
+            counts["stamps"] += len(sheets[-1][1].words) < len(sheet.words)
     if counts["unmapped"] > _MOST_UNMAPPED * counts["characters"]:
         return PdfText("unreadable", "its fonts do not say which characters they show")
     if counts["scans"] and not counts["texts"]:

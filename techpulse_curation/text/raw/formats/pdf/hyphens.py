@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 
-from techpulse_curation.models.shipped import WEIGHTS
+SPELLINGS = Path(__file__).with_name("spellings.txt")
+"""Common English words, and the compounds that usually have a hyphen. `training/spellings.py` writes it."""
 
 _SOFT_HYPHEN = "\xad"
 _WORD = re.compile(r"[^\W\d_]++")
@@ -45,7 +47,7 @@ class LineJoiner:
         pieces = lines[:1]
         for line in lines[1:]:
             before, after = pieces[-1].rpartition(" ")[2][-200:], line.partition(" ")[0]
-            if before.endswith(("-", _SOFT_HYPHEN)) and len(before) > 1:
+            if before.endswith(("-", _SOFT_HYPHEN)) and before.strip("-"):
                 hyphen = self._hyphen(before, after)
                 pieces[-1] = pieces[-1][:-1] + hyphen
                 self.joined += not hyphen
@@ -63,10 +65,12 @@ class LineJoiner:
         head, tail = last[0].lower(), first[0].lower()
         if (whole := self._words[head + tail]) != (hyphenated := self._compounds[head, tail]):
             return "" if whole > hyphenated else "-"
+        if f"{head}-{tail}" in _english_words():
+            return "-"
         is_word = _is_english(head + tail)
         if after in _CONJUNCTIONS and not is_word:
             return "- "
-        if len(head) == 1 or first[0][0].isupper() != (last[0].isupper() and first[0].isupper()):
+        if len(head) == 1 or (first[0][0].isupper() and not (last[0] + first[0]).isupper()):
             return "-"
         if is_word:
             return ""
@@ -108,5 +112,4 @@ def _is_english(word: str) -> bool:
 
 @cache
 def _english_words() -> frozenset[str]:
-    """The embedding model's vocabulary, most of which is whole words."""
-    return frozenset(filter(str.isalpha, (WEIGHTS / "vocabulary.txt").read_text("utf-8").split()))
+    return frozenset(SPELLINGS.read_text("utf-8").split())

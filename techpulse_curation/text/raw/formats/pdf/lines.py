@@ -9,7 +9,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 LIST_MARK = re.compile(r"[-–*•·∙◦▪■●○‣►➢✓]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\[\d{1,3}\]")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+CAPTION = re.compile(r"(?:fig(?:ure|\.)|table|listing|algorithm|abbildung|tabelle) ?[A-Z]?[\dIVX]+(?:\.\d+)?[.:]", re.I)
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+")
+_MOST_DROP_CAPS = 10
 
 
 class PlacedWord(NamedTuple):
@@ -96,6 +98,27 @@ def lines_of(words: Iterable[PlacedWord], tolerance: float = 0.55) -> list[TextL
     return list(map(TextLine, rows))
 
 
+def with_drop_caps_raised(words: list[PlacedWord]) -> list[PlacedWord]:
+    """A large initial stands on the baseline of a later line than the one that it begins."""
+    large = 1.8 * min((word.size for word in words), default=0)
+    initials = [
+        at for at, word in enumerate(words) if word.size > large and word.text.isupper() and len(word.text) == 1
+    ]
+    raised = list(words)
+    for at in sorted(initials, key=lambda at: -words[at].size)[:_MOST_DROP_CAPS]:
+        cap = words[at]
+        beside = [
+            word
+            for word in words
+            if -1 < cap.baseline - word.baseline < cap.size > 1.8 * word.size and -2 < word.left - cap.right < word.size
+        ]
+        if len(beside) > 1:
+            first = min(beside, key=attrgetter("baseline"))
+            right = cap.right if cap.text in "AI" and first.left - cap.right > 0.3 * first.size else first.left
+            raised[at] = first._replace(left=cap.left, right=right, text=cap.text)
+    return raised
+
+
 def usual_size(lines: Sequence[TextLine]) -> float:
     widths = Counter[float]()
     for line in lines:
@@ -104,4 +127,4 @@ def usual_size(lines: Sequence[TextLine]) -> float:
 
 
 def is_right_to_left(text: str) -> bool:
-    return _RIGHT_TO_LEFT.search(text) is not None
+    return RIGHT_TO_LEFT.search(text) is not None

@@ -10,12 +10,11 @@ from statistics import median
 from techpulse_curation.text.backticks import code_block
 from techpulse_curation.text.preformatted import is_prose, parts
 from techpulse_curation.text.raw.formats.pdf.hyphens import LineJoiner
-from techpulse_curation.text.raw.formats.pdf.lines import LIST_MARK, TextLine
+from techpulse_curation.text.raw.formats.pdf.lines import CAPTION, LIST_MARK, TextLine
 
 _SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]]?(?:(?<=[a-z]\.)\d\d?)?\Z")
 _BROKEN_WORD = re.compile(r"\w[-\xad]\Z")
-_CAPTION = re.compile(r"(?:fig(?:ure|\.)|table|listing|algorithm|abbildung|tabelle) ?[\dIVX]+(?:\.\d+)?[.:]", re.I)
-_LEADERS = re.compile(r"(?: ?\.){5,} ?(?=\w{1,6}\Z)")
+_LEADERS = re.compile(r"(?<![. ])\.?(?: ?\.){5,}+ ?(?=\w{1,6}\Z)")
 _CELL_GAP = 2.5  # Ems.
 _MOST_INTERRUPTIONS = 60
 _WIDEST_LISTING = 200
@@ -76,9 +75,7 @@ def _set_lines(columns: Sequence[list[TextLine]]) -> Iterator[_SetLine]:
             end = own_right if len(block) > 2 and own_right - own_left > 0.6 * (right - left) else right
             is_typed_prose = is_typed and not any(is_code for _, is_code in parts(_plain(block)))
             for line in block:
-                text, entries = (
-                    _LEADERS.subn(" ", line.text) if "." * 5 in line.text.replace(" ", "") else (line.text, 0)
-                )
+                text, entries = _LEADERS.subn(" ", line.text)
                 is_full = abs(line.right - end) < 1 and len(block) > 1
                 cells = len([*line.pieces(_CELL_GAP * (1 + is_full))])
                 yield _SetLine(
@@ -145,8 +142,11 @@ def _continues(passage: _Passage, line: _SetLine) -> bool:
     last = passage[-1]
     if passage[0].is_code:
         return line.is_code and _is_same_size(last, line)
-    if last.is_row or line.is_row or not _is_same_size(last, line):
+    if last.is_row or line.is_row:
         return False
+    if not _is_same_size(last, line):  # Text that was recognised in a scan has a size for each line.
+        is_next = last.column == line.column and 0 < line.line.baseline - last.line.baseline < 1.6 * line.line.size
+        return is_next and 0.8 < last.line.size / line.line.size < 1.25 and _is_in_mid_sentence(last, line)
     if last.column != line.column:
         return _resumes(passage, line)
     if line.is_after_gap:
@@ -172,7 +172,7 @@ def _interrupted(passages: list[_Passage], line: _SetLine) -> _Passage | None:
     """The paragraph that this line goes on with, after footnotes, a figure or a table."""
     for passage in reversed(passages[-_MOST_INTERRUPTIONS:]):
         last = passage[-1]
-        if _is_same_size(last, line) and not _CAPTION.match(passage[0].text) and not last.is_row:
+        if _is_same_size(last, line) and not CAPTION.match(passage[0].text) and not last.is_row:
             if not passage[0].is_code and len(passage) + len(last.line.words) > 4:
                 is_open = not last.ends_sentence and (last.column != line.column or _is_in_mid_sentence(last, line))
                 return passage if is_open and line.is_after_gap and _resumes(passage, line) else None
@@ -184,7 +184,7 @@ def _interrupted(passages: list[_Passage], line: _SetLine) -> _Passage | None:
 def _resumes(passage: _Passage, line: _SetLine) -> bool:
     """In another column, where only the words and the indent can tell."""
     last = passage[-1]
-    if line.is_code or line.is_row or _CAPTION.match(line.text):
+    if line.is_code or line.is_row or CAPTION.match(line.text):
         return False
     if _is_in_mid_sentence(last, line):
         return True

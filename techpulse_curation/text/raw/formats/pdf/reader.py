@@ -14,8 +14,11 @@ class Pdf(Format):
         return looks_like_pdf(head)
 
     def records(self) -> Iterator[Record]:
-        source = self.piece.source
-        record = Record(source_id=source.name, url=source.url, headers=headers_on_reuse(source.headers) or None)
+        from techpulse_curation.sources.web import WebFile
+
+        record, file = Record(source_id=self.piece.source.name), self.piece.source.file
+        if isinstance(file, WebFile):  # A source has these only if it was served as a page.
+            record.url, record.headers = file.location, headers_on_reuse(file.headers) or None
         try:
             content = self.cursor.take(self.cursor.limit + 1)
             if len(content) > self.cursor.limit:

@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from techpulse_curation.text.raw.formats.pdf.lines import PlacedWord, Sheet, TextLine, lines_of, usual_size
+from techpulse_curation.text.raw.formats.pdf.lines import CAPTION, PlacedWord, Sheet, TextLine, lines_of, usual_size
 
 _MOST_LINES = 4
 # Shares of the page's height.
-_MARGIN, _WIDEST_MARGIN = 0.085, 0.25
+_MARGIN, _WIDEST_MARGIN = 0.085, 0.3
 _SAME_HEIGHT = 2  # Points.
 
 _NUMBER = re.compile(r"\d{1,6}")
@@ -28,6 +28,8 @@ class _Candidate(NamedTuple):
     height: int
     """Its distance from the top, or if negative from the bottom."""
     is_in_margin: bool
+    is_alone: bool
+    """Whether it is the outermost line, and far from the next."""
     looks_like_body: bool
 
 
@@ -51,13 +53,34 @@ def without_running_heads(sheets: Sequence[tuple[int, Sheet]]) -> tuple[list[lis
         if each.line in sure:
             return True
         # One that names its section may stand just once, but where the others do, or in small print above all text.
-        if each.line.size > 1.05 * body:
+        if not each.is_alone or each.line.size > 1.05 * body or CAPTION.match(each.line.text):
             return False
-        is_small = each.height > 0 and each.is_in_margin and each.line.size < 0.95 * body and len(sheets) > 1
+        is_small = each.height > 0 and each.is_in_margin and each.line.size < 0.95 * body
         return is_small or 2 * sure_heights[each.height] >= max(apart_heights[each.height], 3)
 
     gone = {each.line for each in candidates if is_running(each)}
     return [[word for line in lines if line not in gone for word in line.words] for lines in pages], len(gone)
+
+
+def without_line_numbers(words: list[PlacedWord]) -> list[PlacedWord]:
+    """Those of a manuscript or a listing: small, beside the lines, and counting up one below another."""
+    runs: dict[int, list[list[PlacedWord]]] = defaultdict(list)  # By the number that would come next.
+    for line in (lines := lines_of(words)):
+        for word, *neighbours in {tuple(line.words[:2]), tuple(line.words[:-3:-1])}:
+            is_beside = all(
+                word.size < 0.9 * each.size and max(each.left - word.right, word.left - each.right) > 0.5 * word.size
+                for each in neighbours
+                if not each.text.isdecimal()
+            )
+            if is_beside and _NUMBER.fullmatch(word.text):
+                earlier = runs[int(word.text)][-4:]
+                run = next((each for each in earlier if abs(each[-1].left - word.left) < word.size), [])
+                run.append(word)
+                runs[int(word.text) + 1].append(run)
+    small = 0.9 * usual_size(lines)
+    numbers = {run[0]: run for each in runs.values() for run in each if len(run) > 4 and run[0].size < small}
+    gone = {word for run in numbers.values() for word in run}
+    return [word for word in words if word not in gone]
 
 
 def _candidates(page: int, sheet: Sheet, lines: list[TextLine], body: float) -> Iterator[_Candidate]:
@@ -71,10 +94,12 @@ def _candidates(page: int, sheet: Sheet, lines: list[TextLine], body: float) -> 
                 break
             pitch = max(1.15 * body, min(gaps[at + 1 : -1], default=0))
             gap = max(gaps[at:_MOST_LINES])
-            is_in_margin = abs(height) < _MARGIN * page_height
-            if gap > min(1.3 * pitch, 3 * body) or (is_in_margin and not at and _PAGE_NUMBER.fullmatch(line.text)):
+            is_unlike_body = not at and (line.size < 0.9 * body or _PAGE_NUMBER.fullmatch(line.text))
+            if is_unlike_body or gap > min(1.3 * pitch, 3 * body):
+                is_in_margin = abs(height) < _MARGIN * page_height
                 is_close = line.size >= 0.95 * body and gap < max(2.6 * body, 2.1 * pitch)
-                yield _Candidate(page, line, height, is_in_margin, is_close and not is_in_margin)
+                is_alone = not at and gaps[0] > min(1.6 * pitch, 3 * body)
+                yield _Candidate(page, line, height, is_in_margin, is_alone, is_close and not is_in_margin)
 
 
 def _height(line: TextLine, sheet: Sheet) -> int:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as api
 
-from techpulse_curation.text.raw.formats.pdf.lines import PlacedWord, Sheet, is_right_to_left
+from techpulse_curation.text.raw.formats.pdf.lines import RIGHT_TO_LEFT, PlacedWord, Sheet, is_right_to_left
 
 # PDFium gives a hyphen at the end of a line as U+0002, with no space after it. Other control codes may be letters.
 _WORD = re.compile(r"(?:[^ \t\n\r\x02\xa0\u2000-\u200a\u3000]|\r(?!\n))++\x02?|\x02")
@@ -95,7 +95,10 @@ def _words(text: object) -> Iterator[tuple[PlacedWord, _Typeface, bool]]:
         if stop - start > 1 and (drift > face.size > 2 or right - left > 1.5 * face.size * (stop - start) > 30):
             spans += (middle + 1, stop), (start, middle + 1)  # PDFium left out the space between two places.
         elif math.isfinite(left + right + baseline + face.size) and face.size:
-            word = PlacedWord(left, right, baseline, face.size, characters[start:stop], *face[2:4])
+            letters = characters[start:stop]
+            if not letters.isascii() and first.left < (x.value if middle > start else last.left):
+                letters = RIGHT_TO_LEFT.sub(lambda run: run[0][::-1], letters)  # PDFium turns only some round.
+            word = PlacedWord(left, right, baseline, face.size, letters, face.is_monospaced, face.is_bold)
             yield word, face, api.FPDFText_HasUnicodeMapError(text, middle) == 1
 
 
