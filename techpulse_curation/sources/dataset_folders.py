@@ -25,7 +25,7 @@ _CARD_KEYS = frozenset(
 _COMMON_KEYS = frozenset(("language", "license", "tags"))
 _DOCUMENT_SUFFIXES = DATA_SUFFIXES.union(PAGE_SUFFIXES)
 
-_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _POINTER_BYTES = range(120, 160)
 
 
@@ -49,7 +49,7 @@ def refuse_pointers(sources: Iterable[Source]) -> None:
     for source in sources:
         if source.file.size in _POINTER_BYTES and (source.named or source.suffix in DATA_SUFFIXES):
             with source.file.open() as stream:
-                if stream.read(len(_POINTER)) == _POINTER:
+                if stream.read(len(LFS_POINTER)) == LFS_POINTER:
                     raise UserError(
                         f"{source.file.location} is a Git LFS pointer, and not the file itself; "
                         "run `git lfs pull` in the clone"
