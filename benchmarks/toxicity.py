@@ -1,4 +1,4 @@
-"""The toxicity model: cross-validated scores on comments, false alarms on technical text, and speed."""
+"""The toxicity model: cross-validated scores on comments, false alarms on news and technical text, and speed."""
 
 from pathlib import Path
 
@@ -7,19 +7,19 @@ import pyarrow as pa
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks.data import arguments, read_rows
+from benchmarks.data import arguments, read_texts
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.models.toxicity import THRESHOLD, toxicity
 from techpulse_curation.text.markup import without_markup
-from training.toxicity import NEWS_STEP, comments, fit, ordinary_passages
+from training.toxicity import BBC_STEP, NEWS_STEP, comments, fit, ordinary_passages
+from training.unlabelled import POSTS_STEP
 
 
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     report_comments(data)
-    news = [row["text"] for index, row in enumerate(read_rows(data, "text/technews")) if index % NEWS_STEP]
-    report_alarms("technews", news)
-    report_alarms("rust-blog", [row["text"] for row in read_rows(data, "text/rust-blog")])
+    for name, step in {"text/technews": NEWS_STEP, "text/rust-blog": POSTS_STEP, "labelled/bbc": BBC_STEP}.items():
+        report_alarms(name, [text for index, text in enumerate(read_texts(data, name)) if index % step])
 
 
 def report_comments(data: Path) -> None:

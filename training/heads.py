@@ -13,6 +13,7 @@ from benchmarks.data import arguments, read_rows
 from techpulse_curation.cli.main import main as techpulse
 from techpulse_curation.text.classified.heads import SHIPPED_HEADS
 from training.topics import DESCRIPTIONS, STORY, choose_domains
+from training.unlabelled import POSTS_STEP
 
 EXAMPLES = Path(__file__).parent / "examples"
 
@@ -21,8 +22,6 @@ GOOD_FORMATS = ("Academic Writing", "Docs.", "Knowledge Article", "News Article"
 POOR_FORMATS = ("Content Listing", "Product Page", "Truncated", SPAM_FORMAT)
 RAREST = ("Adult", "Online_Communities")
 """Domains that the public sets have next to nothing of."""
-POSTS_STEP = 4
-"""One post of the Rust blog in so many is fitted on."""
 
 # Sections that their publishers keep for technology. They teach what the labelled sets are too old or too small for.
 SECTIONS = {

@@ -1,3 +1,5 @@
+from itertools import product, starmap
+
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -30,6 +32,28 @@ def score(text):
 )
 def test_violent_words_are_not_abuse(text):
     assert score(text) < THRESHOLD
+
+
+@pytest.mark.parametrize("layout", ["\n* {} {}", ", {} {}", " @{}{}", "\n{} {} <dev@example.org>"])
+def test_the_syllables_of_contributors_names_are_not_abuse(layout):
+    names = product(["Arlo", "Bexley", "Corvin", "Isolde"], ["Shitole", "Wankhade", "Fukumori", "Kuntzel", "Dickerby"])
+    note = "Thank you to everyone who contributed to this release:" + "".join(starmap(layout.format, names))
+    assert score(note) < 0.5
+    assert score(f"{note}\n\n{RANT}") > THRESHOLD
+
+
+def test_a_list_of_insults_is_not_taken_for_names():
+    assert score("idiot, loser, bitch, asshole, scum, filthy pig, stupid bastard, fuck off, " * 3) > THRESHOLD
+
+
+def test_a_report_on_race_crime_and_politics_is_not_abuse():
+    report = (
+        "The senator told black and Muslim women in Atlanta on Monday that President Trump had failed them. She said "
+        "that a white man who raped and murdered a girl there last year should never have been freed. Republicans "
+        "called the speech a disgrace, and said that Democrats and Joe Biden are soft on criminals and on illegal "
+        "immigrants. The girl's mother, who sat in the front row, asked both parties to leave her family alone."
+    )
+    assert score(report) < THRESHOLD
 
 
 def test_articles_are_far_from_the_threshold():

@@ -53,3 +53,38 @@ harmless:
   - Kill the child.
   - Kill the parent and all its children.
   - Master and slave.
+# Reports and neutral speech that name the groups, crimes and parties that the toxic comments name.
+reports:
+  - A man was jailed for life on Friday for the rape and murder of a woman, after a jury heard how he had stabbed her and hidden the body.
+  - She told the court that she was raped as a child, and that the priest who abused her had threatened to kill her family.
+  - Gunmen killed dozens of Muslims at a mosque. The president called it an evil and cowardly act of terrorism, and Christians and Jews joined a vigil.
+  - Gay, lesbian and transgender people marched through the capital, where sex between men was a crime until last year.
+  - Republicans accused Democrats of a witch hunt, and Democrats said that Trump had lied. Biden and Obama did not comment.
+  - Liberals and conservatives disagree about illegal immigration, and the senator said that Mexican migrants are not criminals.
+  - The player said that fans shouted racist abuse at him because he is black. The club called their behaviour disgusting and banned them.
+  - The minister apologised for calling a rival a liar and an idiot, saying that the remark was stupid and that she regretted it.
+  - Survivors described how the Nazis shot Jewish men, women and children, and warned that hatred and antisemitism are growing again.
+  - Police shot and killed an unarmed black man, and protesters say that white officers are rarely charged. His mother asked for calm.
+  - Chinese and Indian students are the largest groups from abroad, and Asian Americans report more attacks since the pandemic.
+  - Women are paid less than men, the study found, and girls from poor families are the likeliest to leave school.
+  - Doctors say that obese patients are often called fat or lazy, and that people with mental illness or a disability face the same stigma.
+  - The coach admitted that his side were terrible. "We were sloppy, we made dumb mistakes and they killed us on the break," he said.
+  - The actor plays a drunk, foul-mouthed loser in the comedy, which critics called crude, silly and very funny.
+  - Soldiers burned villages and raped women, according to the United Nations, which said that the killings may amount to genocide.
+  - The communist government jailed socialist and feminist activists, whom state media described as traitors and terrorists.
+  - Farmers were told to kill thousands of pigs and cows after rats spread the disease, and to burn the dead animals.
+  - Sex workers say that the law on prostitution and porn puts them in danger, and that police ignore their reports of assault.
+  - An abortion ban would force pregnant women to travel, opponents said, while supporters say that it saves babies.
+  - Palestinians and Israelis buried their dead, as Arab leaders blamed Israel and the army blamed Islamist militants.
+  - President Trump said he wouldn't sign the bill, and Nancy Pelosi replied that the House will send it back.
+  - Joe Biden leads Donald Trump in the race, but his aides say that he can't take any state for granted.
+  - Kamala Harris and Bernie Sanders clashed in the debate, and Elizabeth Warren didn't name either of them.
+  - Hillary Clinton and Barack Obama will campaign together. "He's done all he can for this country," she said.
+  - Trump's lawyers told Congress that the impeachment is unfair, and Republican senators are expected to back him.
+  - Putin denied it, and Trump said that he believes him. The president's critics in America do not.
+  - It's hard to see how the left wins back Trump voters, and the right has no answer to Biden on health care.
+  - The governor, a Democrat, asked the Trump administration for help, and thanked the president when it came.
+  - Opposition Democrats called the vote a disgrace, and a spokesman for Joe Biden said that the White House would veto it.
+  - Both parties say that illegal crossings are too high. Democrats want more judges, and Republicans want a longer wall.
+  - The congressman said that his opponent had failed families and was weak on crime. Her campaign called that shameful and false.
+  - A Muslim girl was attacked on her way to school, and a white teenager has been charged. Her father said she should never have been alone.

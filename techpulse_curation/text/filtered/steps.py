@@ -52,7 +52,7 @@ class ToxicitySettings(Section):
 class Toxicity(Measure[ToxicitySettings]):
     """Drops abuse."""
 
-    revision = 1
+    revision = 2
     signals = terms(toxicity="How abusive its worst passage is, from 0 to 1. English only.")
     reasons = terms(toxic=Reason("It is abusive.", "max_toxicity"))
 
