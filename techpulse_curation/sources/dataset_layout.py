@@ -27,7 +27,7 @@ Files = dict[str, Source]
 Splits = dict[str, Files]
 
 _MOST_METADATA_BYTES = 2**24
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*([\r\n].*?)(?<=[\r\n])---", re.DOTALL)
 _METADATA = re.compile(
     r"""
     ((readme|licen[cs]e)([._-][a-z]+)? | copying | notice | citation | changelog | contributing | datasheet)
