@@ -16,6 +16,7 @@ _EPOCH = re.compile(r"(1\d{9})(?:\d{3}){0,3}(?:\.\d+)?")
 _MAX_DATE_CHARACTERS = 100
 _STANDARD = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2]))?", re.ASCII)
+_SERIAL = re.compile(r"[2-5]\d{4}(?:\.\d+)?")  # A spreadsheet's count of days, from 1900 or from 1904.
 _YEAR_FIRST = re.compile(r"\d{4}([-/. ])\d\d?\1\d|(?:19|20)\d{6}(?:T|(?:\d{6})?$)")
 _THREE_NUMBERS = re.compile(r"(?<![\d:])\d\d?([-/. ])\d\d?\1(?:\d{4}\b|\d\d\b(?!:))")
 _EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
@@ -60,6 +61,8 @@ def iso_date(value: object) -> str | None:
         return None
     if _EPOCH.fullmatch(text):
         return utc_time(text)
+    if _SERIAL.fullmatch(text):
+        raise AmbiguousDate
     if _YEAR_OR_MONTH.fullmatch(text):
         return text
     with suppress(ValueError):

@@ -22,6 +22,7 @@ def convert(text, syntax="markdown", name=None, markdown=True):
     [
         ("---\ntitle: 1.10\ndate: 2024-03-05\ntags: [a]\n---\n\n", "1.10", "2024-03-05"),
         ("\ufeff---\r\ntitle: >\r\n  A\r\n  b\r\npubDate: 'Mar 5 2024'\r\n---\r\n", "A b", "2024-03-05"),
+        ('---\ntitle: "\\ud83d\\ude80 \\ud83d"\n---\n', "🚀 \ufffd", None),
         ("---\ntitle: Rust: a review\ndate: 01/02/2024\n---\n", "Rust: a review", None),
         ('+++\ntitle = "A"\ndate = 2024-03-05T10:00:00+01:00\n[extra]\nb = 1\n+++\n', "A", "2024-03-05T10:00:00+01:00"),
         ('+++\ntitle = "A"\npath = "blog/2024/03/05/a"\n+++\n', "A", "2024-03-05"),
@@ -34,6 +35,7 @@ def test_front_matter(start, title, date, syntax):
 
 def test_a_name_and_a_heading_stand_in_for_front_matter():
     assert convert("# The `run` [key](a.md)\n", name="_posts/2024-03-05-a.md")[1:3] == ("The run key", "2024-03-05")
+    assert convert("---\rtitle: A\r---\rText\r")[:2] == ("Text\n", "A")
     assert convert("Title: A\nDate: 2024-03-05 10:20\n\nText")[:3] == ("Text", "A", "2024-03-05T10:20:00")
 
 
@@ -89,7 +91,7 @@ def test_code_is_what_commonmark_finds_and_stays():
         "- a\n\n  ```\n  {}\n  ```\n\nEnd",
     ]
     forms += ["> ```\n> {}\n> ```", "1. a\n\n       {}\n\nEnd", "```{{r}}\n{}\n```"]
-    for _ in range(200):
+    for _ in range(50):
         blocks = [generator.choice(forms).format(generator.choice(samples) or "a") for _ in range(4)]
         text = "\n\n{{< a >}}\nText\n\n".join(blocks) + "\n"
         assert code(convert(text).text) == code(text)

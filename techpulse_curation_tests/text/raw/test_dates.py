@@ -22,7 +22,7 @@ SPELLINGS = {
     "2024-03-05T23:30:00.120+01:00": ["2024-03-05T23:30:00.120+01:00"],
     "1999-12-31": ["31 Dec 99"],
     "2068-12-31": ["31 Dec 68"],
-    None: ["", "n/a", "May", "March 5", "Monday", "10:30", "1.2.3", "2024-13-01", "31/02/2024", 45000, True, "9" * 200],
+    None: ["", "n/a", "May", "March 5", "Monday", "10:30", "1.2.3", "2024-13-01", "31/02/2024", 450, True, "9" * 200],
 }
 
 
@@ -31,7 +31,7 @@ def test_spellings(expected):
     assert {typed: iso_date(typed) for typed in SPELLINGS[expected]} == dict.fromkeys(SPELLINGS[expected], expected)
 
 
-@pytest.mark.parametrize("typed", ["01/02/2024", "1.2.2024", "1-2-2024 10:00", "25/03/24"])
+@pytest.mark.parametrize("typed", ["01/02/2024", "1.2.2024", "1-2-2024 10:00", "25/03/24", 45376])
 def test_two_readings_are_not_guessed_at(typed):
     with pytest.raises(AmbiguousDate):
         iso_date(typed)

@@ -133,6 +133,7 @@ def test_a_broken_entry_spares_the_others(read, broken, reason, after):
     assert (payloads(result), drops(result)) == (["one", "two", "three"], [("entry 2", reason)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["xml", "json"])
 def test_a_cut_is_one_ledger_row_wherever_it_falls(read, form):
     words = [f"word{number}" for number in range(5)]

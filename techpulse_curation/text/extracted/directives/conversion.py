@@ -27,7 +27,9 @@ class Converter:
     def __call__(self, text: str, syntax: str, name: str | None) -> Converted:
         from techpulse_curation.text.extracted.directives.markdown import first_heading, without_directives
 
-        fields, body = front_matter.split(text, is_named=syntax != UNNAMED)
+        fields, body = front_matter.split(
+            text if "\n" in text else text.replace("\r", "\n"), is_named=syntax != UNNAMED
+        )
         has_front_matter = len(body) < len(text)
         if syntax == UNNAMED and not has_front_matter:
             return Converted(text)

@@ -44,7 +44,9 @@ def split(text: str, *, is_named: bool) -> tuple[dict[str, Any], str]:
 
 
 def title(fields: Mapping[str, Any]) -> str:
-    return " ".join(value.split()) if isinstance(value := fields.get("title"), str) else ""
+    words = value.split() if isinstance(value := fields.get("title"), str) else ()
+    # YAML reads the two escapes that JSON writes for an emoji as two halves.
+    return " ".join(words).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def date(fields: Mapping[str, Any], name: str | None) -> str | None:

@@ -90,7 +90,8 @@ class Blocks:
             directive = _MYST.match(found["info"])
             # Any other is code, as R Markdown's ```{r} is.
             if directive and may_nest and directive["name"] in _MYST_NAMES:
-                return end + 1, self._directive(found["margin"], *directive.groups(), lines[at + 1 : end], depth)
+                name, argument = directive.groups()
+                return end + 1, self._directive(found["margin"], name, argument, lines[at + 1 : end], depth)
             return end + 1, [("\n".join(lines[at : end + 1]), True)]
         if found := _HIGHLIGHT.fullmatch(line):
             end = _find(lines, at, rf"\{{[%<]-? *+(?:end|/ *+){found['name']}")
@@ -100,9 +101,9 @@ class Blocks:
         if _PRE.match(line):
             end = _find(lines, at - 1, "(?i)</pre>")
             return end + 1, [("\n".join(lines[at : end + 1]), True)]
-        if (found := _SCRIPT.match(line)) and (end := self._end_of_script(lines, at, found[1])):
+        if (found := _SCRIPT.match(line)) and (after := self._end_of_script(lines, at, found[1])):
             self.count += 1
-            return end, []
+            return after, []
         if _COMMENT.match(line) and (end := _find(lines, at, "-->|<!--")) < len(lines) and "-->" in lines[end]:
             return end + 1, [("\n".join(lines[at : end + 1]), False)]  # It may have a fence in it.
         if may_nest and (found := _INDENTING.fullmatch(line)):

@@ -78,13 +78,17 @@ def _pop_fields(document: nodes.document) -> dict[str, str]:
     """A list of fields above or right below the title describes the document."""
     for node in document.findall(nodes.Element):
         if isinstance(node, nodes.field_list):
-            fields = {name.astext().lower(): body.astext() for name, body in node.children}
+            fields = {_name(field): field.children[1].astext() for field in node.children}
             if not fields.keys().isdisjoint({"date", "title", "author", "authors", *_FILE_FIELDS}):
-                node[:] = [field for field in node.children if field[0].astext().lower() == "abstract"]
+                node[:] = [field for field in node.children if _name(field) == "abstract"]
                 return fields
         if isinstance(node, nodes.paragraph | nodes.field_list) and not isinstance(node.parent, nodes.system_message):
             break
     return {}
+
+
+def _name(field: nodes.Node) -> str:
+    return field.children[0].astext().lower()
 
 
 class HtmlWriter:

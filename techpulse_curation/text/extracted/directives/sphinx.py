@@ -31,7 +31,7 @@ def register_names(text: str) -> None:
         roles.register_local_role(name, _any_role)
 
 
-def _any_role(name: str, source: str, text: str, *_: Any, **__: Any) -> tuple[list[nodes.Node], list[nodes.Node]]:
+def _any_role(name: str, source: str, text: str, *_: Any, **__: Any) -> tuple[list[Any], list[Any]]:
     if name in ("math", "code"):
         return [(nodes.math if name == "math" else nodes.literal)(source, utils.unescape(text, True), role=name)], []
     words, is_code = role_words(name, utils.unescape(text))

@@ -16,7 +16,7 @@ _SUFFIXES = {RST: "rst|rest", MDX: "mdx", MARKDOWN: "md|markdown|mdown|mkd|qmd|r
 _PACKED = r"(?:\.txt)?(?:\.(?:gz|zstd?|bz2|xz))?"  # Sphinx publishes its sources as .rst.txt.
 _NOT_A_HOST = r"^(?:[^:]*|[a-z]:.*|[^/]*(?:/[^/].*)?|.*://[^/]*/.*)"  # https://gov.md is a site.
 _PATH_COLUMN = r'"(?:file_?|repo_?)?(?:path|file|file_?name)":"[^"]*'
-_FRONT_MATTER = r"^\x{feff}?\s*(?:---|\+\+\+)[ \t]*\r?\n"
+_FRONT_MATTER = r"^\x{feff}?\s*(?:---|\+\+\+)[ \t]*[\r\n]"
 _RST_MARKUP = r"(?m)^\s*\.\. [\w:-]+::|:\w+:`|^(?:={4,}|-{4,}|~{4,})\r?$"
 
 

@@ -25,7 +25,7 @@ class FeedFacts(NamedTuple):
     licence: str | None = None
 
 
-class Entry(NamedTuple):
+class FeedEntry(NamedTuple):
     id: object
     link: str | None
     title: str | None
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     licence: str | None = None
 
 
-def entry_record(entry: Entry, feed: FeedFacts) -> Record:
+def entry_record(entry: FeedEntry, feed: FeedFacts) -> Record:
     url = absolute(entry.link, feed.base) if entry.link else None
     carried = {
         "link": None if url else entry.link,
@@ -62,7 +62,7 @@ def without_tags(html: str) -> str:
     return _TAG.sub("", html)
 
 
-def _payload(entry: Entry) -> dict[str, str]:
+def _payload(entry: FeedEntry) -> dict[str, str]:
     """RSS does not say whether a description is HTML, and WordPress parts paragraphs with empty lines alone."""
     if not entry.is_html:
         return {"text": entry.body}

@@ -5,7 +5,7 @@ from html import unescape
 from typing import Any
 from xml.parsers import expat
 
-from techpulse_curation.text.raw.formats.feed_entries import Entry, FeedFacts, absolute, without_tags
+from techpulse_curation.text.raw.formats.feed_entries import FeedEntry, FeedFacts, absolute, without_tags
 
 
 def read_facts(head: str, url: str | None) -> FeedFacts:
@@ -17,13 +17,13 @@ def read_facts(head: str, url: str | None) -> FeedFacts:
     return FeedFacts(next(filter(None, (absolute(each, url) for each in bases if each)), None), links.get("license"))
 
 
-def read_entry(xml: str) -> Entry | None:
+def read_entry(xml: str) -> FeedEntry | None:
     """None if it is not well-formed, since feedparser would then guess. A prefix need not be declared."""
     try:
         expat.ParserCreate().Parse(xml, True)
     except expat.ExpatError:
         return None
-    entry = next(iter(_parsed(xml).entries), {})
+    entry: Any = next(iter(_parsed(xml).entries), {})
     contents = [each for each in entry.get("content", ()) if each.type.startswith("text/") or "html" in each.type]
     # Some extensions' descriptions count as content too, and the whole article is the longest.
     bodies = (*sorted(contents, key=lambda each: -len(each.value)), entry.get("summary_detail"))
@@ -31,7 +31,7 @@ def read_entry(xml: str) -> Entry | None:
     title, link = entry.get("title", ""), entry.get("link")
     if link and not entry.get("links"):  # It is the entry's id, which may be only a number.
         link = absolute(link, None)
-    return Entry(
+    return FeedEntry(
         id=entry.get("id"),
         link=entry.get("feedburner_origlink") or link,
         title=unescape(without_tags(title)) if "html" in entry.get("title_detail", {}).get("type", "") else title,

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from techpulse_curation.text.raw.columns import Columns
-from techpulse_curation.text.raw.formats.feed_entries import Entry, FeedFacts, absolute, entry_record
+from techpulse_curation.text.raw.formats.feed_entries import FeedEntry, FeedFacts, absolute, entry_record
 from techpulse_curation.text.raw.formats.json_array import JsonArray
 from techpulse_curation.text.raw.formats.json_rows import parse_leniently
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
@@ -39,7 +39,7 @@ class JsonFeed(JsonArray):
             raise Dropped(UNREADABLE, "valid JSON, but not an object")
         authors = item.get("authors") if isinstance(item.get("authors"), list) else [item.get("author")]
         html = _first(item, "content_html")
-        entry = Entry(
+        entry = FeedEntry(
             id=item.get("id"),
             link=_first(item, "url") or absolute(_first(item, "id") or "", None),
             title=_first(item, "title"),
