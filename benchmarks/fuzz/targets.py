@@ -221,7 +221,7 @@ TARGETS = {
     "json_arrays": Target(
         partial(_read_file, "a.json"),
         [f'{{"n": 1, "a": [[2], "b"], "result": {{"data": [{_ROW}, {_ROW}]}}, "next": null}}'],
-        _fragments('{"text":"a"}, {"a": "a":[ "a":1, "a":[{}], ]} ], {} []'),
+        ['{"text":"a"},', '{"a":', '"a":[', '"a":1,', '"a":[{}],', "]}", "],", *'"\\\n'],
     ),
     "archives": Target(
         partial(_read_file, "a"),

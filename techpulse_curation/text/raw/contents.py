@@ -13,6 +13,8 @@ from techpulse_curation.text.raw.pieces import Piece
 from techpulse_curation.text.raw.records import TOO_LARGE, UNREADABLE, WHOLE_FILE, Dropped, Record
 
 MAX_ARCHIVE_DEPTH = 3
+# What opening a member of a nested archive counts for. Or else a tiny file could hold millions of empty ones.
+_MEMBER_BYTES = 2**12
 
 
 def read_file(piece: Piece, cursor: Cursor) -> Iterator[Record]:
@@ -39,6 +41,7 @@ def _contents(piece: Piece, cursor: Cursor) -> Iterator[Record]:
             continue
         if piece.depth == MAX_ARCHIVE_DEPTH:
             raise Unsupported(f"is an archive inside {MAX_ARCHIVE_DEPTH} others, which is too deep", TOO_LARGE)
+        cursor.expansion.count(0, _MEMBER_BYTES if piece.depth else 0)
         found.location = f"{piece.location}, {found.position}"
         try:
             for record in _member_records(found, piece, cursor):

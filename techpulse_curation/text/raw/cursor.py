@@ -25,20 +25,23 @@ def expands_too_much(name: str, most: int) -> UserError:
 
 
 class Expansion:
-    """How much more a file may unpack to. All that is nested in it, at any depth, draws on the same allowance."""
+    """How much more a file may unpack to. A member has an allowance of its own, and draws on its archive's too."""
 
-    def __init__(self, name: str, recipe: RawSettings) -> None:
-        self._name, self._most = name, recipe.max_expansion
+    def __init__(self, name: str, recipe: RawSettings, outer: "Expansion | None") -> None:
+        self._name, self._most, self._outer = name, recipe.max_expansion, outer
         self._grace = recipe.max_record_bytes + 4 * BLOCK_BYTES
         self._credit = self._skipped = self._takes_in_debt = 0
 
     @property
     def room(self) -> int:
-        return self._credit + self._skipped + self._grace
+        own = self._credit + self._skipped + self._grace
+        return min(own, self._outer.room) if self._outer else own
 
     def count(self, packed: int, unpacked: int, *, from_file: bool = False) -> None:
         """Bytes `from_file` earn their allowance. Others were counted as they came out of the layer around them."""
         self._credit += packed * self._most - unpacked if from_file else min(0, packed - unpacked)
+        if self._outer:
+            self._outer.count(packed, unpacked)
         if self.room < 0:
             raise expands_too_much(self._name, self._most)
 
@@ -46,12 +49,22 @@ class Expansion:
         self._takes_in_debt = self._takes_in_debt + 1 if self._credit + self._skipped < 0 else 0
         if self._takes_in_debt > _MAX_TAKES_IN_DEBT:
             raise expands_too_much(self._name, self._most)
+        if self._outer:
+            self._outer.count_take()
+
+    def restart(self) -> None:
+        """For a reader that goes through the file again, whose bytes must not earn twice."""
+        self._credit = 0
 
     def refund(self, size: int) -> None:
         self._credit += size
+        if self._outer:
+            self._outer.refund(size)
 
     def excuse(self, size: int) -> None:
         self._skipped = min(self._skipped + size, MAX_SKIPPED_BYTES)
+        if self._outer:
+            self._outer.excuse(size)
 
 
 class Cursor:
@@ -73,8 +86,8 @@ class Cursor:
         self.limit = recipe.max_record_bytes
         self.plain = plain
         """Whether the content is the file, byte for byte."""
-        self.expansion = outer or Expansion(name, recipe)
-        self._blocks, self._from_file = blocks, outer is None
+        self.expansion = Expansion(name, recipe, outer)
+        self._blocks = blocks
         self._buffer = bytearray()
         self._damage: str | None = None
         self._starts: deque[tuple[int, int]] = deque()
@@ -175,7 +188,7 @@ class Cursor:
         if block.start is not None:
             self._forget_passed_starts()
             self._starts.append((self.offset + len(self._buffer), block.start))
-        self.expansion.count(block.packed, len(block.content), from_file=self._from_file)
+        self.expansion.count(block.packed, len(block.content), from_file=True)
         self._buffer += block.content
         self._damage = block.damage
         return not block.damage

@@ -43,7 +43,7 @@ class Piece:
     depth: int = 0
     """In how many archives it lies."""
     outer: Expansion | None = None
-    """The allowance of the file that holds those archives."""
+    """The allowance of the nearest of those."""
 
     @property
     def location(self) -> str:

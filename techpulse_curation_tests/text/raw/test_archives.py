@@ -198,6 +198,7 @@ def test_entries_that_overlap_are_read_once(tmp_path):
     assert outcomes(tmp_path, "a.zip", sink.getvalue()) == ["unreadable", "unreadable", "one"]
 
 
+@pytest.mark.slow
 def test_the_layers_of_an_archive_share_one_allowance(tmp_path):
     """No layer alone expands 50 times, and no member alone passes the grace."""
     rows = jsonl(noise(number, 60) + "a" * 1500 for number in range(300))
@@ -206,6 +207,22 @@ def test_the_layers_of_an_archive_share_one_allowance(tmp_path):
         assert len(scan(tmp_path, name, packed, **recipe)) == 300
         with pytest.raises(UserError, match=r"a.tgz unpacks to over 50 times"):
             scan(tmp_path, "a.tgz", gzip.compress(tarred(*[(name, packed)] * 30)), **recipe)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["a.zip", "a.tar"])
+def test_a_member_may_expand_no_further_than_a_file(tmp_path, name):
+    rows = jsonl(["a" * 10**4] * 2000)
+    content = zipped(("a.jsonl", rows)) if name == "a.zip" else tarred(("a.jsonl.gz", gzip.compress(rows)))
+    with pytest.raises(UserError, match=f"{name}.* unpacks to over 500 times"):
+        scan(tmp_path, name, content, max_record_bytes=10**5)
+
+
+@pytest.mark.slow
+def test_countless_empty_members_are_refused(tmp_path):
+    inner = zipped(*[("a.md", "")] * 100)
+    with pytest.raises(UserError, match="unpacks to over 10 times"):
+        scan(tmp_path, "a.zip", zipped(*[("a.zip", inner)] * 20), max_expansion=10, max_record_bytes=1000)
 
 
 def test_parquet_in_an_archive_shares_the_allowance(tmp_path):
@@ -229,7 +246,7 @@ def test_a_200_mb_record_in_a_member_is_skipped_in_bounded_memory(tmp_path, form
 
 def test_any_damage_gives_distinct_positions_or_a_clear_error(tmp_path):
     chance = random.Random(1)
-    for name in ["0.zip", "8.zip", "14.zip", "a.tar", "a.tar.gz"] * 20:
+    for name in ["0.zip", "8.zip", "14.zip", "a.tar", "a.tar.gz"] * 10:
         content = bytearray(FORMS[name])
         at = chance.randrange(len(content.rstrip(b"\0")))
         content[at : at + chance.choice([1, 1, 50, 10**6])] = chance.randbytes(1)

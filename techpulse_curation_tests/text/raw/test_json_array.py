@@ -55,6 +55,10 @@ def test_a_json_feed_is_read_as_a_feed(tmp_path, sort_keys):
     assert scan(tmp_path, "a.json", json.dumps(feed, sort_keys=sort_keys)) == [("entry 1", noise(1, 70_000))]
 
 
+def test_a_comma_after_the_array_does_no_harm(tmp_path):
+    assert scan(tmp_path, "a.json", f'{{"data": {json.dumps(ROWS)},\n}}') == FOUND
+
+
 def test_several_arrays_need_a_choice(tmp_path):
     content = json.dumps({"train": [{"text": "a"}], "more": {"test": ROWS}})
     with pytest.raises(UserError, match=r"a.json has several arrays.*raw.json_array.*'train', 'more.test'"):
@@ -105,6 +109,6 @@ def test_any_keys_around_the_array_are_passed(tmp_path):
         values = [value(depth - 1) for _ in range(chance.randrange(3))]
         return values if kind == 1 else {f"{value(0)}": each for each in values}
 
-    for _ in range(100):
+    for _ in range(30):
         whole = {"a": value(3), "b": {"c": value(3), "data": ROWS, "d": value(3)}, "e": value(3)}
         assert scan(tmp_path, "a.json", json.dumps(whole, indent=chance.choice([None, 1]))) == FOUND

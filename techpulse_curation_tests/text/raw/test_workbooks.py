@@ -39,14 +39,14 @@ def test_every_sheet_is_read_with_its_types(read):
         [None, "ID", "Title", "Body", "Date", "Views", "Seen"],
         [None, 7, 1984, "one\ntwo", datetime.date(2024, 1, 2), 0, datetime.datetime(2024, 1, 2, 3, 4)],
         [None, " "],
-        [None, 8, None, 42, None, 1.5],
+        [None, 8, None, 42, 45322, 1.5],
         [None, 9],
     ]
     result = read("a.xlsx", workbook(Notes=[["secret", "notes"]], News=news, Empty=[], More=TABLE))
     first, second, *others = result.documents
     assert [first[name] for name in ("source_id", "title", "text", "date")] == ["7", "1984", "one\ntwo", "2024-01-02"]
     assert orjson.loads(first["carried"]) == {"Views": 0, "Seen": "2024-01-02T03:04:00"}
-    assert (second["text"], orjson.loads(second["carried"])["Views"]) == ("42", 1.5)
+    assert (second["text"], second["date"], orjson.loads(second["carried"])["Views"]) == ("42", "2024-01-31", 1.5)
     assert [each["text"] for each in others] == ["one", "two"]
     assert drops(result) == [("sheet 1 (Notes)", "unsupported_file"), ("sheet 2 (News), row 46", "empty")]
     assert "secret" not in result.ledger[0]["detail"]

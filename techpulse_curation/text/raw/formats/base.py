@@ -45,10 +45,6 @@ class Format(ABC):
         """Cuts the file into parts of about so many bytes, if it can be cut."""
         return [RecordRange()]
 
-    @property
-    def is_plain_file(self) -> bool:
-        return self.cursor.plain and not self.piece.depth
-
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
         """The content from its start, for a library that jumps about in it.
@@ -56,8 +52,9 @@ class Format(ABC):
         That is the file itself if it is plain. One that is compressed, or a member of an archive, is unpacked to a
         temporary copy, as far as any damage. This uses the cursor up, so it can be done only once.
         """
-        with self.piece.source.file.open() if self.is_plain_file else TemporaryFile() as stream:
-            while not self.is_plain_file and (block := self.cursor.peek(BLOCK_BYTES)):
+        in_place = self.cursor.plain and not self.piece.depth
+        with self.piece.source.file.open() if in_place else TemporaryFile() as stream:
+            while not in_place and (block := self.cursor.peek(BLOCK_BYTES)):
                 self.cursor.advance(stream.write(block))
             stream.seek(0)
             yield stream

@@ -41,8 +41,8 @@ _BY_SUFFIX: dict[str, type[Format]] = {
     "parquet": Parquet,
 }
 _BINARY: tuple[type[Format], ...] = (Tar, Zip, Workbook, Pdf, Arrow)
-_DUMPS = (*_BINARY, Warc, Parquet, Wikipedia)
-_SIGNED = (*_DUMPS, Arc, Feed, StackExchange)
+_DUMPS: tuple[type[Format], ...] = (*_BINARY, Warc, Parquet, Wikipedia)
+_SIGNED: tuple[type[Format], ...] = (*_DUMPS, Arc, Feed, StackExchange)
 # Only these win over the suffix of a page or a text, which may be about another format and begin with an example.
 _STRONGER_THAN: dict[type[Format] | None, tuple[type[Format], ...]] = {
     TextFile: _BINARY,

@@ -21,7 +21,7 @@ _SAMPLED_ITEMS = 100
 _MAX_KEY_BYTES = 2**10
 _SEPARATORS = re.compile(rb"(?:[\s,:\0\x1a]|\xef\xbb\xbf)*+")
 _LITERAL = re.compile(rb'[^",\[\]{}]*+')
-_ARRAY_END = re.compile(rb'\]\s*+(\}|,\s*+("|\Z)|\Z)')
+_ARRAY_END = re.compile(rb'\]\s*+(,\s*+)?(["}]|\Z)')
 _NEXT_OBJECT = re.compile(rb"\}[ \t\r]*+\n\s*+\{")
 _CUT = "the object is cut short"
 

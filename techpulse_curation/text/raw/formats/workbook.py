@@ -1,6 +1,7 @@
 """Workbooks of Excel and OpenDocument. Each sheet is a table, with a header as a CSV file has."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
 from itertools import chain, groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,6 +24,8 @@ from techpulse_curation.text.raw.records import TOO_LARGE, UNREADABLE, UNSUPPORT
 
 MAX_WORKBOOK_BYTES = 2**28
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_DAY_ZERO = datetime(1899, 12, 30)
+_FIRST_DAY, _LAST_DAY = 10_000, 80_000  # In 1927 and 2119. A smaller number may be a year.
 _SUFFIXES = ("xls", "xlsx", "xlsm", "xlsb", "ods")
 
 
@@ -34,7 +37,8 @@ class Workbook(Format):
 
     def records(self) -> Iterator[Record | Member]:
         with self.seekable() as stream:
-            if self.is_plain_file:
+            if self.cursor.plain:
+                self.cursor.expansion.restart()
                 self.cursor.expansion.count(self.piece.source.file.size, 0, from_file=True)
             yield from self.rows(stream)
 
@@ -99,13 +103,15 @@ class Workbook(Format):
         candidates = [Header(row.number, [str(_value(cell)) for cell in row.cells]) for row in first]
         header, limit = best_header(candidates, columns, self.piece.location), self.recipe.max_record_bytes
         roles = columns.roles(header.names)
-        # What is typed into these is text, whatever Excel made of it.
-        texts = {*roles.payloads, *(name for field, name in roles.lifted if field == "title")}
+        # The column says what these cells are, whatever their format is.
+        lifted = dict(roles.lifted)
+        types: dict[str | None, Callable[[Any], Any]] = {lifted.get("title"): str, lifted.get("date"): _day}
+        types |= dict.fromkeys(roles.payloads, str)
         for row in chain(first, filled):
             if row.number <= header.line or row.cells == header.fields:
                 continue
             cells = zip(header.names, map(_value, row.cells), strict=True)
-            record = header.record([str(cell) if name in texts else cell for name, cell in cells], columns)
+            record = header.record([types[name](cell) if name in types else cell for name, cell in cells], columns)
             if record.size > limit:
                 record = too_large(limit).record(source_id=record.source_id, url=record.url)
             yield record.at(f"{position}, row {row.number}")
@@ -117,6 +123,14 @@ def _checked(row: SheetRow) -> SheetRow:
     if row.fault:
         raise Dropped(UNREADABLE, "the sheet is damaged")
     return row
+
+
+def _day(cell: Any) -> Any:
+    """A date that has lost its format is a count of days."""
+    if not (isinstance(cell, int | float) and _FIRST_DAY <= cell <= _LAST_DAY):
+        return cell
+    moment = _DAY_ZERO + timedelta(seconds=round(cell * 86_400))
+    return moment.date() if isinstance(cell, int) else moment
 
 
 def _value(cell: Any) -> Any:

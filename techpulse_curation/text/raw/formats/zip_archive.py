@@ -25,7 +25,7 @@ from techpulse_curation.text.raw.records import UNREADABLE, WHOLE_FILE, Dropped,
 
 _EMPTY_SIGNATURE = b"PK\x05\x06"
 _IS_ENCRYPTED = 0x1
-_DIRECTORY_BYTES = 100
+_DIRECTORY_ENTRY_BYTES = 50
 _WORKBOOK_PARTS = ("xl/workbook.", "xl/worksheets/", "xl/theme/")
 _SPREADSHEET_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 # Office, EPUB and OpenDocument, Java, Android, and Apple's iWork.
@@ -50,6 +50,8 @@ class Zip(Workbook):
 
     def records(self) -> Iterator[Record | Member]:
         with self.seekable() as stream:
+            if self.cursor.plain:
+                self.cursor.expansion.restart()
             listed = listed_entries(stream)
             entries = list(salvaged_entries(stream)) if listed is None else listed
             if self._is_workbook(stream, entries):
@@ -74,7 +76,7 @@ class Zip(Workbook):
             if self._is_workbook(stream, entries) or self._is_package(entries):
                 return spans
         # Every part reads the whole directory, which should not cost more than its members.
-        size = max(size, _DIRECTORY_BYTES * len(entries))
+        size = max(size, _DIRECTORY_ENTRY_BYTES * len(entries))
         for index, entry in enumerate(entries):
             if entry.header_offset - last_offset >= size:
                 spans[-1:], last_offset = (replace(spans[-1], stop=index), RecordRange(index)), entry.header_offset
@@ -103,8 +105,8 @@ class Zip(Workbook):
             yield block
 
     def _count(self, packed: int, unpacked: int) -> None:
-        """A plain file is read past the cursor, which has counted the bytes of any other as it copied them."""
-        self.cursor.expansion.count(packed, unpacked, from_file=self.is_plain_file)
+        """If the zip file was itself compressed, the bytes of that have earned the allowance."""
+        self.cursor.expansion.count(packed, unpacked, from_file=self.cursor.plain)
 
     @staticmethod
     def _is_workbook(stream: BinaryIO, entries: list[ZipInfo]) -> bool:

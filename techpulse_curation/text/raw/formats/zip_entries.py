@@ -23,8 +23,11 @@ from techpulse_curation.sources.compression import BLOCK_BYTES, ERRORS, ZSTD, By
 LOCAL_SIGNATURE = b"PK\x03\x04"
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _DESCRIPTOR = re.compile(rb"PK\x07\x08(?=(.{8}))", re.DOTALL)
+_ZIP64_SIZES = re.compile(rb"\x01\0\x10\0(.{16})", re.DOTALL)
 _HAS_DESCRIPTOR, _IS_UTF8 = 0x8, 0x800
-_FEED_BYTES = 2**14
+_READ_BYTES = 2**16
+# Small, so that a block's `packed` is near the truth even where a few bytes make a whole block.
+_FEED_BYTES = 2**10
 DECOMPRESSORS: dict[int, Callable[[], Any] | None] = {
     ZIP_STORED: None,
     ZIP_DEFLATED: partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_DEFLATE),
@@ -102,7 +105,7 @@ def _unpacked(stream: BinaryIO, entry: ZipInfo) -> Iterator[tuple[bytes, int]]:
             continue
         if not left:
             return
-        if not (feed := stream.read(min(left, _FEED_BYTES))):
+        if not (feed := stream.read(min(left, _FEED_BYTES if decompressor else _READ_BYTES))):
             raise EOFError
         left -= len(feed)
         yield decompressor.decompress(feed, BLOCK_BYTES) if decompressor else feed, len(feed)
@@ -116,8 +119,8 @@ def _local_entry(stream: BinaryIO, offset: int) -> ZipInfo | None:
     _, flags, method, checksum, packed, size, name_bytes, extra_bytes = _LOCAL_HEADER.unpack(header)
     entry = ZipInfo(stream.read(name_bytes).decode("utf-8" if flags & _IS_UTF8 else "cp437", "backslashreplace"))
     extra = stream.read(extra_bytes)
-    if packed == 2**32 - 1 and extra.startswith(b"\x01\0") and len(extra) >= 20:  # Zip64
-        size, packed = struct.unpack_from("<QQ", extra, 4)
+    if packed == 2**32 - 1 and (sizes := _ZIP64_SIZES.search(extra)):
+        size, packed = struct.unpack("<QQ", sizes[1])
     entry.header_offset, entry.flag_bits, entry.compress_type = offset, flags, method
     entry.CRC, entry.compress_size, entry.file_size = checksum, packed, size
     return entry
@@ -126,7 +129,7 @@ def _local_entry(stream: BinaryIO, offset: int) -> ZipInfo | None:
 def _find_descriptor(stream: BinaryIO, entry: ZipInfo) -> None:
     """A writer that streams puts the checksum and two sizes after the content. Leaves the stream between those."""
     start, window = stream.tell(), b""
-    while feed := stream.read(_FEED_BYTES):
+    while feed := stream.read(_READ_BYTES):
         window = window[-11:] + feed
         for found in _DESCRIPTOR.finditer(window):
             entry.CRC, packed = struct.unpack("<II", found[1])
