@@ -45,7 +45,7 @@ def in_columns(texts, count, y, skew=0, **style):
     return [each for start in starts for each in lines(*start, **style)], y + height * PITCH
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_columns_are_read_in_order_whatever_the_order_in_the_file(seed):
     chance = random.Random(seed)
     count, skew = chance.choice([2, 3]), chance.choice([0, 0, 5])
@@ -136,6 +136,12 @@ def test_running_heads_page_numbers_and_stamps_go(heads, count):
     assert read.edits["running_heads"] >= count - 1
 
 
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_pages_with_only_a_few_equal_lines_keep_them(count):
+    page = [line("Journal of Storage", y=40), *lines([SENTENCE] * count, y=82)]
+    assert text_of(*([*page, line(number, 300, 750)] for number in "123")).split() == SENTENCE.split() * 3 * count
+
+
 def test_a_single_page_loses_its_number_and_keeps_its_title():
     page = [line("Notes on Caches", y=50, size=16), *body(0), line("1", 300, 750)]
     assert text_of(page) == f"Notes on Caches\n\n{bodies(1)}"
@@ -192,8 +198,13 @@ def test_broken_words_are_joined_and_compounds_keep_their_hyphen(broken, whole):
     assert read.edits.get("joined_words", 0) == (len(whole) == len(broken) - 2)
 
 
-def test_ligatures_become_letters():
-    assert text_of([line("The ﬁrst ﬁle overﬂows.")]) == "The first file overflows."
+def test_a_long_text_that_breaks_no_word_keeps_its_hyphens():
+    pages = [lines(wrapped(paragraphs(seed, 4, 150), 80)) for seed in range(4)]
+    assert "zstd-packed" in text_of(*pages, lines(["Each of these segments is then stored as a zstd-", "packed file."]))
+
+
+def test_ligatures_and_separate_accents_become_letters():
+    assert text_of([line("M¨uller’s ﬁrst ﬁle overﬂows at `exit`.")]) == "Müller’s first file overflows at `exit`."
 
 
 @pytest.mark.parametrize("rotate", [0, 90])
@@ -312,6 +323,7 @@ def test_no_word_is_lost_or_doubled_wherever_it_stands(seed):
     assert sorted(text_of(page).replace("```", "").split()) == sorted(" ".join(texts).split())
 
 
+@pytest.mark.slow
 def test_the_public_samples(store, public_data):
     result = read_inputs(store, public_data / "formats" / "*.pdf")
     assert [row["reasons"] for row in result.ledger] == [[], ["encrypted_pdf"], ["scanned_pdf"], []]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise, starmap
 from pathlib import Path
 
 SPELLINGS = Path(__file__).with_name("spellings.txt")
@@ -21,25 +22,26 @@ _REST_OF_ADDRESS = re.compile(r"[a-z0-9][\w-]*+[/.]\w")
 # After these the hyphen stands for a word that comes later, as in "pre- and post-processing".
 _CONJUNCTIONS = frozenset(("and", "or", "und", "oder", "bzw", "sowie"))
 # Words that are more often syllables.
-_PREFIXES = frozenset(
-    """al an as at be com con de dis en ex for im in inter intra mis of over par per pre pro re sub super trans
-    un under""".split()
+_PREFIX = re.compile(
+    "al|an|as|at|be|com|con|de|dis|en|ex|for|in|inter|mis|of|over|par|per|pre|pro|re|sub|super|un|under"
 )
-_SUFFIXES = frozenset(
-    "able ably age al ally ant ate ed en er es ful ing ion ions less ly ment ness ship ted ter".split()
-)
+_SUFFIX = re.compile("able|age|ally|ant|ate|ful|ing|ions?|less|ment|ness|ship|..?")
 # Those that stay hyphenated before any word.
 _COMPOUNDING = frozenset(("self", "well", "non", "cross", "quasi"))
+# A typesetter that breaks words at all does so at least once in so many lines.
+_LINES_FOR_A_BREAK = 100
 
 
 class LineJoiner:
     """The document's own spelling decides. Failing that, a hyphen stays between two words that do not make a third."""
 
-    def __init__(self, paragraphs: Iterable[list[str]]) -> None:
+    def __init__(self, paragraphs: list[list[str]]) -> None:
         text = "\n".join(line for lines in paragraphs for line in _unbroken(lines))
         self._spellings = set(_WORD.findall(text))
         self._words = Counter(_WORD.findall(text.lower()))
         self._compounds = Counter(_PAIR.findall(text.lower()))
+        line_ends = [pair for lines in paragraphs for pair in pairwise(lines)]
+        self._breaks_words = len(line_ends) < _LINES_FOR_A_BREAK or any(starmap(self._is_sure_break, line_ends))
         self.joined = 0
         """How many words have lost their hyphen."""
 
@@ -74,12 +76,17 @@ class LineJoiner:
             return "-"
         if is_word:
             return ""
-        if last[0].isupper() and first[0].islower():
+        if not self._breaks_words or (last[0].isupper() and first[0].islower()):
             return "-"
         is_in_compound = before[: last.start()].endswith("-") or after[first.end() :].startswith("-")
-        if not is_in_compound and (head in _PREFIXES or tail in _SUFFIXES or len(tail) < 3):
+        if not is_in_compound and (_PREFIX.fullmatch(head) or _SUFFIX.fullmatch(tail)):
             return ""
         return "-" if head in _COMPOUNDING or (self._is_word(last[0]) and self._is_word(first[0])) else ""
+
+    def _is_sure_break(self, line: str, following: str) -> bool:
+        last, first = _LAST_WORD.search(line[-200:]), _WORD.match(following)
+        whole = (last[0] + first[0]).lower() if last and first else ""
+        return whole in self._words or _is_english(whole)
 
     def _is_word(self, word: str) -> bool:
         return word in self._spellings or _is_english(word.lower())

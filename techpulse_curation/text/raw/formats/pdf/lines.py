@@ -22,6 +22,8 @@ class PlacedWord(NamedTuple):
     text: str
     is_monospaced: bool
     is_bold: bool
+    is_after_space: bool
+    """In the file's own order. The place alone cannot tell, since a slanted letter may reach over the space."""
     is_mirrored: bool = False
 
 
@@ -68,7 +70,7 @@ class TextLine:
             runs = groupby((word.text for word in self.words), is_right_to_left)
             return " ".join(" ".join(run if is_mirrored else [*run][::-1]) for is_mirrored, run in runs)
         return self.words[0].text + "".join(
-            " " * (abs(word.left - before.right) > 0.08 * word.size) + word.text
+            " " * (word.is_after_space or abs(word.left - before.right) > 0.08 * word.size) + word.text
             for before, word in pairwise(self.words)
         )
 
@@ -114,16 +116,17 @@ def with_drop_caps_raised(words: list[PlacedWord]) -> list[PlacedWord]:
         ]
         if len(beside) > 1:
             first = min(beside, key=attrgetter("baseline"))
-            right = cap.right if cap.text in "AI" and first.left - cap.right > 0.3 * first.size else first.left
-            raised[at] = first._replace(left=cap.left, right=right, text=cap.text)
+            is_word = cap.text in "AI" and first.left - cap.right > 0.3 * first.size
+            raised[at] = first._replace(left=cap.left, right=first.left, text=cap.text)
+            raised[words.index(first)] = first._replace(is_after_space=is_word)
     return raised
 
 
 def usual_size(lines: Sequence[TextLine]) -> float:
-    widths = Counter[float]()
+    letters = Counter[float]()
     for line in lines:
-        widths[line.size] += round(line.width)
-    return max(widths, key=widths.__getitem__, default=0)
+        letters[line.size] += sum(len(word.text) for word in line.words)
+    return max(letters, key=letters.__getitem__, default=0)
 
 
 def is_right_to_left(text: str) -> bool:

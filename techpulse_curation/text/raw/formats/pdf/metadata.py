@@ -6,9 +6,9 @@ from datetime import date
 
 _LONGEST_TITLE = 500
 _PLACEHOLDER = re.compile(
-    r"""\W*+(?:untitled|unnamed|unknown|unspecified|anonymous|none|null|no\ title|title|ohne\ titel|unbenannt|sans\ titre
+    r"""\W*+(?:untitled|unnamed|unknown|unspecified|anonymous|none|null|no\ title|title|ohne\ titel|unbenannt
         |(?:untitled\ |new\ |word\ |pdf\ )?do[ck]ument|(?:powerpoint[ -])?pr[eäé]sentation|slide|folie|book|sheet|layout
-        |print|about:blank)?[\W\d_]*+""",
+        |sans\ titre|print|about:blank)?[\W\d_]*+""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FILE_NAME = re.compile(

@@ -51,7 +51,7 @@ _Passage = list[_SetLine]
 def written(columns: Sequence[list[TextLine]]) -> tuple[str, int]:
     """The text, and how many broken words were joined in it."""
     passages = _passages([*_set_lines(columns)])
-    joiner = LineJoiner([line.text for line in passage] for passage in passages)
+    joiner = LineJoiner([[line.text for line in passage] for passage in passages if not passage[0].is_code])
     pieces = []
     for before, passage in zip([None, *passages], passages, strict=False):
         first = passage[0]
@@ -76,8 +76,6 @@ def _set_lines(columns: Sequence[list[TextLine]]) -> Iterator[_SetLine]:
             is_typed_prose = is_typed and not any(is_code for _, is_code in parts(_plain(block)))
             for line in block:
                 text, entries = _LEADERS.subn(" ", line.text)
-                is_full = abs(line.right - end) < 1 and len(block) > 1
-                cells = len([*line.pieces(_CELL_GAP * (1 + is_full))])
                 yield _SetLine(
                     line,
                     text,
@@ -87,7 +85,7 @@ def _set_lines(columns: Sequence[list[TextLine]]) -> Iterator[_SetLine]:
                     measure=(end - left) / line.size,
                     is_after_gap=line is block[0],
                     is_code=line.is_monospaced and not is_typed_prose,
-                    is_row=bool(entries) or cells > 1,
+                    is_row=bool(entries) or _has_cells(line, is_full=abs(line.right - end) < 1),
                 )
 
 
@@ -114,6 +112,14 @@ def _margins(lines: list[TextLine]) -> tuple[float, float]:
     """One line in ten may stick out."""
     spare = len(lines) // 10
     return sorted(line.left for line in lines)[spare], sorted(line.right for line in lines)[-1 - spare]
+
+
+def _has_cells(line: TextLine, is_full: bool) -> bool:
+    """A justified line with few words has wide gaps too, but they are even."""
+    if next(line.pieces(_CELL_GAP)) is line:
+        return False
+    gaps = [(word.left - before.right) / line.size for before, word in pairwise(line.words)]
+    return not (is_full and max(gaps) < min(2 * _CELL_GAP, 3 * min(gaps)))
 
 
 def _is_typed(blocks: list[list[TextLine]]) -> bool:

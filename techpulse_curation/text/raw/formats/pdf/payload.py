@@ -7,7 +7,7 @@ from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
 
 def fill_from_pdf(record: Record, content: bytes) -> None:
     if not _is_whole(content):
-        raise Dropped(UNREADABLE, "the PDF file is cut short")
+        raise Dropped(UNREADABLE, "it does not end as a PDF file does, and may be cut short")
     try:
         pdf = Isolated("the PDF parser", read_pdf)(content)
     except StepFailure as failure:

@@ -15,7 +15,8 @@ _SAME_HEIGHT = 2  # Points.
 
 _NUMBER = re.compile(r"\d{1,6}")
 _PAGE_NUMBER = re.compile(
-    r"[-–—\[( ]*+(?:(?i:page|p\.|seite|página|pagina) ?)?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/|von|de|sur) ?\d{1,4})?[-–—\]) ]*+"
+    r"[-–—\[( ]*+(?:(?i:page|p\.|seite|página|pagina) ?)?(\d{1,4}|[ivx]{1,6})"
+    r"(?: ?(?:of|/|von|de|sur) ?\d{1,4})?[-–—\]) ]*+"
 )
 _NAMED_PAGE = re.compile(r"\b(?:page|seite|página|pagina) (\d{1,4})\b|^(\d{1,4}) [|·•–—-] | [|·•–—-] (\d{1,4})$", re.I)
 # Its number may happen to go up with the page's.
@@ -37,7 +38,8 @@ def without_running_heads(sheets: Sequence[tuple[int, Sheet]]) -> tuple[list[lis
     """Given with their page numbers. The words that are left of each, and how many lines went."""
     pages = [lines_of(sheet.words) for _, sheet in sheets]
     body = usual_size([line for lines in pages for line in lines])
-    candidates, heights = [], Counter[int]()
+    candidates: list[_Candidate] = []
+    heights = Counter[int]()
     for (number, sheet), lines in zip(sheets, pages, strict=True):
         candidates += _candidates(number, sheet, lines, body)
         heights.update({_height(line, sheet) + off for line in lines for off in range(-4, 5)})
@@ -53,7 +55,7 @@ def without_running_heads(sheets: Sequence[tuple[int, Sheet]]) -> tuple[list[lis
         if each.line in sure:
             return True
         # One that names its section may stand just once, but where the others do, or in small print above all text.
-        if not each.is_alone or each.line.size > 1.05 * body or CAPTION.match(each.line.text):
+        if each.looks_like_body or not each.is_alone or each.line.size > 1.05 * body or CAPTION.match(each.line.text):
             return False
         is_small = each.height > 0 and each.is_in_margin and each.line.size < 0.95 * body
         return is_small or 2 * sure_heights[each.height] >= max(apart_heights[each.height], 3)
@@ -90,20 +92,23 @@ def _candidates(page: int, sheet: Sheet, lines: list[TextLine], body: float) -> 
         gaps.append(page_height)
         for at, line in enumerate(inwards[:_MOST_LINES]):
             height = _height(line, sheet)
-            if not 0 <= sign * height <= _WIDEST_MARGIN * page_height:
+            if not 0 <= (depth := sign * height / page_height) <= _WIDEST_MARGIN:
                 break
-            pitch = max(1.15 * body, min(gaps[at + 1 : -1], default=0))
-            gap = max(gaps[at:_MOST_LINES])
+            pitch = min(max(1.15 * body, min(gaps[at + 1 : -1], default=0)), 2.3 * body)
             is_unlike_body = not at and (line.size < 0.9 * body or _PAGE_NUMBER.fullmatch(line.text))
-            if is_unlike_body or gap > min(1.3 * pitch, 3 * body):
-                is_in_margin = abs(height) < _MARGIN * page_height
-                is_close = line.size >= 0.95 * body and gap < max(2.6 * body, 2.1 * pitch)
-                is_alone = not at and gaps[0] > min(1.6 * pitch, 3 * body)
-                yield _Candidate(page, line, height, is_in_margin, is_alone, is_close and not is_in_margin)
+            if not is_unlike_body and max(gaps[at:_MOST_LINES]) <= 1.3 * pitch:
+                continue
+            # Further in than a usual margin, type of the body's size must be far from the body, and be no sentence.
+            is_far = not at and gaps[0] > max(2.6 * body, 2.1 * pitch)
+            is_sentence = line.text.endswith(".") and (height > 0 or depth > 2 * _MARGIN)
+            looks_like_body = depth > _MARGIN and line.size >= 0.95 * body and (is_sentence or not is_far)
+            is_alone = not at and gaps[0] > min(1.6 * pitch, 3 * body)
+            yield _Candidate(page, line, height, depth <= _MARGIN, is_alone, looks_like_body)
 
 
 def _height(line: TextLine, sheet: Sheet) -> int:
-    return round(min(line.baseline - sheet.top, line.baseline - sheet.bottom, key=abs))
+    is_upper = 2 * line.baseline < sheet.top + sheet.bottom
+    return round(line.baseline - (sheet.top if is_upper else sheet.bottom))
 
 
 def _near(height: int) -> range:

@@ -29,8 +29,9 @@ _TEX_LIGATURES = {
 _SYMBOL_BULLETS = dict.fromkeys((0xF0B7, 0xF0A7, 0xF0D8), "•")
 _INVISIBLE = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0), 0x200B, 0xFEFF, 0xFFFE, 0xFFFF))
 _PLAIN = _INVISIBLE | _LIGATURES | _SYMBOL_BULLETS | {0x02: "-", 0x2010: "-"}
-_ACCENTS = dict(zip("´¨ˆ˜ˇ˘˚¸", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
-_ACCENT_FIRST = re.compile(f"([{''.join(_ACCENTS)}])([aceinouyzıACEINOUYZ])")
+_ACCENTS = dict(zip("`´¨ˆ˜ˇ˘˚¸", "\u0300\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
+# Older TeX files draw an accent, and then its letter.
+_ACCENT_FIRST = re.compile("([´¨ˆ˜ˇ˘˚¸]|(?<=[a-z-])`(?=[aeiou]))([aceinouyzıACEINOUYZ])")
 _TWO_LETTERS = re.compile("[a-z]{2}")
 
 # A stamp in the margin or a chart's label has fewer, and a table on its side has more.
@@ -61,7 +62,7 @@ def page_words(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> PageWords:
     for word, face, _ in found:
         if face.font in unmapped:
             lost += len(word.text)
-        elif word.text.isascii() and word.text.isprintable():
+        elif word.text.isascii() and word.text.isprintable() and "`" not in word.text:
             by_direction[face.degrees].append(word)
         elif spelt := _spelt(word.text):
             by_direction[face.degrees].append(word._replace(text=spelt))
@@ -71,7 +72,7 @@ def page_words(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> PageWords:
 
 
 def _words(text: object) -> Iterator[tuple[PlacedWord, _Typeface, bool]]:
-    """The flag marks a word with no map to Unicode. A call costs much, so only three letters of a word are asked about."""
+    """The flag marks a word with no map to Unicode. Calls are slow, so only three of its letters are asked about."""
     count = api.FPDFText_CountChars(text)
     characters = "".join(map(chr, map(api.FPDFText_GetUnicode, repeat(text), range(count))))
     first, last, x, y = api.FS_RECTF(), api.FS_RECTF(), c_double(), c_double()
@@ -98,7 +99,10 @@ def _words(text: object) -> Iterator[tuple[PlacedWord, _Typeface, bool]]:
             letters = characters[start:stop]
             if not letters.isascii() and first.left < (x.value if middle > start else last.left):
                 letters = RIGHT_TO_LEFT.sub(lambda run: run[0][::-1], letters)  # PDFium turns only some round.
-            word = PlacedWord(left, right, baseline, face.size, letters, face.is_monospaced, face.is_bold)
+            is_after_space = characters[start - 1 : start] == " "
+            word = PlacedWord(
+                left, right, baseline, face.size, letters, face.is_monospaced, face.is_bold, is_after_space
+            )
             yield word, face, api.FPDFText_HasUnicodeMapError(text, middle) == 1
 
 
