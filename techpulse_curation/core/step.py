@@ -141,6 +141,14 @@ class Step(Generic[SettingsT]):
         """Why a source could not read again all that it read for this version, if that is so."""
         return None
 
+    def is_remote(self) -> bool:
+        """Whether a source's inputs are too far away to be listed, except to read them."""
+        return any("://" in each for each in self.job.locations)
+
+    def moved(self, stored: Manifest) -> str | None:
+        """Says so if a remote input has changed since this version, where one small request can tell."""
+        return None
+
     # Takedowns and lineage.
 
     def revise(self, work: Work, stored: Manifest, tasks: Sequence[Task]) -> Sequence[Task]:

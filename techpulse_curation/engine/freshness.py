@@ -40,11 +40,11 @@ class Staleness:
 def why_stale(job: Job, stored: Manifest, *, deep: bool, wanted: Origin | None = None) -> Staleness:
     """About this asset alone. It reads the store and the code, and if `deep`, local sources and models too.
 
-    Only the runner asks remote sources, and it passes what it has found as `wanted`.
+    Only the runner lists remote sources, and it passes what it has found as `wanted`.
     """
     origin, job = stored.origin, replace(job, device=stored.device)
     reads_files = not job.stage.inputs
-    is_remote = reads_files and wanted is None and any("://" in each for each in job.locations)
+    is_remote = reads_files and wanted is None and any(step.is_remote() for step in job.steps)
 
     def is_lost() -> bool:
         return reads_files and wanted is None and (bool(job.lost_secrets) if is_remote else bool(lost(job, stored)))
@@ -78,6 +78,8 @@ def why_stale(job: Job, stored: Manifest, *, deep: bool, wanted: Origin | None =
         return replace(found, other="some of its requests got no answer")
     if deep and job.store.missing_files(stored):
         return replace(found, other="some of its files are missing")
+    if deep and is_remote and not found and not is_lost():
+        return Staleness(other=next(filter(None, (step.moved(stored) for step in job.steps)), None))
     return found
 
 

@@ -106,6 +106,12 @@ class Isolated:
         return [StepFailure(UNREADABLE, f"{self.name} raised {error}") if error else result for error, result in answer]
 
 
+def allow_more_time(seconds: float) -> None:
+    """For a step in the child that finds its document to be larger than it seemed, as a packed one is."""
+    if _TIMER_SIGNAL and (left := signal.getitimer(signal.ITIMER_PROF)[0]):
+        _end_after(left + seconds)
+
+
 def _allowance(arguments: tuple[Any, ...]) -> float:
     return STALL_SECONDS * (1 + len(arguments[0] if arguments else "") / 1e6)
 

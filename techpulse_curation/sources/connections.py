@@ -26,7 +26,7 @@ _POLLS_IN_SILENCE = 100
 _per_thread = threading.local()
 
 
-class Turn:
+class ConnectionTurn:
     """A thread's right to one connection, for which `with` waits.
 
     Nested blocks share it, and each request ends the one before. A reader that opens its file twice would otherwise

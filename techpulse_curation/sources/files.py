@@ -17,7 +17,8 @@ class File(Protocol):
         """For messages, so without secrets."""
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """It may be a guess until `open` has been called."""
 
     @property
     def checksum(self) -> str | None:

@@ -14,7 +14,7 @@ import urllib3
 from urllib3 import Retry
 
 from techpulse_curation.errors import MissingInput, PassingFault, UserError
-from techpulse_curation.sources.connections import Turn
+from techpulse_curation.sources.connections import ConnectionTurn
 from techpulse_curation.sources.locations import without_secrets
 from techpulse_curation.sources.notices import warn_once
 
@@ -86,8 +86,8 @@ class Service:
             kind = PassingFault if status in retry.status_forcelist else Refused if status in (401, 403) else UserError
         raise kind(f"cannot download {without_secrets(url)}: {problem}")
 
-    def _turn(self, url: str) -> Turn | None:
-        return Turn.at(_host(url), self.connections) if self.connections else None
+    def _turn(self, url: str) -> ConnectionTurn | None:
+        return ConnectionTurn.at(_host(url), self.connections) if self.connections else None
 
     def _headers(self) -> dict[str, str]:
         """Offsets must count the file's own bytes."""

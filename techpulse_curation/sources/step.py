@@ -7,7 +7,8 @@ from techpulse_curation.core.step import SettingsT
 from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources.checksums import checksums
 from techpulse_curation.sources.files import Source
-from techpulse_curation.sources.listing import list_sources
+from techpulse_curation.sources.listing import list_sources, moved_input
+from techpulse_curation.sources.locations import scheme
 from techpulse_curation.store import Manifest
 from techpulse_curation.store.manifest import REVISION
 
@@ -31,9 +32,17 @@ class ReadFiles(Step[SettingsT]):
     def size(self) -> int:
         return sum(source.file.size for source in self.listed)
 
+    def is_remote(self) -> bool:
+        return any(map(scheme, self.job.locations))
+
+    def moved(self, stored: Manifest) -> str | None:
+        return moved_input(self.job.locations, stored.origin.inputs.values())
+
     def lost(self, stored: Manifest) -> str | None:
+        """A branch that has moved is followed, whatever has become of its files."""
+        names = {name for name, checksum in stored.origin.inputs.items() if not checksum.startswith("commit:")}
         try:
-            lost = stored.origin.inputs.keys() - {source.name for source in self.listed} - {REVISION}
+            lost = names - {source.name for source in self.listed} - {REVISION}
         except UserError as error:
-            return str(error)
+            return None if self.moved(stored) else str(error)
         return f"{min(lost)} is gone" if lost else None

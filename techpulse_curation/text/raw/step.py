@@ -21,7 +21,15 @@ class ReadSources(ReadFiles[SourcesSettings]):
     """Reads every record of the crawl's files, with its text or its page."""
 
     revision = 6
-    libraries = ("feedparser", "mwparserfromhell", "pypdfium2", "python-calamine", "resiliparse", "w3lib")
+    libraries = (
+        "feedparser",
+        "mwparserfromhell",
+        "pypdfium2",
+        "python-calamine",
+        "python-dateutil",
+        "resiliparse",
+        "w3lib",
+    )
     schema = RAW
     reasons = terms(
         unreadable=Reason(
@@ -38,13 +46,15 @@ class ReadSources(ReadFiles[SourcesSettings]):
         not_text=Reason("It is neither HTML nor plain text."),
         revisit=Reason("It is the crawler's note that it had seen the content before."),
         segmented=Reason("It is one part of a WARC record that the crawler divided, and parts are not joined."),
-        not_article=Reason("It is a wiki page outside the main namespace."),
-        unsupported_file=Reason("It is a file of an unknown format, found in a folder."),
+        not_article=Reason("It is a wiki page outside the main namespace, or a post that belongs to no question."),
+        unsupported_file=Reason(
+            "It is a link, a file of an unknown format or a sheet without text, found in a folder or an archive."
+        ),
     )
     edits = terms(
         lone_surrogates="Halves of UTF-16 pairs in JSON, each replaced with U+FFFD.",
         undecodable_bytes="Bytes that are invalid in a page's charset, replaced with U+FFFD.",
-        running_heads="A PDF file's running headers, footers and page numbers, which were removed.",
+        running_heads="A PDF file's running headers, footers, page and line numbers, and stamps, which were removed.",
         joined_words="Words that a PDF file broke at the end of a line, and that were joined.",
         ambiguous_date="A table's date that could be read in more than one way, and stays in `carried` as typed.",
     )

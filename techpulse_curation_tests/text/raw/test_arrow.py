@@ -9,7 +9,7 @@ import pytest
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.listing import list_sources
-from techpulse_curation.text.raw.formats import arrow as arrow_format
+from techpulse_curation.text.raw.formats.arrow import reader as arrow_format
 from techpulse_curation.text.raw.formats.detection import open_format
 from techpulse_curation.text.raw.pieces import Piece
 from techpulse_curation_tests.text.raw.samples import drops, noise, payloads, raw_stage, write

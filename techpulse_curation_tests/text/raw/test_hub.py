@@ -179,6 +179,20 @@ def test_a_run_stays_on_its_commit_and_the_next_one_moves_on(store, hub):
     assert moved_input([DATASET], checksums) is None
 
 
+@pytest.mark.slow
+def test_status_notices_a_moved_branch_and_refresh_follows_it(shell, hub):
+    commit = hub.commit(rows("a.jsonl"))
+    shell("run", DATASET, "--crawl", "branch", "--until", "raw")
+    shell("run", f"{DATASET}@{commit}", "--crawl", "pinned", "--until", "raw")
+    assert shell.stale() == []
+    hub.commit(rows("b.jsonl"))
+    assert shell.stale() == ["raw/branch"]
+    shell("refresh")
+    assert ([row["text"] for row in shell.rows("cat", "raw")], shell.stale()) == (["b.jsonl", "a.jsonl"], [])
+    hub.commit({})
+    assert "holds no data files" in shell.refusal("refresh")
+
+
 def test_parquet_is_read_by_range(store, hub):
     texts = [noise(number, 40_000) for number in range(200)]
     content = parquet({"text": texts}, row_group_size=10, compression="none")
@@ -284,6 +298,11 @@ def test_a_git_lfs_pointer_is_explained(tmp_path, given):
     folder_of(tmp_path, {"README.md": card(pretty_name="News"), "data/a.parquet": POINTER})
     with pytest.raises(UserError, match=r"a\.parquet is a Git LFS pointer.*git lfs pull"):
         names(tmp_path / given)
+
+
+def test_any_other_pointer_gets_a_ledger_row(store, tmp_path):
+    result = read_inputs(store, folder_of(tmp_path / "in", {"a.md": "Text.", "b.md": POINTER}))
+    assert (payloads(result), "Git LFS pointer" in result.ledger[1]["detail"]) == (["Text."], True)
 
 
 def saved(folder, text):

@@ -331,3 +331,15 @@ def test_the_public_samples(store, public_data):
     assert "\n" not in four_pages
     assert not any(map(str.isdigit, four_pages))
     assert two_columns.count("-") == 1
+
+
+def test_a_file_that_is_only_named_as_a_pdf_gets_a_ledger_row(store, tmp_path):
+    for name, content in {
+        "a.pdf": b"",
+        "b.pdf": b"no signature",
+        "c.pdf": SIMPLE,
+        "d.pdf": SIMPLE,
+        "e.pdf": SIMPLE,
+    }.items():
+        write(tmp_path / "in" / name, content)
+    assert drops(read_inputs(store, tmp_path / "in")) == [("whole file", "unreadable")] * 2

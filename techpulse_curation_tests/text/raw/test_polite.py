@@ -196,7 +196,7 @@ def test_a_files_real_size_is_known_once_it_is_open(server, crawl):
 
 @pytest.mark.slow
 def test_status_asks_nothing(shell, server, crawl):
-    shell("run", crawl, "--crawl", "a", "--until", "raw")
+    shell("run", crawl.removeprefix("commoncrawl://"), "--crawl", "a", "--until", "raw")
     server.requests.clear()
     assert (shell.stale(), server.requests) == ([], [])
 

@@ -115,7 +115,7 @@ def test_columns_that_change_and_ids_that_repeat_lose_nothing(read, store):
     ] == [
         ("1", None, None, None, {"note": None}),
         ("1", None, "T", "2024-01-02", {"note": "late"}),
-        (None, None, None, None, {"note": {"n": [str(2**70), None]}, "date": 1700000000}),
+        (None, None, None, "2023-11-14T22:13:20Z", {"note": {"n": [str(2**70), None]}}),
         (str(2**70 + 1), None, None, None, None),
     ]
 

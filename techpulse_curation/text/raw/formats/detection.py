@@ -6,28 +6,29 @@ from dataclasses import replace
 from functools import partial
 
 from techpulse_curation.sources.compression import ByteBlock
+from techpulse_curation.sources.dataset_folders import LFS_POINTER
 from techpulse_curation.sources.files import TEXT_SUFFIXES
 from techpulse_curation.text.raw.charsets import as_utf8, file_codec
 from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.cursor import Cursor
 from techpulse_curation.text.raw.formats.arc import Arc
-from techpulse_curation.text.raw.formats.arrow import Arrow
+from techpulse_curation.text.raw.formats.archives.tar import Tar
+from techpulse_curation.text.raw.formats.archives.zip import Zip
+from techpulse_curation.text.raw.formats.arrow.reader import Arrow
 from techpulse_curation.text.raw.formats.base import Format, Unsupported
 from techpulse_curation.text.raw.formats.delimited import Delimited
 from techpulse_curation.text.raw.formats.documents import HtmlFile, TextFile, TextLines
-from techpulse_curation.text.raw.formats.feeds import Feed
+from techpulse_curation.text.raw.formats.feeds.json_feed import JsonFeed
+from techpulse_curation.text.raw.formats.feeds.reader import Feed
 from techpulse_curation.text.raw.formats.json_array import JsonArray
-from techpulse_curation.text.raw.formats.json_feed import JsonFeed
 from techpulse_curation.text.raw.formats.json_rows import JsonItems, JsonLines
 from techpulse_curation.text.raw.formats.media import NOT_TEXT, kind_by_signature, looks_binary, looks_like_page
 from techpulse_curation.text.raw.formats.parquet import Parquet
 from techpulse_curation.text.raw.formats.pdf.reader import Pdf
 from techpulse_curation.text.raw.formats.stack_exchange import StackExchange
-from techpulse_curation.text.raw.formats.tar_archive import Tar
 from techpulse_curation.text.raw.formats.warc import Warc
 from techpulse_curation.text.raw.formats.wikipedia import Wikipedia
-from techpulse_curation.text.raw.formats.workbook import Workbook
-from techpulse_curation.text.raw.formats.zip_archive import Zip
+from techpulse_curation.text.raw.formats.workbook.reader import Workbook
 from techpulse_curation.text.raw.pieces import Piece
 
 _HEAD_BYTES = 2**16
@@ -38,6 +39,7 @@ _BY_SUFFIX: dict[str, type[Format]] = {
     **dict.fromkeys(("md", "markdown", "mdx", "rst"), TextFile),
     **dict.fromkeys(TEXT_SUFFIXES, TextLines),
     **dict.fromkeys(("warc", "wet"), Warc),
+    **dict.fromkeys(("arrow", "arrows", "feather"), Arrow),
     "parquet": Parquet,
 }
 _BINARY: tuple[type[Format], ...] = (Tar, Zip, Workbook, Pdf, Arrow)
@@ -78,11 +80,15 @@ def open_format(piece: Piece, cursor: Cursor) -> Format:
 def _detect(piece: Piece, head: bytes, text: str) -> type[Format]:
     suffix = piece.source.suffix
     kind = _BY_SUFFIX.get(suffix)
+    if head.startswith(LFS_POINTER) and len(head) < 1024:
+        raise Unsupported("is a Git LFS pointer, and not the file itself; run `git lfs pull` in the clone")
     if signed := next((each for each in _STRONGER_THAN.get(kind, _SIGNED) if each.recognises(head, text)), None):
         return signed
     if media := kind_by_signature(head):
         advice = "unpack an archive that is not zip or tar" if media == NOT_TEXT else "convert it to text"
         raise Unsupported(f"is not in a format that can be read; {advice}", media)
+    if suffix == "pdf" and not looks_like_page(head):
+        return Pdf
     if not head and kind is not TextLines:
         return TextFile if kind in (TextFile, HtmlFile) else TextLines
     if kind is JsonLines or (kind is None and _JSON.match(text)):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from techpulse_curation.text.raw.charsets import utf8_text
 from techpulse_curation.text.raw.formats.base import Format, Framed
-from techpulse_curation.text.raw.formats.responses import fill_from_payload, headers_on_reuse
+from techpulse_curation.text.raw.formats.media import headers_on_reuse
+from techpulse_curation.text.raw.formats.responses import fill_from_payload
 from techpulse_curation.text.raw.records import WHOLE_FILE, Dropped, Record, too_large
 
 

@@ -49,7 +49,8 @@ class JsonLines(Framed):
         if not isinstance(row, dict):
             raise Dropped(UNREADABLE, "valid JSON, but not an object")
         record = self.columns.record(row, encoded=True)
-        record.edits = {"lone_surrogates": surrogates} if surrogates else {}
+        if surrogates:
+            record.edits = {**record.edits, "lone_surrogates": surrogates}
         return record
 
 

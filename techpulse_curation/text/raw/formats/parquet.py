@@ -3,41 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import repeat
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.compression import BLOCK_BYTES
-from techpulse_curation.text.raw.columns import Columns
-from techpulse_curation.text.raw.cursor import expands_too_much
-from techpulse_curation.text.raw.formats.base import Format
+from techpulse_curation.text.raw.formats.columnar import ARROW_FAULTS, Columnar, Rows, python_rows
 from techpulse_curation.text.raw.pieces import RecordRange
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record, too_large
 
-_MAX_BATCH_ROWS, _MAX_BATCH_BYTES = 1024, 2**28
-_FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError)
 
-
-class Parquet(Format):
+class Parquet(Columnar):
     @classmethod
     def recognises(cls, head: bytes, text: str) -> bool:
         return head.startswith((b"PAR1\x15", b"PAR1\0"))
 
     def records(self) -> Iterator[Record]:
-        columns, span, recipe = Columns(self.recipe), self.piece.span, self.recipe
-        allowance = recipe.max_record_bytes + recipe.max_expansion * self.piece.source.file.size
+        span = self.piece.span
         with self._open() as file:
-            if not columns.roles(tuple(file.schema_arrow.names)).payloads:
-                raise UserError(f"{self.piece.location} has {columns.mismatch(file.schema_arrow.names)}")
             before = sum(file.metadata.row_group(group).num_rows for group in range(span.first))
             groups = range(file.num_row_groups)[span.first : span.stop]
-            for number, row in enumerate((row for group in groups for row in self._rows(file, group)), before + 1):
-                record = row.record() if isinstance(row, Dropped) else self._record(row, columns)
-                if (allowance := allowance - record.size) < 0:
-                    raise expands_too_much(self.piece.location, recipe.max_expansion)
-                yield record.at(f"row {number}")
+            rows = (row for group in groups for row in self._rows(file, group))
+            yield from self.numbered(file.schema_arrow, rows, before + 1)
 
     def spans(self, size: int) -> list[RecordRange]:
         if not self.cursor.plain:
@@ -51,21 +39,15 @@ class Parquet(Format):
                 total += file.metadata.row_group(group).total_byte_size
         return [*spans, RecordRange(first)]
 
-    def _record(self, row: dict[str, Any], columns: Columns) -> Record:
-        record, limit = columns.record(row), self.recipe.max_record_bytes
-        return record if record.size <= limit else too_large(limit).record(source_id=record.source_id, url=record.url)
-
-    def _rows(self, file: pq.ParquetFile, group: int) -> Iterator[dict[str, Any] | Dropped]:
+    def _rows(self, file: pq.ParquetFile, group: int) -> Rows:
         metadata = file.metadata.row_group(group)
         left, limit = metadata.num_rows, self.recipe.max_record_bytes
         if left == 1 and metadata.total_byte_size > 4 * limit + BLOCK_BYTES:
             yield too_large(limit)
             return
-        # The metadata counts a repeated value once, so every row could be as large as the whole group seems.
-        batch_rows = max(1, min(_MAX_BATCH_ROWS, _MAX_BATCH_BYTES // max(1, min(limit, metadata.total_byte_size))))
-        with suppress(*_FAULTS):
-            for batch in file.iter_batches(batch_rows, [group], use_threads=False):
-                rows = _python_rows(batch, limit)
+        with suppress(*ARROW_FAULTS):
+            for batch in file.iter_batches(self.rows_at_once(metadata.total_byte_size), [group], use_threads=False):
+                rows = python_rows(batch, limit)
                 left -= len(rows)
                 yield from rows
         yield from repeat(Dropped(UNREADABLE, f"row group {group + 1} is damaged"), left)
@@ -81,22 +63,7 @@ class Parquet(Format):
 def _read_footer(stream: BinaryIO) -> pq.ParquetFile | None:
     try:
         file = pq.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True)
-    except _FAULTS:
+    except ARROW_FAULTS:
         return None
     rows = sum(file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
     return file if rows == file.metadata.num_rows else None
-
-
-def _python_rows(batch: pa.RecordBatch, limit: int) -> list[dict[str, Any] | Dropped]:
-    """One bad value, or one huge one, spoils a batch. Then each row is tried alone."""
-    size = sum(column.nbytes for column in batch.columns if not pa.types.is_dictionary(column.type))
-    if size <= 2 * limit + 1024:
-        try:
-            return list(batch.to_pylist())
-        except _FAULTS:
-            problem = Dropped(UNREADABLE, "a value is not valid for its column's type")
-    else:
-        problem = too_large(limit)
-    if len(batch) == 1:
-        return [problem]
-    return [row for index in range(len(batch)) for row in _python_rows(batch.slice(index, 1), limit)]

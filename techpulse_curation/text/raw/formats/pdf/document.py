@@ -1,11 +1,11 @@
 """From a file's bytes to its text. This runs in a child process, since PDFium may crash and is not thread-safe."""
 
-import signal
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from techpulse_curation.engine.isolation import allow_more_time
 from techpulse_curation.text.raw.formats.pdf.columns import columns_of
 from techpulse_curation.text.raw.formats.pdf.lines import Sheet
 from techpulse_curation.text.raw.formats.pdf.metadata import real_date, real_title
@@ -66,14 +66,8 @@ def _excess(document: "PdfDocument") -> str | None:
             return f"a page has over {MAX_PAGE_CHARACTERS:,} characters"
         if characters > MAX_CHARACTERS:
             return f"it has over {MAX_CHARACTERS:,} characters"
-        _allow(text.count_chars() * _SECONDS_A_CHARACTER)
+        allow_more_time(text.count_chars() * _SECONDS_A_CHARACTER)
     return None
-
-
-def _allow(seconds: float) -> None:
-    """Adds to the time after which the child counts as stalled. That goes by the file's size, but text is packed."""
-    if hasattr(signal, "ITIMER_PROF") and (left := signal.getitimer(signal.ITIMER_PROF)[0]):
-        signal.setitimer(signal.ITIMER_PROF, left + seconds)
 
 
 def _read(document: "PdfDocument") -> PdfText:

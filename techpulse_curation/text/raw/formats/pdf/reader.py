@@ -17,7 +17,7 @@ class Pdf(Format):
         from techpulse_curation.sources.web import WebFile
 
         record, file = Record(source_id=self.piece.source.name), self.piece.source.file
-        if isinstance(file, WebFile):  # A source has these only if it was served as a page.
+        if type(file) is WebFile:  # A source has these only if it was served as a page. The Hub's have none.
             record.url, record.headers = file.location, headers_on_reuse(file.headers) or None
         try:
             content = self.cursor.take(self.cursor.limit + 1)

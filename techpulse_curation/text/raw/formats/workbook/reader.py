@@ -12,7 +12,7 @@ from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.formats.base import Format, Unsupported
 from techpulse_curation.text.raw.formats.header import MAX_ROWS_ABOVE, Header, NoHeader, best_header
 from techpulse_curation.text.raw.formats.media import NOT_TEXT
-from techpulse_curation.text.raw.formats.workbook_cells import (
+from techpulse_curation.text.raw.formats.workbook.cells import (
     ENCRYPTED,
     TOO_MANY_CELLS,
     SheetRow,

@@ -12,7 +12,7 @@ import pyarrow as pa
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.compression import BLOCK_BYTES
 from techpulse_curation.text.raw.cursor import expands_too_much
-from techpulse_curation.text.raw.formats.arrow_headers import (
+from techpulse_curation.text.raw.formats.arrow.headers import (
     END_MARKER,
     MAGIC,
     MARKER,

@@ -11,9 +11,9 @@ from w3lib.encoding import http_content_type_encoding
 from techpulse_curation.engine.isolation import Isolated, StepFailure
 from techpulse_curation.text.raw.charsets import as_utf8, file_codec
 from techpulse_curation.text.raw.formats.base import Format
-from techpulse_curation.text.raw.formats.feed_entries import FeedFacts, entry_record
-from techpulse_curation.text.raw.formats.feed_xml import read_entry, read_facts
-from techpulse_curation.text.raw.formats.json_feed import JSON_FEED, JsonFeed
+from techpulse_curation.text.raw.formats.feeds.entries import FeedFacts, entry_record
+from techpulse_curation.text.raw.formats.feeds.json_feed import JSON_FEED, JsonFeed
+from techpulse_curation.text.raw.formats.feeds.xml_entries import read_entry, read_facts
 from techpulse_curation.text.raw.formats.xml_text import PROLOG, repaired
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record, too_large
 

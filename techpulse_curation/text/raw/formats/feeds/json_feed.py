@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from techpulse_curation.text.raw.columns import Columns
-from techpulse_curation.text.raw.formats.feed_entries import FeedEntry, FeedFacts, absolute, entry_record
+from techpulse_curation.text.raw.formats.feeds.entries import FeedEntry, FeedFacts, absolute, entry_record
 from techpulse_curation.text.raw.formats.json_array import JsonArray
 from techpulse_curation.text.raw.formats.json_rows import parse_leniently
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record

@@ -8,10 +8,7 @@ from typing import BinaryIO
 from zipfile import ZipInfo
 
 from techpulse_curation.sources.compression import ByteBlock
-from techpulse_curation.text.raw.formats.base import Unsupported
-from techpulse_curation.text.raw.formats.media import NOT_TEXT
-from techpulse_curation.text.raw.formats.workbook import Workbook
-from techpulse_curation.text.raw.formats.zip_entries import (
+from techpulse_curation.text.raw.formats.archives.zip_entries import (
     DECOMPRESSORS,
     LOCAL_SIGNATURE,
     entry_blocks,
@@ -19,6 +16,9 @@ from techpulse_curation.text.raw.formats.zip_entries import (
     listed_entries,
     salvaged_entries,
 )
+from techpulse_curation.text.raw.formats.base import Unsupported
+from techpulse_curation.text.raw.formats.media import NOT_TEXT
+from techpulse_curation.text.raw.formats.workbook.reader import Workbook
 from techpulse_curation.text.raw.members import Member, is_clutter_member, link, member_name, member_position
 from techpulse_curation.text.raw.pieces import RecordRange
 from techpulse_curation.text.raw.records import UNREADABLE, WHOLE_FILE, Dropped, Record

@@ -5,7 +5,7 @@ from html import unescape
 from typing import Any
 from xml.parsers import expat
 
-from techpulse_curation.text.raw.formats.feed_entries import FeedEntry, FeedFacts, absolute, without_tags
+from techpulse_curation.text.raw.formats.feeds.entries import FeedEntry, FeedFacts, absolute, without_tags
 
 
 def read_facts(head: str, url: str | None) -> FeedFacts:
