@@ -96,15 +96,15 @@ def growth(make_texts: Callable[[range], pa.Array], count: int, **recipe: Any) -
     print(f"  ten times the documents take {seconds[1] / seconds[0]:.1f} times the time")
 
 
-def history(count: int, earlier: int = 20) -> None:
+def history(count: int, earlier: int = 20, **recipe: Any) -> None:
     with TemporaryDirectory() as folder:
         store = Storage.at(folder)
         for number in range(earlier + 1):
             store_crawl(store, f"{number:02}", count, partial(ordinary, first_story=number * count))
             if number < earlier:
-                deduplicate(store, f"{number:02}", across_crawls=False)
-        alone = measure("alone", store, f"{earlier:02}", across_crawls=False)
-        against = measure(f"against {earlier} earlier crawls", store, f"{earlier:02}")
+                deduplicate(store, f"{number:02}", across_crawls=False, **recipe)
+        alone = measure("alone", store, f"{earlier:02}", across_crawls=False, **recipe)
+        against = measure(f"against {earlier} earlier crawls", store, f"{earlier:02}", **recipe)
     print(f"  {against / alone:.2f} times the time")
 
 
@@ -115,6 +115,8 @@ def main() -> None:
         "boilerplate": partial(growth, boilerplate, 200_000),
         "history": partial(history, 30_000),
         "semantic": partial(growth, ordinary, 50_000, semantic=True),
+        "passages": partial(growth, boilerplate, 200_000, passages=True),
+        "passages_history": partial(history, 10_000, 10, passages=True),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=cases)

@@ -9,6 +9,8 @@ from techpulse_curation_tests.lineage.test_removal import files_holding
 from techpulse_curation_tests.shell import Shell
 from techpulse_curation_tests.text.deduped.reference import prose
 
+pytestmark = pytest.mark.slow
+
 QUOTE, STORY, MENU = prose("quote", 60), prose("story", 100), prose("menu", 20)
 TEXTS = {
     "a": {"holder": f"{prose(1)} {QUOTE} {prose(2)}", "story": f"{prose(3)} {STORY}"},
@@ -56,7 +58,6 @@ def test_whatif_says_that_it_takes_a_run(original):
     assert "needs recomputing" in original("whatif", "--crawl", "b", "--set", "deduped.passages=false").out
 
 
-@pytest.mark.slow
 def test_a_holder_whose_crawl_is_removed_is_named_by_its_id_until_the_passage_returns(shell):
     holder = shell.rows("cat", "deduped")[0]["id"]
     shell("remove", "a")
@@ -65,7 +66,6 @@ def test_a_holder_whose_crawl_is_removed_is_named_by_its_id_until_the_passage_re
     assert texts(shell)["quoting"] == TEXTS["b"]["quoting"]
 
 
-@pytest.mark.slow
 def test_the_passages_of_a_forgotten_holder_return_to_the_next_document(shell):
     shell("forget", url("holder"))
     assert texts(shell) == {
@@ -79,7 +79,6 @@ def test_the_passages_of_a_forgotten_holder_return_to_the_next_document(shell):
     assert not files_holding(shell, prose(2))
 
 
-@pytest.mark.slow
 def test_a_forgotten_document_that_was_cut_is_known_whole_and_as_it_was_left(shell):
     whole, left = TEXTS["b"]["quoting"], texts(shell)["quoting"]
     shell("forget", url("quoting"))
@@ -88,7 +87,6 @@ def test_a_forgotten_document_that_was_cut_is_known_whole_and_as_it_was_left(she
     assert [row["reasons"] for row in shell.rows("ledger", "--crawl", "d")] == [["forgotten"]] * 3
 
 
-@pytest.mark.slow
 def test_a_takedown_spares_a_document_that_is_left_with_the_same_scraps(shell):
     before = texts(shell)
     assert before.pop("scraps") == before["same-scraps"]

@@ -43,7 +43,8 @@ def choose_removals(tables: Iterable[pa.Table]) -> tuple[pa.Table, Nodes]:
         firsts = np.flatnonzero(np.append(True, np.diff(nodes) != 0))
         order = np.lexsort((nodes[firsts], ranks[firsts]))
         extents = offsets[firsts][order], offsets[np.append(firsts[1:], len(nodes))][order]
-        repeats = take_repeats(np.asarray(np.memmap(file, np.uint32)), *extents, np.count_nonzero(ranks[firsts] < 0))
+        of_earlier_crawls = int(np.count_nonzero(ranks[firsts] < 0))
+        repeats = take_repeats(np.asarray(np.memmap(file, np.uint32)), *extents, of_earlier_crawls)
 
     starts, stops, copies = np.array(repeats, np.int64).reshape(-1, 3).T
     losers, holders = (offsets.searchsorted(places, "right") - 1 for places in (starts, copies))

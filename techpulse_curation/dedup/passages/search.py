@@ -39,8 +39,8 @@ def find_repeated_passages(work: Work, index: DuplicateIndex, undecided: Mask) -
     firsts = np.array([bundle[0].first_node for bundle in bundles])
 
     gone = index.new_nodes[~undecided]
-    tables = zip(bundles, np.split(gone, gone.searchsorted(firsts[1:])), strict=True)
-    anchors = group_by(work, "anchors", [partial(_anchors, tasks, *each) for each in tables], "task")
+    shares = zip(bundles, np.split(gone, gone.searchsorted(firsts[1:])), strict=True)
+    anchors = group_by(work, "anchors", [partial(_anchors, tasks, *each) for each in shares], "task")
     tables = [partial(_shared, index.first_new, firsts, group) for group in anchors.values()]
     shared = list(group_by(work, "shared", tables, "bundle").values())
     if not shared:

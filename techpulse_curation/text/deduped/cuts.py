@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
+from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts, utf8_buffers
 from techpulse_curation.text.deduped.words import Characters, characters, read_words
 from techpulse_curation.text.markup.lines import Bytes, Lines, Places, read_lines
@@ -109,14 +110,14 @@ def _line_start(data: Bytes, least: int, at: int) -> int:
 
 
 @kernel
-def _past(data: Bytes, at: int, stop: int, skipped: Bytes) -> int:
+def _past(data: Bytes, at: int, stop: int, skipped: Mask) -> int:
     while at < stop and skipped[data[at]]:
         at += 1
     return at
 
 
 @kernel
-def _before(data: Bytes, least: int, at: int, skipped: Bytes) -> int:
+def _before(data: Bytes, least: int, at: int, skipped: Mask) -> int:
     while at > least and skipped[data[at - 1]]:
         at -= 1
     return at

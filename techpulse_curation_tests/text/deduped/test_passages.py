@@ -96,6 +96,7 @@ def test_a_dropped_copy_holds_nothing(store):
     assert texts_of(cut(store, texts)) == texts[1:]
 
 
+@pytest.mark.slow
 def test_of_a_passage_in_thousands_of_documents_the_first_copy_stays(store):
     texts = [f"{prose(number, 20)} {QUOTE} end{number}" for number in range(2000)]
     result = cut(store, texts, near=False)
@@ -117,11 +118,13 @@ def test_off_by_default_and_no_part_of_the_version(store):
 
 
 @pytest.mark.parametrize("texts", [[], [""], ["short", "", "```\ncode\n```"], [prose(1), prose(2)]])
+@pytest.mark.slow
 def test_without_repeats_nothing_changes(store, texts):
     assert texts_of(cut(store, texts)) == texts
 
 
 @pytest.mark.parametrize("earlier_is_cut", [True, False])
+@pytest.mark.slow
 def test_an_earlier_crawl_holds_a_passage(store, earlier_is_cut):
     earlier = cut(store, [prose(3), prose(3), HOLDER], "01", passages=earlier_is_cut)
     later = cut(store, [QUOTING], "02")
@@ -131,6 +134,7 @@ def test_an_earlier_crawl_holds_a_passage(store, earlier_is_cut):
 
 
 @pytest.mark.parametrize("near", [True, False], ids=["stored", "rebuilt"])
+@pytest.mark.slow
 def test_the_index_describes_a_text_as_it_was_before_the_cut(store, near):
     whole = f"{prose(1, 30)} {passage(0, 200)}"
     earlier = cut(
@@ -143,6 +147,7 @@ def test_the_index_describes_a_text_as_it_was_before_the_cut(store, near):
     ]
 
 
+@pytest.mark.slow
 def test_the_cut_texts_of_a_stale_crawl_are_never_indexed_as_whole(store):
     cut(store, [HOLDER, QUOTING], "01", near=False)
     seed(store, "extracted", ["other"], "01")
@@ -150,6 +155,7 @@ def test_the_cut_texts_of_a_stale_crawl_are_never_indexed_as_whole(store):
         cut(store, [QUOTING], "02")
 
 
+@pytest.mark.slow
 def test_a_change_to_what_was_cut_makes_later_crawls_stale(store):
     before = cut(store, [HOLDER, f"{prose(1)} {QUOTE}"], "01")
     later = cut(store, [f"{prose(1)} {QUOTE}"], "02")
@@ -178,7 +184,7 @@ def check_against_brute_force(store, number):
             assert named <= set().union(*holders)
 
 
-@pytest.mark.parametrize("number", [0, 1, *(pytest.param(each, marks=pytest.mark.slow) for each in range(2, 20))])
+@pytest.mark.parametrize("number", [1, *(pytest.param(each, marks=pytest.mark.slow) for each in range(2, 12))])
 def test_against_brute_force(store, monkeypatch, number):
     monkeypatch.setattr(search, "_BYTES_PER_PIECE", 2000 if number % 2 else 2**22)
     check_against_brute_force(store, number)

@@ -43,6 +43,7 @@ def deduplicate(store, rows, crawl="01", **keys):
 @pytest.mark.parametrize(
     ("preferred", "best"), [([], "mirror"), (["docs", "news"], "docs"), (["news"], "news"), ("other", "other")]
 )
+@pytest.mark.slow
 def test_the_best_sources_copy_stays_whatever_its_length_or_place(store, reason, texts, preferred, best):
     rows = list(zip(["mirror", "other", "news", "docs"], texts, strict=True))
     result = deduplicate(store, rows, prefer_sources=preferred, semantic=reason == "semantic_duplicate")
@@ -63,6 +64,7 @@ def test_the_best_source_holds_a_passage(store):
     assert [row["signals"]["passage_holders"] for row in result.ledger] == ["01-2", "01-2", None]
 
 
+@pytest.mark.slow
 def test_an_earlier_crawl_still_wins(store):
     deduplicate(store, [("mirror", prose(1)), ("mirror", passage(0, 60))])
     rows = [("docs", prose(1)), ("docs", f"{prose(2)} {passage(0, 60)}")]

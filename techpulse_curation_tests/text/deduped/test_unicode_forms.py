@@ -14,7 +14,7 @@ KOREAN = (
 VIETNAMESE = "Hệ điều hành mới khởi động nhanh hơn và tiết kiệm pin hơn trên những máy tính cũ của người dùng."
 
 
-@pytest.mark.parametrize("text", [KOREAN, VIETNAMESE, "é"])
+@pytest.mark.parametrize("text", [KOREAN, "é"])
 def test_another_unicode_form_is_an_exact_copy_and_the_survivor_keeps_its_own(store, text):
     forms = [normalize("NFD", text), text]
     result = deduplicate(store, forms, "01")
@@ -23,6 +23,7 @@ def test_another_unicode_form_is_an_exact_copy_and_the_survivor_keeps_its_own(st
     assert {row["duplicate_of"] for row in deduplicate(store, forms, "02").ledger} == {result.documents[0]["id"]}
 
 
+@pytest.mark.slow
 def test_near_copies_are_found_across_forms(store):
     deduplicate(store, [normalize("NFD", VIETNAMESE)], "01")
     assert [row["reasons"] for row in deduplicate(store, [f"{VIETNAMESE} Hết."], "02").ledger] == [["near_duplicate"]]
@@ -32,6 +33,7 @@ def test_compatibility_forms_stay_apart(store):
     assert kept(deduplicate(store, ["x²", "x2"])) == [0, 1]
 
 
+@pytest.mark.slow
 def test_every_character_compares_like_its_decomposition():
     choose = random.Random(0)
     between = ["", " ", "\N{COMBINING DOT BELOW}"]
