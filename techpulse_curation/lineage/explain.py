@@ -14,7 +14,7 @@ from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of, stages
 from techpulse_curation.store import KEPT, Manifest, Row, Storage
 from techpulse_curation.store.ledger import SPLIT
-from techpulse_curation.store.schema import IDENTITY
+from techpulse_curation.store.schema import IDENTITY, SOURCE
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import PLACEHOLDER
 from techpulse_curation.urls import original_url, url_key
@@ -120,6 +120,8 @@ class _Inquiry:
         return [each for part in parts[:MAX_DOCUMENTS] for each in self.history(part)]
 
     def _annotated(self, manifest: Manifest, row: Row) -> Row:
+        # Here `source` is taken, by the rows of the document that a sample or a part was made from.
+        row = {"source_name" if name == SOURCE.name else name: value for name, value in row.items()}
         terms = glossary(stages()[manifest.origin.asset], manifest)
         own = {each.name for each in manifest.meanings}
         named = [("reason", row["reasons"]), ("edit", row["edits"]), ("signal", own.intersection(row["signals"]))]

@@ -43,6 +43,8 @@ def _particulars(row: Row) -> Iterator[str]:
         yield f"release {row['partition']}"
     if row["stale"]:
         yield f"stale: {row['stale']}"
+    if row.get("source_name") and not stages()[row["asset"]].inputs:
+        yield f"source {row['source_name']}"
     if place := ", ".join(filter(None, (row["file"], row["position"]))):
         yield place
     yield from reason_lines(row)

@@ -25,14 +25,18 @@ _STRIPPING = (
 
 
 def fingerprints(documents: pa.Table) -> Iterator[list[str]]:
-    """A text is still the same after a change of case, spacing or markup. A page is caught again once it is text."""
-    from techpulse_curation.text.markup import without_markup  # Numba is slow to import.
+    """A text is still the same after a change of case, spacing, markup or Unicode form.
+
+    A page is caught again once it is text.
+    """
+    from techpulse_curation.text.deduped.compared import compared  # Numba is slow to import.
+    from techpulse_curation.text.markup import without_markup
 
     pages, others = (
-        documents[name] if name in documents.column_names else pa.nulls(len(documents))
-        for name in ("html", OTHER_FORM)
+        documents[name] if name in documents.column_names else pa.nulls(len(documents)) for name in ("html", OTHER_FORM)
     )
-    for page, *forms in zip(pages, documents["text"], without_markup(documents["text"]), others, strict=True):
+    texts = documents["text"]
+    for page, *forms in zip(pages, texts, without_markup(texts), others, compared(texts), strict=True):
         if markup := page.as_py():
             yield [markup]
         else:

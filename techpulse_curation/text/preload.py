@@ -19,6 +19,7 @@ def load_everything() -> None:
     from techpulse_curation.store import Storage
     from techpulse_curation.text import pipeline
     from techpulse_curation.text.classified.features import describe
+    from techpulse_curation.text.deduped.compared import compared
     from techpulse_curation.text.extracted.language import identify, language_model
     from techpulse_curation.text.extracted.templates.phrases import Phrases
 
@@ -26,6 +27,7 @@ def load_everything() -> None:
     documents = pa.Table.from_pylist([{"id": "", "crawl": "", "text": text}], pipeline.TEXT["filtered"].schema)
     identify(text, language_model(None))
     Phrases.of(documents["text"], np.zeros(1, np.uint64))
+    compared(documents["text"])
     SketchLayer("cpu").build(documents)
     for step in Crawl(pipeline.TEXT, "").job("filtered", Storage.at(".")).steps:
         step.apply(Batch(documents))

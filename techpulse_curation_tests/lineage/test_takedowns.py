@@ -1,8 +1,10 @@
 """A person sends whatever address they have, and is told the truth."""
 
 import shutil
+import unicodedata
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from techpulse_curation.engine.runner import Runner
@@ -11,6 +13,7 @@ from techpulse_curation.operations.removal import forget
 from techpulse_curation.operations.removal.forget import Takedown
 from techpulse_curation.operations.removal.target_file import read_targets
 from techpulse_curation.store.tombstones import tombstones
+from techpulse_curation.text.contents import fingerprints
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.lineage.test_removal import LEAK, SECRET, URL, files_holding, snapshot, source_ids
 from techpulse_curation_tests.shell import Shell, article
@@ -332,3 +335,9 @@ def test_a_doubtful_file_is_refused(tmp_path, content, message):
     (tmp_path / "list").write_bytes(content)
     with pytest.raises(UserError, match=message):
         read_targets(tmp_path / "list")
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")], ids=str)
+def test_a_copy_in_another_unicode_form_is_kept_out(forms):
+    forgotten, copy = fingerprints(pa.table({"text": [unicodedata.normalize(form, "Café déjà vu") for form in forms]}))
+    assert set(forgotten) & set(copy) == {"café déjà vu"}

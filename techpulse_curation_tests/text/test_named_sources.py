@@ -69,6 +69,8 @@ def test_each_source_is_read_in_its_own_way_and_counted_in_the_funnel(named):
         "other": (1, 0),
     }
     assert ["news", *"99999", "8", "8"] in [line.split() for line in named("status").out.splitlines()]
+    assert "source docs\n" in named("explain", "docs-0").out
+    assert {row["source_name"] for row in named.json("explain", "soup")} == {"news"}
     query = "select source from ledger where outcome = 'dropped'"
     assert tables.sql(named.store, query, ()).to_pylist() == [{"source": "news"}]
 

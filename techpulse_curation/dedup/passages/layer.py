@@ -17,7 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from techpulse_curation.dedup.parts import Part
-from techpulse_curation.dedup.passages.scheme import ANCHOR_WORDS, PASSAGE_WORDS, Hashes, Places, Words
+from techpulse_curation.dedup.passages.scheme import ANCHOR_WORDS, PASSAGE_WORDS, HashedWords, Hashes, Places
 from techpulse_curation.store import Mask, fingerprint
 from techpulse_curation.store.buffers import Texts
 
@@ -28,7 +28,7 @@ class PassageLayer:
         f"passages-1-{fingerprint([PASSAGE_WORDS, ANCHOR_WORDS, unicodedata.unidata_version])[:8]}.bin"
     )
 
-    words_of: Callable[[Texts], Words]
+    words_of: Callable[[Texts], HashedWords]
     """With another one, the layer needs another suffix."""
     removed: Sequence[tuple[int, int, int]] = ()
     """The row, first word and stop of each passage that `select` leaves out."""

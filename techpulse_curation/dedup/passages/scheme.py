@@ -18,7 +18,7 @@ Hashes = NDArray[np.uint32]
 Places = NDArray[np.int64]
 
 
-class Words(NamedTuple):
+class HashedWords(NamedTuple):
     hashes: Hashes
     offsets: Places
     """Those of text `i` are `hashes[offsets[i]:offsets[i + 1]]`."""

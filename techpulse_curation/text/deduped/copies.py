@@ -21,10 +21,10 @@ from techpulse_curation.dedup.passages.layer import PassageLayer
 from techpulse_curation.dedup.sketches import SketchLayer
 from techpulse_curation.engine.devices import choose_device
 from techpulse_curation.store import Device, DeviceRequest
-from techpulse_curation.text.deduped.search import Search
+from techpulse_curation.text.deduped.search import Comparison
 
 
-class ExactCopies(Search):
+class ExactCopies(Comparison):
     """Drops exact copies, within the crawl and of earlier crawls."""
 
     revision = 3
@@ -47,7 +47,7 @@ class ExactCopies(Search):
         duplicates.record(EXACT, find_exact_duplicates(index, self.job.device))
 
 
-class NearCopies(Search):
+class NearCopies(Comparison):
     """Drops near copies."""
 
     switch = "near"
@@ -64,7 +64,7 @@ class NearCopies(Search):
         )
 
 
-class SemanticCopies(Search):
+class SemanticCopies(Comparison):
     """Can drop rewordings."""
 
     switch = "semantic"
@@ -92,7 +92,7 @@ class SemanticCopies(Search):
         duplicates.record(SEMANTIC, find_semantic_duplicates(work, index, duplicates, threshold, self.job.device))
 
 
-class KeepSurvivors(Search):
+class KeepSurvivors(Comparison):
     """Names each copy's survivor, and indexes the survivors for later crawls."""
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:

@@ -14,15 +14,15 @@ from techpulse_curation.dedup.drafts import write_segment
 from techpulse_curation.dedup.parts import Layer, Part
 from techpulse_curation.dedup.passages.choice import REMOVALS
 from techpulse_curation.dedup.passages.layer import PassageLayer
-from techpulse_curation.dedup.passages.scheme import HOLDERS, Words
+from techpulse_curation.dedup.passages.scheme import HOLDERS, HashedWords
 from techpulse_curation.dedup.passages.search import find_repeated_passages
 from techpulse_curation.engine.passes import Group
 from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts
-from techpulse_curation.text.deduped.search import Search
+from techpulse_curation.text.deduped.search import Comparison
 
 
-class RepeatedPassages(Search):
+class RepeatedPassages(Comparison):
     """Can remove passages that an earlier document holds."""
 
     switch = "passages"
@@ -53,7 +53,7 @@ class RepeatedPassages(Search):
         ]
 
 
-def _words(texts: Texts) -> Words:
+def _words(texts: Texts) -> HashedWords:
     from techpulse_curation.text.deduped.words import hash_words  # Only workers need Numba, which is slow to import.
 
     return hash_words(texts)

@@ -46,7 +46,7 @@ class DedupedSettings(Section):
         return names
 
 
-class Search(Step[DedupedSettings]):
+class Comparison(Step[DedupedSettings]):
     compares_documents = finds_copies = uses_gpu = True
 
     def layers(self) -> list[Layer]:
@@ -71,7 +71,7 @@ class Search(Step[DedupedSettings]):
             raise UserError(f"deduped.prefer_sources names {unknown[0]}, but {known if names else none}")
 
     def all_layers(self) -> list[Layer]:
-        return [layer for step in self.job.steps if isinstance(step, Search) for layer in step.layers()]
+        return [layer for step in self.job.steps if isinstance(step, Comparison) for layer in step.layers()]
 
     def earlier_crawls(self) -> list[Manifest]:
         return self.store.current_manifests([self.job.asset] * self.settings.across_crawls, before=self.job.crawl)

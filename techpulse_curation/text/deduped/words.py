@@ -13,7 +13,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from techpulse_curation.dedup.minhash.scheme import MULTIPLIER, SEED, STANDS_ALONE, word_characters
-from techpulse_curation.dedup.passages.scheme import Hashes, Words
+from techpulse_curation.dedup.passages.scheme import HashedWords, Hashes
 from techpulse_curation.store.buffers import Texts, utf8_buffers
 from techpulse_curation.text.characters import CODE_POINTS
 from techpulse_curation.text.deduped.compared import decompositions
@@ -54,12 +54,12 @@ def characters() -> Characters:
     return Characters(kinds, np.array([1, 1, MULTIPLIER, 0, 0], np.uint64)[kinds], terms)
 
 
-def hash_words(texts: Texts) -> Words:
+def hash_words(texts: Texts) -> HashedWords:
     data, offsets = utf8_buffers(texts)
     lines = read_lines(data, offsets)
     hashes = np.empty(offsets[-1] - offsets[0] + len(lines.ends) + 1, np.uint32)
     word_offsets = _hash_all(data, lines, characters(), hashes)
-    return Words(hashes[: word_offsets[-1]], word_offsets)
+    return HashedWords(hashes[: word_offsets[-1]], word_offsets)
 
 
 @njit(cache=True, nogil=True)
