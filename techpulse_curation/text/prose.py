@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from techpulse_curation.text.preformatted import is_fenced_prose, is_prose
 
@@ -17,6 +17,10 @@ _FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,}+(?!.*~))(.*)")
 _TABLE_RULE = re.compile(r"[ \t]*+\|? *+:?-++:? *+\|[-:| \r]*+")
 _CODE_SYMBOL = re.compile(r"[][{}()<>=;$_\\/|#*]|--|::")
 _CODE_SYMBOLS_PER_WORD = 0.3
+_LEAST_LEAD_IN, _LEAST_PARAGRAPH = 4, 12
+"""In words: a line that a code block follows, and any other that ends a paragraph. Headings are shorter."""
+_LEAST_EXAMPLES = 5
+"""A text with so many different code blocks is a manual, unless the blocks repeat too."""
 
 # Python finds a pattern that starts with a newline far sooner than one that starts with `^`.
 _LINK_DEFINITION_OR_RULE = re.compile(
@@ -30,15 +34,17 @@ _FORMULA = re.compile(r"\$(?<!\\\$)(?:\$(?:[^$\n\\]++|\\.|\n(?!\n))++\$\$|(?!\s)
 _TEX_SIGN = re.compile(r"[\\^_{=]")
 _TWO_WORDS = re.compile(r"[^\W\d]{2}[,.]? [^\W\d]{2}")
 
+Code = tuple[str, ...]
+
 
 def prose_of(text: str) -> str:
     """`text` is without its markup, but for `Keep.LANGUAGES`."""
-    lines = without_fenced_code(_FRONT_MATTER.sub("", text).split("\n"))
-    text = "\n" + "\n".join(_without_indented_code(_without_tables(lines)))
+    parts = list(_fenced(_FRONT_MATTER.sub("", text).split("\n")))
+    text = "\n" + "\n".join(_without_indented_code(_without_tables(_around_code(parts))))
     text = _INDENTATION.sub("\n", _LINK_DEFINITION_OR_RULE.sub("\n", without_formulas(text)))
     text = _LINK.sub(r"\1", text)
     text = _HTML_BLOCK.sub(lambda block: block[2] if block[1] == "pre" and is_prose(block[2]) else "", text)
-    return text.removeprefix("\n")
+    return (_each_line_once(text) if _is_manual(parts) else text).removeprefix("\n")
 
 
 def without_formulas(text: str) -> str:
@@ -52,6 +58,35 @@ def without_formulas(text: str) -> str:
 
 
 def without_fenced_code(lines: Iterable[str]) -> Iterator[str]:
+    return (each if isinstance(each, str) else "" for each in _fenced(lines))
+
+
+def _around_code(parts: list[str | Code]) -> list[str]:
+    """People who explain code often leave out the stop, so a colon is put after what is plainly a sentence."""
+    lines = [part if isinstance(part, str) else "" for part in parts]
+    if lines == parts:
+        return lines
+    filled = [place for place, part in enumerate(parts) if part != ""]
+    for place, following in pairwise([*filled, len(parts) + 1]):
+        leads_in = following < len(parts) and not isinstance(parts[following], str)
+        if (leads_in or following > place + 1) and lines[place][-1:].isalnum():
+            lines[place] += ":" * (lines[place].count(" ") + 1 >= (_LEAST_LEAD_IN if leads_in else _LEAST_PARAGRAPH))
+    return lines
+
+
+def _is_manual(parts: list[str | Code]) -> bool:
+    examples = [part for part in parts if not isinstance(part, str)]
+    return len(set(examples)) >= max(_LEAST_EXAMPLES, 0.6 * len(examples))
+
+
+def _each_line_once(text: str) -> str:
+    """A manual repeats its labels and the descriptions of its parameters for each function. That is no fault."""
+    lines = {line or place: line for place, line in enumerate(text.split("\n"))}  # Empty lines all stay.
+    return "\n".join(lines.values())
+
+
+def _fenced(lines: Iterable[str]) -> Iterator[str | Code]:
+    """Each line of prose, and each block of code."""
     block: list[str] = []
     opening = info = ""
     for line in lines:
@@ -61,10 +96,8 @@ def without_fenced_code(lines: Iterable[str]) -> Iterator[str]:
         elif not block and fence:
             block, opening, info = [line], fence[1], fence[2]
         elif fence and fence[1].startswith(opening) and not fence[2].strip():
-            if is_fenced_prose(info, "\n".join(block[1:])):
-                yield from block[1:]
+            yield from [*block[1:], ""] if is_fenced_prose(info, "\n".join(block[1:])) else [tuple(block[1:])]
             block = []
-            yield ""
         else:
             block.append(line)
     yield from block  # A fence that never closes must not exempt the rest of the page.

@@ -114,7 +114,7 @@ HeuristicsSettings: Any = create_model("HeuristicsSettings", __base__=_FormSetti
 class Heuristics(Measure[HeuristicsSettings]):
     """Judges each text by its form."""
 
-    revision = 4
+    revision = 5
     signals = terms({name: sentence for name, (_, sentence) in _SIGNALS.items()})
     reasons = terms({name: Reason(sentence, *defaults) for name, (sentence, defaults) in _REASONS.items()})
 

@@ -1,6 +1,7 @@
 """Quality and repetition signals: Gopher's, FineWeb's, NeMo Curator's, and a few that know technical text."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -34,7 +35,7 @@ def measure(texts: Texts, *, judge_code: bool = False, on_failure: OnFailure = r
     """Every signal of every text. Unless `judge_code` is set, none sees markup, and only `words` sees code."""
     originals = one_array(texts).fill_null("")
     if judge_code:
-        signals = _in_batches(_prose_signals, originals, _TEXT_BATCH_BYTES)
+        signals = _in_batches(partial(_prose_signals, stock=True), originals, _TEXT_BATCH_BYTES)
         return {"words": signals["prose_words"], **signals}
 
     whole = without_markup(originals, Keep.LANGUAGES)
@@ -57,13 +58,13 @@ def _in_batches(signals_of: Callable[[pa.Array], Signals], texts: Texts, size: i
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def _prose_signals(prose: pa.Array) -> Signals:
+def _prose_signals(prose: pa.Array, *, stock: bool = False) -> Signals:
     signals = _in_batches(_word_signals, prose, _WORD_BATCH_BYTES)
     return {
         **signals,
         "urls": share(_url_characters(prose), signals["prose_characters"]),
         "error_messages": error_messages(prose, np.rint(signals["sentence_share"] * signals["prose_words"])),
-        **line_signals(prose),
+        **line_signals(prose, stock=stock),
         **paragraph_signals(prose),
     }
 

@@ -17,6 +17,8 @@ _SHORT_LINE = 30
 _BULLET = r"^[\s\pZ]*[•‣⁃⁌⁍∙○●◘◦⦾⦿]"
 _END_MARK = r"""[.?!"'”’。！？」।؟۔][\s\pZ]*$"""
 _ELLIPSIS = r"(?i)(\.\.\.|…|\[\.\.\.\]|\(\.\.\.\)|\[…\]|-»|read more(\.\.)?)[\s\pZ]*$"
+_DOTS = r"\S(\.\.\.|…)[\s\pZ]*$"
+_LEAST_TEASERS = 3
 _POLICY = (
     r"(?i)terms of use|privacy (policy|overview)|cookie policy|(uses?|use of) cookies|privacy (&|and) cookies policy"
 )
@@ -59,15 +61,24 @@ class _Pieces:
         return {f"duplicate_{name}s": self.share_of(repeats), f"duplicate_{name}_characters": characters}
 
 
-def line_signals(texts: pa.Array) -> Signals:
+def line_signals(texts: pa.Array, *, stock: bool) -> Signals:
     lines = _Pieces.split(texts, "\n")
+    trail_off = lines.matching(_ELLIPSIS)
     return {
         "bullet_lines": lines.share_of(lines.matching(_BULLET)),
-        "ellipsis_lines": lines.share_of(lines.matching(_ELLIPSIS)),
+        "ellipsis_lines": lines.share_of(trail_off if stock else _teasers(lines, trail_off)),
         "unpunctuated_lines": lines.share_of(~lines.matching(_END_MARK)),
         "short_lines": lines.share_of(lines.lengths <= _SHORT_LINE),
         **lines.duplicates("line"),
     }
+
+
+def _teasers(lines: _Pieces, trail_off: Mask) -> Mask:
+    """Dots on the last word of a line or two are a manner of speaking. A short answer may have no other lines."""
+    teasers = trail_off & np.repeat(per_text(trail_off, lines.bounds) >= _LEAST_TEASERS, np.diff(lines.bounds))
+    few = np.flatnonzero(trail_off & ~teasers)
+    teasers[few] = ~np.asarray(pc.match_substring_regex(lines.all.take(lines.filled[few]), _DOTS))
+    return teasers
 
 
 def paragraph_signals(texts: pa.Array) -> Signals:
