@@ -17,24 +17,32 @@ from techpulse_curation.text.classified.features import describe
 from techpulse_curation.text.classified.heads import load_heads
 from techpulse_curation.text.classified.labels import TECHNOLOGY
 from techpulse_curation.text.classified.predictions import Predictions
-from techpulse_curation.text.classified.train.examples import Row, read_examples
 from techpulse_curation.text.classified.train.scores import on_topic
 from techpulse_curation.text.classified.train.trainer import Trainer
-from training.heads import GOOD_FORMATS, POOR_FORMATS, POSTS_STEP, SPAM_FORMAT, Rows, labelled_rows
+from training.heads import (
+    GOOD_FORMATS,
+    POOR_FORMATS,
+    SPAM_FORMAT,
+    Rows,
+    ShippedTrainer,
+    labelled_rows,
+    stories_by_field,
+)
 from training.topics import TOPICS
+from training.unlabelled import POSTS_STEP
 
 
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     rows = labelled_rows(data)
-    examples, _ = read_examples((Row("", row["text"], row["url"], row) for row in rows), {})
-    held_out = Trainer(examples).held_out(folds=10)
+    trainer = ShippedTrainer(rows)
+    held_out = trainer.held_out(folds=10)
     report_topics(rows, held_out)
     report_quality(rows, held_out)
 
     graded = [
         replace(each, labels={"quality": each.labels["quality"]})
-        for each, row in zip(examples, rows, strict=True)
+        for each, row in zip(trainer.examples, rows, strict=True)
         if row["source"] == "quality"
     ]
     report_transfer(rows, BuiltinClassifier(Trainer(graded).fit()))
@@ -76,20 +84,24 @@ def report_transfer(rows: Rows, classifier: BuiltinClassifier) -> None:
 
 def report_shipped(data: Path, fitted: set[str]) -> None:
     classifier = BuiltinClassifier(load_heads())
+    stories = [row for row in read_rows(data, "text/technews") if row["url"] not in fitted]
     articles = [row["text"] for row in read_rows(data, "labelled/bbc")[::4]]
     sets = {
         "word salad": [salad(text) for text in articles],
         "word salad of 60 words": [salad(" ".join(text.split()[:60])) for text in articles],
         "rust-blog": [row["text"] for index, row in enumerate(read_rows(data, "text/rust-blog")) if index % POSTS_STEP],
         "c4": [row["text"] for row in read_rows(data, "text/c4")],
-        "technews": [row["text"] for row in read_rows(data, "text/technews") if row["url"] not in fitted],
+        "technews": [row["text"] for row in stories],
+        **{f"technews on {name}": [row["text"] for row in found] for name, found in stories_by_field(stories).items()},
     }
     for name, texts in sets.items():
         documents = pa.table({"text": texts, "language": pa.repeat("en", len(texts))})
         predictions, seconds = with_cpu_seconds(classifier.predict, documents)
         rate = len(texts) / seconds
         kept = on_topic(predictions) & (predictions.quality != "Low")
-        print(f"{name}: {kept.mean():.0%} kept; {grades(predictions.quality)}; {rate:,.0f} documents per CPU second")
+        print(
+            f"{name}: {kept.mean():.0%} of {len(texts):,} kept; {grades(predictions.quality)}; {rate:,.0f} documents per CPU second"
+        )
 
 
 def salad(text: str) -> str:

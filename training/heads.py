@@ -1,25 +1,34 @@
-"""Makes one labelled file of the public sets, and has `techpulse train` fit the shipped heads to it."""
+"""Labels the public sets, and fits the shipped heads to them as `techpulse train` would."""
 
-import json
-import tempfile
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from benchmarks.data import arguments, read_rows
-from techpulse_curation.cli.main import main as techpulse
-from techpulse_curation.text.classified.heads import SHIPPED_HEADS
-from training.topics import DESCRIPTIONS, STORY, choose_domains
+from techpulse_curation.store import Mask
+from techpulse_curation.text.classified.heads import SHIPPED_HEADS, Heads
+from techpulse_curation.text.classified.labels import TECHNOLOGY
+from techpulse_curation.text.classified.train.examples import Row, read_examples
+from techpulse_curation.text.classified.train.trainer import Trainer
+from training.topics import DESCRIPTIONS, STORY, TOPICS, choose_domains
 from training.unlabelled import POSTS_STEP
 
 EXAMPLES = Path(__file__).parent / "examples"
 
+CODE = "Software Dev."
+EXCERPT = re.compile(r"^.{500,1200}?$", re.DOTALL | re.MULTILINE)
+MOST_EXCERPTS = 8
+
 SPAM_FORMAT = "Spam / Ads"
 GOOD_FORMATS = ("Academic Writing", "Docs.", "Knowledge Article", "News Article", "Nonfiction Writing", "Tutorial")
 POOR_FORMATS = ("Content Listing", "Product Page", "Truncated", SPAM_FORMAT)
+TECHNICAL_FORMATS = ("Docs.", "Q&A", "Tutorial")
+MOST_SPAM_IN_HIGH = 0.04
 RAREST = ("Adult", "Online_Communities")
 """Domains that the public sets have next to nothing of."""
 
@@ -34,22 +43,38 @@ SECTIONS = {
     **{f"venturebeat.com/{name}/": 70 for name in ("ai", "security", "data-infrastructure", "mobile", "social")},
 }
 """The most stories to take from each."""
+TOOLS = r"ai|artificial|algorithms?|machine-learning|chatgpt|software|apps?|robots?|cloud|cyber\w*|hack\w*|digital"
+FIELDS = {
+    "law": r"laws?|legal|lawyers?|court|lawsuit|judge|police|sues?",
+    "medicine": r"health|healthcare|medic\w+|hospitals?|doctors?|drugs?|cancer|patients?|clinical|disease",
+    "business": r"banks?|banking|insurance|retail\w*|hiring|supply-chain|financ\w+|sales",
+}
+FIELD_STEP = 2
+"""One story in so many on technology in those fields is fitted on."""
 
 Rows = list[dict[str, Any]]
 
 
-def main() -> int:
-    rows = labelled_rows(arguments(__doc__).parse_args().data)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "examples.jsonl"
-        file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return techpulse(["train", str(file), "--out", str(SHIPPED_HEADS)])
+class ShippedTrainer(Trainer):
+    """Adds what only the shipped heads have."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(read_examples((Row("", row["text"], row["url"], row) for row in rows), {})[0])
+        self._technical = np.array([_is_technical(row) for row in rows])
+
+    def fit(self, chosen: Mask | bool = True) -> Heads:
+        technical = self._fit("technical", self._technical, (self._technical != "") & chosen)
+        return super().fit(chosen).model_copy(update={"technical": technical, "most_spam_in_high": MOST_SPAM_IN_HIGH})
+
+
+def main() -> None:
+    SHIPPED_HEADS.write_bytes(ShippedTrainer(labelled_rows(arguments(__doc__).parse_args().data)).fit().dump())
 
 
 def labelled_rows(data: Path) -> Rows:
     """Besides what `train` reads, each row has its `source` and its public `topic`, for the benchmark."""
     written = [_row("written", {"text": text}, topic=STORY, spam=False, weight=4) for text in _written("technology")]
-    topical = [*_topical(data), *_stories(data), *_technical(data), *written]
+    topical = [*_topical(data), *_stories(data), *_technical(data), *_threads(data), *_answers(), *written]
     domains = choose_domains([row["text"] for row in topical], [row["topic"] for row in topical])
     return [
         *(row | {"domain": domain} for row, domain in zip(topical, domains, strict=True)),
@@ -61,6 +86,15 @@ def labelled_rows(data: Path) -> Rows:
         ),
         *(_row("written", {"text": text}, spam="yes", weight=10) for text in _written("spam")),
     ]
+
+
+def _is_technical(row: dict[str, Any]) -> str:
+    """Whether it explains software. Other sound pages on technology could be called either, and get no label."""
+    topic, format_ = row.get("topic"), row.get("format")
+    if topic == CODE and format_ in (None, *TECHNICAL_FORMATS):
+        return "yes"
+    is_other = topic is not None and set(TOPICS[topic]).isdisjoint(TECHNOLOGY)
+    return "no" if is_other or format_ in POOR_FORMATS or row.get("quality") == 0 else ""
 
 
 def _topical(data: Path) -> Iterator[dict[str, Any]]:
@@ -85,26 +119,62 @@ def _graded(data: Path) -> Iterator[dict[str, Any]]:
 
 def _technical(data: Path) -> Iterator[dict[str, Any]]:
     for row in read_rows(data, "text/rust-blog")[::POSTS_STEP]:
-        yield _row("rust-blog", row | {"url": "https://blog.rust-lang.org"}, topic="Software Dev.", weight=0.3)
+        yield _row("rust-blog", row | {"url": "https://blog.rust-lang.org"}, topic=CODE, weight=0.3)
     for row in read_rows(data, "html/forums-docs"):
         if row["label"] == "documentation" and "//www." not in row["url"]:  # Those of `www` are not all on software.
-            yield _row("documentation", row | {"text": row["gold"]}, topic="Software Dev.", spam=False)
+            yield from _with_excerpts("documentation", row, CODE)
 
 
-def _written(name: str) -> list[str]:
-    return list(yaml.safe_load((EXAMPLES / f"{name}.yaml").read_bytes()))
+def thread_topics() -> dict[str, str]:
+    return {id_: topic for topic, ids in _written("forums").items() for id_ in ids.split()}
+
+
+def _answers() -> Iterator[dict[str, Any]]:
+    for topic, texts in {CODE: _written("answers"), **_written("other_answers")}.items():
+        for text in texts:
+            yield _row("written", {"text": text}, topic=topic, spam=False, weight=2 if topic == CODE else 4)
+
+
+def _threads(data: Path) -> Iterator[dict[str, Any]]:
+    topics = thread_topics()
+    for row in read_rows(data, "html/forums-docs"):
+        if row["id"] in topics:
+            yield from _with_excerpts("forums", row, topics[row["id"]])
+
+
+def _with_excerpts(source: str, page: dict[str, Any], topic: str) -> Iterator[dict[str, Any]]:
+    """A page, and parts of it that are as short as an answer. Those lack the words that give the topic away."""
+    yield _row(source, page | {"text": page["gold"]}, topic=topic, spam=False)
+    excerpts = EXCERPT.findall(page["gold"])
+    weight = 0.1 if topic in ("Software", "Hardware") else 0.4  # Much of a thread on those is mere chat.
+    for text in excerpts[:: len(excerpts) // MOST_EXCERPTS + 1]:
+        yield _row(source, page | {"text": text}, topic=topic, spam=False, weight=weight)
+
+
+def _written(name: str) -> Any:
+    return yaml.safe_load((EXAMPLES / f"{name}.yaml").read_bytes())
 
 
 def _stories(data: Path) -> Iterator[dict[str, Any]]:
     pages = list({row["text"]: row for row in read_rows(data, "text/technews")}.values())
-    for section, most in SECTIONS.items():
-        found = [page for page in pages if section in page["url"]]
+    sections = {name: [page for page in pages if name in page["url"]] for name in SECTIONS}
+    for name, found in (sections | stories_by_field(pages)).items():
+        step = -(-len(found) // SECTIONS[name]) if name in SECTIONS else FIELD_STEP
         repeats = Counter(line for page in found for line in set(page["text"].splitlines()))
-        for page in found[:: -(-len(found) // most)]:
+        for page in found[::step]:
             # The first and last lines hold the site's menus, which a head would learn in place of the topic.
             text = "\n".join(line for line in page["text"].splitlines()[1:-2] if repeats[line] == 1)
             if len(text) > 1000:
                 yield _row("technews", page | {"text": text}, topic=STORY, spam=False, weight=0.5)
+
+
+def stories_by_field(pages: Rows) -> dict[str, Rows]:
+    """Stories outside `SECTIONS` whose addresses name both a technology and another field."""
+    paths = [(page["url"].split("/", 3)[-1], page) for page in pages if not any(s in page["url"] for s in SECTIONS)]
+    return {
+        field: [page for path, page in paths if all(re.search(rf"\b({each})\b", path) for each in (TOOLS, words))]
+        for field, words in FIELDS.items()
+    }
 
 
 def _row(source: str, row: dict[str, Any], **columns: Any) -> dict[str, Any]:
@@ -112,4 +182,4 @@ def _row(source: str, row: dict[str, Any], **columns: Any) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

@@ -25,3 +25,29 @@
 - The virtual reality headset tracks the wearer's eyes and hands. Its maker hopes that developers will build augmented reality apps for work and the metaverse.
 - The government restricted exports of advanced chips, and offered subsidies to firms that build semiconductor plants, as demand from data centres soars.
 - Authors are suing the maker of a chatbot for training it on their books. The case could decide how copyright applies to generative AI.
+# Technology in law, medicine, business and other fields.
+- Radiologists are testing an algorithm that flags tumours in scans. The deep learning model was trained on a million images, and the hospital wants to know how often the software misses a cancer before patients rely on it.
+- The health system moved its electronic patient records to the cloud. Doctors say the new software is slow, and the vendor has promised an interface that lets clinics, labs and pharmacies exchange data.
+- A ransomware attack forced hospitals to cancel operations and divert ambulances. Nurses went back to paper charts while IT staff restored the servers from backups.
+- An app on a smart watch can detect an irregular heartbeat and send the sensor's readings to a doctor. Regulators cleared the wearable, and telemedicine platforms are adding remote monitoring.
+- Clinics use speech recognition and a language model to write up each consultation. The AI scribe saves physicians an hour a day, but it sometimes invents a symptom or a dose.
+- A startup uses machine learning to design drugs. Its neural network predicts how proteins fold and screens billions of molecules on a supercomputer before any go to the lab.
+- A brain implant let a paralysed man move a cursor and type. Electrodes send signals wirelessly to a computer, where software decodes them, and a surgical robot places the device.
+- Law firms are adopting AI tools that review contracts, search case law and draft briefs. A judge fined two lawyers who filed citations that a chatbot had made up.
+- The Supreme Court heard arguments over whether copying a programming interface is fair use. Software developers warned that the ruling on copyright could change how code is written and licensed.
+- Police use of facial recognition was unlawful, an appeal court ruled. Campaigners said that the cameras scan crowds without consent and that the algorithm misidentifies people.
+- The data protection authority fined the company for moving users' personal data to servers abroad. Under the privacy law, websites and apps must get consent for tracking and report breaches.
+- Prosecutors want a court order that makes the phone maker unlock an encrypted handset. Security experts say that a back door for investigators would also be open to hackers.
+- A jury found that the chip designer infringed two patents on wireless modems, and awarded damages. The smartphone makers that license the technology are expected to appeal.
+- Courts are going digital, with electronic filing, video hearings and e-discovery software that sorts millions of emails. Legal tech vendors say that automation cuts the cost of litigation.
+- Lawmakers agreed on rules for artificial intelligence. Developers of high-risk systems must document their training data and submit to audits, and some uses of biometric surveillance are banned.
+- The bank is replacing its mainframe with cloud services, and uses machine learning to spot fraudulent payments. An IT failure during the migration locked customers out of its mobile app.
+- Retailers are installing computer vision and warehouse robots, and forecast demand with analytics software. The chain's chief information officer says its e-commerce platform now updates stock in real time.
+- The enterprise software maker reported higher revenue from cloud subscriptions, and its shares rose. It is buying a data analytics startup to add AI assistants to its CRM and ERP products.
+- Small businesses are automating invoices, payroll and bookkeeping with online accounting software. The tools connect to bank feeds through APIs and read receipts with a phone's camera.
+- Insurers and lenders let algorithms price policies and approve loans. Fintech firms say their models are fairer, while auditors ask how the automated decisions can be explained.
+- Employers screen job applicants with AI and monitor remote staff with tracking software. Unions want the right to see the data and challenge the algorithm.
+- Factories are fitting machines with networked sensors and building digital twins. Software predicts failures, and industrial control systems have to be patched against cyber attacks.
+- Schools are trying AI tutors and handing out laptops and tablets. Teachers worry that pupils use chatbots for homework, and that learning apps collect children's data.
+- Farmers steer tractors by satellite and use image recognition to spray single weeds. They are fighting the manufacturer for the right to repair the machines' locked software.
+- The tax agency's new computer system is years late. Auditors blamed legacy code and outsourced IT contracts, and the government's digital service will rebuild the online portal.

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from techpulse_curation.store import Mask, fingerprint
-from techpulse_curation.text.classified.heads import Heads
+from techpulse_curation.text.classified.credits import without_credits
+from techpulse_curation.text.classified.heads import NO_OR_YES, Heads
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, TECHNOLOGY
 from techpulse_curation.text.classified.predictions import DECIMALS, Predictions, Scores
 from techpulse_curation.text.classified.word_order import chance_of_prose
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _GRADE_BOUNDS = (0.25, 0.75)
 """Halfway between the values of `GRADES`."""
+_BELOW_HIGH = (0, 0.7, 1), (0, 0.7, 0.74)
+"""Scores, and what they become in a text that may be spam. They keep their order."""
 _SECOND_OPINION = 0.6
 """The technology head's share in the log odds of technology. The domain head has the rest."""
 
@@ -33,21 +36,31 @@ class BuiltinClassifier:
         from techpulse_curation.text.classified.features import describe
 
         english = pc.equal(documents["language"].fill_null("en"), "en")
-        return self.from_features(describe(documents["text"]), np.asarray(english))
+        texts = without_credits(documents["text"]) if self.heads.technical else documents["text"]
+        return self.from_features(describe(texts), np.asarray(english))
 
     def from_features(self, features: "Features", english: Mask | bool = True) -> Predictions:
-        writing = self.heads.probabilities("quality", features) @ list(GRADES.values())
+        writing = self._writing(features)
         spam = self.heads.probabilities("spam", features)[:, 1]
         # Sound prose in another language looks shuffled to a model of English.
         word_order = np.where(english, features.word_order, np.nan)
         # A text is as good as its weakest side. Spam and word salad both look well written to the quality head.
-        score = np.fmin(np.fmin(writing, 1 - spam), chance_of_prose(word_order)).round(DECIMALS)
+        score = np.fmin(np.fmin(writing, 1 - spam), chance_of_prose(word_order))
+        may_be_spam = spam > self.heads.most_spam_in_high
+        score = np.where(may_be_spam, np.interp(score, *_BELOW_HIGH), score).round(DECIMALS)
         return Predictions(
             domains=self._domains(features),
             quality=np.array(list(GRADES))[np.digitize(score, _GRADE_BOUNDS)],
             quality_score=score,
             evidence={"writing_score": writing, "spam_score": spam, "word_order": word_order},
         )
+
+    def _writing(self, features: "Features") -> Scores:
+        """Short lines, lists and symbols mark a poor web page, but are normal in a manual, which is at least Medium."""
+        writing: Scores = self.heads.probabilities("quality", features) @ list(GRADES.values())
+        if self.heads.technical is None:
+            return writing
+        return np.maximum(writing, self.heads.technical.probabilities(features, NO_OR_YES)[:, 1] * GRADES["Medium"])
 
     def _domains(self, features: "Features") -> Scores:
         """The technology head gives a second opinion on how much belongs to the two technology domains together."""

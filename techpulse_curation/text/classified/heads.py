@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 SHIPPED_HEADS = Path(__file__).parent / "weights" / "heads.json"
 
-LABELS = {"domain": DOMAINS, "technology": ("no", "yes"), "quality": tuple(GRADES), "spam": ("no", "yes")}
+NO_OR_YES = ("no", "yes")
+LABELS = {"domain": DOMAINS, "technology": NO_OR_YES, "quality": tuple(GRADES), "spam": NO_OR_YES}
 """What each head can say."""
 TOKEN_STEP = 0.02
 
@@ -63,16 +64,34 @@ class Heads(Versioned):
     features: str
     """The revision of the features that they were fitted on."""
     heads: dict[str, Head]
+    technical: Head | None = None
+    """Tells documentation, release notes and answers from all else. It belongs to the shipped quality head.
+
+    With it, the heads also pass over a list of contributors.
+    """
+    most_spam_in_high: float = 1
+    """Above this spam score, no text is High. It suits the shipped spam head, whose examples are seldom spam."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         for name, labels in LABELS.items():
             if self.features == features_revision() and not (name in self.heads and self.heads[name].fits(labels)):
                 raise ValueError(f"it has no valid {name} head")
+        if self.features == features_revision() and self.technical and not self.technical.fits(NO_OR_YES):
+            raise ValueError("its technical head is not valid")
         return self
 
     def probabilities(self, name: str, features: "Features") -> Scores:
         return self.heads[name].probabilities(features, LABELS[name])
+
+    def replacing(self, heads: dict[str, Head]) -> "Heads":
+        """What belongs to a replaced head goes with it, so that a user's labels have the last word."""
+        return Heads(
+            features=self.features,
+            heads=self.heads | heads,
+            technical=None if "quality" in heads else self.technical,
+            most_spam_in_high=1 if heads.keys() & {"quality", "spam"} else self.most_spam_in_high,
+        )
 
     def dump(self) -> bytes:
         return self.model_dump_json().encode() + b"\n"

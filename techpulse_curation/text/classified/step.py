@@ -21,7 +21,7 @@ class TopicAndQuality(Measure[ClassifiedSettings]):
     They are one step because the built-in model gets both from the same features.
     """
 
-    revision = 2
+    revision = 3
     schema = CLASSIFIED
     uses_gpu = True
     signals = terms(

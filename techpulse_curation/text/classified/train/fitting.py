@@ -21,14 +21,15 @@ class Prior:
     form: float
     """For each standard deviation of a statistic."""
     token: float = 0
-    """Only for a head with two labels."""
+    """A head with more than two labels reads no tokens."""
 
 
 PRIORS = {
     "domain": Prior(2.0, 0),
-    "technology": Prior(1.5, 0.06, 3.5),
-    "quality": Prior(1.1, 0.16),
+    "technology": Prior(1.25, 0.06, 3.5),
+    "quality": Prior(0.9, 0.18, 1.5),
     "spam": Prior(1.0, 0.3, 2.0),
+    "technical": Prior(1.5, 0.03, 3.5),
 }
 
 
@@ -40,7 +41,7 @@ def fit_head(name: str, features: Features, labels: NDArray[np.str_], weights: S
     centre, scale = dense.mean(axis=0), np.full(dense.shape[1], prior.embedding)
     scale[FORM] = prior.form / dense[:, FORM].std(axis=0).clip(min=0.01)
     rows = (dense - centre) * scale
-    if prior.token:
+    if prior.token and len(set(labels)) == 2:
         rows = hstack([csr_array(rows), features.tokens * prior.token], format="csr")
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # It takes many labels for numbers.
         model = LogisticRegression(max_iter=500).fit(rows, labels, sample_weight=weights)

@@ -50,7 +50,7 @@ class Trainer:
             sides = np.where(np.isin(domains, TECHNOLOGY), "yes", "no")
             heads["technology"] = self._fit("technology", sides, (domains != "") & chosen)
         if heads.keys() != LABELS.keys():
-            heads = load_heads().heads | heads
+            return load_heads().replacing(heads)
         return Heads(features=features_revision(), heads=heads)
 
     def held_out(self, folds: int = FOLDS) -> Predictions:
