@@ -31,14 +31,21 @@ from training.heads import (
 from training.topics import TOPICS
 from training.unlabelled import POSTS_STEP
 
+SPLITS = 3
+"""One split into folds would leave the F1 of the smallest set to chance."""
+
 
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     rows = labelled_rows(data)
     trainer = ShippedTrainer(rows)
-    held_out = trainer.held_out(folds=10)
-    report_topics(rows, held_out)
-    report_quality(rows, held_out)
+    splits = []
+    for split in range(SPLITS):
+        trainer.split = split
+        splits.append(trainer.held_out(folds=10))
+    held_out = Predictions.join(splits)
+    report_topics(rows * SPLITS, held_out)
+    report_quality(rows * SPLITS, held_out)
 
     graded = [
         replace(each, labels={"quality": each.labels["quality"]})
@@ -63,7 +70,7 @@ def report_topics(rows: Rows, held_out: Predictions) -> None:
     scores = held_out.topic_score(TECHNOLOGY)
     for low in (0.0, 0.2, 0.4, 0.6, 0.8):
         band = scored & (scores >= low) & (scores <= low + 0.2)
-        print(f"topic_score {low:.1f} to {low + 0.2:.1f}: {technology[band].mean():.0%} of {band.sum()} are technology")
+        print(f"topic_score {low:.1f} to {low + 0.2:.1f}: {technology[band].mean():.0%} are technology")
 
 
 def report_quality(rows: Rows, held_out: Predictions) -> None:
@@ -99,9 +106,8 @@ def report_shipped(data: Path, fitted: set[str]) -> None:
         predictions, seconds = with_cpu_seconds(classifier.predict, documents)
         rate = len(texts) / seconds
         kept = on_topic(predictions) & (predictions.quality != "Low")
-        print(
-            f"{name}: {kept.mean():.0%} of {len(texts):,} kept; {grades(predictions.quality)}; {rate:,.0f} documents per CPU second"
-        )
+        outcome = f"{kept.mean():.0%} of {len(texts):,} kept; {grades(predictions.quality)}"
+        print(f"{name}: {outcome}; {rate:,.0f} documents per CPU second")
 
 
 def salad(text: str) -> str:

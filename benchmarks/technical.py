@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree
-from zlib import crc32
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.store import Storage
 from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.support import assets_until
-from training.heads import CODE, SPAM_FORMAT, Rows, ShippedTrainer, labelled_rows, thread_topics
+from training.heads import CODE, SPAM_FORMAT, Rows, ShippedTrainer, fold_of, labelled_rows, thread_topics
 from training.toxicity import BBC_STEP
 from training.unlabelled import POSTS_STEP
 
@@ -74,14 +73,14 @@ def report_fitted(data: Path) -> None:
         "spam": [row for row in read_rows(data, "labelled/web-topics") if row["format"] == SPAM_FORMAT],
     }
     examples = labelled_rows(data)
-    trainer, folds = ShippedTrainer(examples), np.array([fold_of(row) for row in examples])
+    trainer, folds = ShippedTrainer(examples), np.array([fold_of_page(row) for row in examples])
     found: dict[str, Rows] = {name: [] for name in sets}
     with TemporaryDirectory() as folder:
         heads = Path(folder) / "heads.json"
         for fold in range(FOLDS):
             heads.write_bytes(trainer.fit(folds != fold).dump())
             for name, rows in sets.items():
-                found[name] += verdicts([row for row in rows if fold_of(row) == fold], heads=heads)
+                found[name] += verdicts([row for row in rows if fold_of_page(row) == fold], heads=heads)
     report_kept("programming threads", found["programming threads"], ANSWER_WORDS)
     report_kept("documentation", found["documentation"], PAGE_WORDS)
     grades = Counter(each["quality"] for each in found["spam"] if "quality" in each)
@@ -115,8 +114,8 @@ def verdicts(rows: Rows, preset: str = "techpulse", heads: Path | None = None) -
     return list(found.values())
 
 
-def fold_of(row: dict[str, Any]) -> int:
-    return crc32((host_of(row["url"]) or row.get("text") or row["gold"]).encode()) % FOLDS
+def fold_of_page(row: dict[str, Any]) -> int:
+    return fold_of(host_of(row["url"]) or row.get("text") or row["gold"], FOLDS)
 
 
 def dump_posts(file: Path) -> Iterator[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,9 @@ Rows = list[dict[str, Any]]
 class ShippedTrainer(Trainer):
     """Adds what only the shipped heads have."""
 
+    split = 0
+    """Which of the many ways to split the examples into folds `held_out` takes."""
+
     def __init__(self, rows: Rows) -> None:
         super().__init__(read_examples((Row("", row["text"], row["url"], row) for row in rows), {})[0])
         self._technical = np.array([_is_technical(row) for row in rows])
@@ -65,6 +69,15 @@ class ShippedTrainer(Trainer):
     def fit(self, chosen: Mask | bool = True) -> Heads:
         technical = self._fit("technical", self._technical, (self._technical != "") & chosen)
         return super().fit(chosen).model_copy(update={"technical": technical, "most_spam_in_high": MOST_SPAM_IN_HIGH})
+
+    def _folds(self, folds: int) -> Iterator[Mask]:
+        numbers = np.array([fold_of(each.host or each.text, folds, self.split) for each in self.examples])
+        return (numbers == fold for fold in range(folds))
+
+
+def fold_of(group: str, folds: int, split: int = 0) -> int:
+    """By a hash, so that adding examples moves no other, and scores before and after can be compared."""
+    return int(sha256(f"{split} {group[:200]}".encode()).hexdigest(), 16) % folds
 
 
 def main() -> None:
@@ -132,7 +145,7 @@ def thread_topics() -> dict[str, str]:
 def _answers() -> Iterator[dict[str, Any]]:
     for topic, texts in {CODE: _written("answers"), **_written("other_answers")}.items():
         for text in texts:
-            yield _row("written", {"text": text}, topic=topic, spam=False, weight=2 if topic == CODE else 4)
+            yield _row("written", {"text": text}, topic=topic, spam=False, weight=2.5 if topic == CODE else 5)
 
 
 def _threads(data: Path) -> Iterator[dict[str, Any]]:

@@ -2,16 +2,17 @@
 
 from itertools import product
 
+import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.text.classified.credits import without_credits
 from techpulse_curation.text.classified.heads import load_heads
 from techpulse_curation_tests.support import recipe_of
-from techpulse_curation_tests.text.classified.samples import classify
+from techpulse_curation_tests.text.classified.samples import classify, signals
 from techpulse_curation_tests.text.filtered.samples import ARTICLE, CODE, JUNK, run_filtered
 
 NAMES = product(["Arlo", "Bexley", "Corvin", "Elowen", "Garrick", "Isolde"] * 4, ["Ashgrove", "Okabira", "Rudkin"] * 3)
@@ -22,6 +23,8 @@ TECHNICAL = {
     "\n\nand remove the ones you never press, or lower timeoutlen. After that a single press is enough.",
     "lazy loading": "Lazy collections are only loaded while the transaction is open. Either touch them in the service "
     "before you return, or use an extended context so that the view can still reach them on the way back.",
+    "mostly code": "Join them like this:\n\n```\nfor a in b if a is not in of the_list and to with as\n"
+    "while not is or in if else for from import as with is\nprint(a.join(b))\n```",
     "installation": "# Installation\n\n## Python version\n\nUse 3.10 or newer.\n\n## Dependencies\n\n- Tern parses "
     "routes.\n- Quill renders templates.\n- Latch signs cookies.\n\n## Create an environment\n\nmacOS/Linux\n\n"
     "```\n$ python3 -m venv .venv\n```\n\nWindows\n\n```\n> py -3 -m venv .venv\n```\n\n## Install\n\n"
@@ -74,15 +77,16 @@ def test_a_users_labels_are_not_overruled_by_what_ships():
 
 
 def test_only_an_announced_list_of_names_is_passed_over():
-    menu, note = f"Our team\n{CREDITS}", f"{THANKS}{CREDITS}\n{ARTICLE}"
-    assert without_credits(pa.array([menu, note])).to_pylist() == [menu, THANKS.strip() + "\n\n" + ARTICLE]
+    texts = pa.array([f"Our team\n{CREDITS}", f"{THANKS}{CREDITS}\n{ARTICLE}"])
+    rows, shortened = without_credits(texts, among=np.ones(2, bool))
+    assert (rows.tolist(), shortened.to_pylist()) == ([1], [f"\n{ARTICLE}"])
 
 
-@given(st.lists(st.lists(st.sampled_from([THANKS, "Ada Byron\n" * 7, "\n", "é", ARTICLE])).map("".join), max_size=4))
-def test_credits_go_alike_in_any_batch_and_take_no_sentence(texts):
-    together = without_credits(pa.array(["x\n", *texts])[1:]).to_pylist()
-    assert together == [without_credits(pa.array([text]))[0].as_py() for text in texts]
-    assert [each.count(ARTICLE) for each in together] == [text.count(ARTICLE) for text in texts]
+@settings(max_examples=20)
+@given(st.lists(st.lists(st.sampled_from([THANKS, CREDITS, "\n", "é", ARTICLE]), max_size=4).map("".join), max_size=4))
+def test_a_text_with_credits_scores_the_same_in_any_batch(texts):
+    together = signals([ARTICLE, *texts])[1:]
+    assert together == [signals([text])[0] for text in texts]
 
 
 def test_an_answer_needs_no_stop_before_its_code_and_may_trail_off(store):

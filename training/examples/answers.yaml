@@ -269,3 +269,19 @@
   print "$_: @{ $family{$_} }\n" for sort keys %family;
   ```
   Always turn on strict and warnings.
+- With Hibernate or any JPA provider, a lazy association is loaded on first use, and only while its entity is managed. Once the transaction ends the object is detached. Load what the JSF page needs in the session bean, or use an entity graph.
+- Lazy loading defers the work until someone asks for the value. It's good for images far down the page and for collections that you seldom read. Eager loading costs one bigger trip to the database, but saves many small ones.
+- Container-managed transactions begin and commit around each EJB call, so you shouldn't flush or roll back by hand. If you need finer control, make the bean application-managed and inject a JTA user transaction. See this post for the details.
+- A view scoped bean lives as long as you stay on the same view, and a request scoped one is built again for each postback. Use a servlet filter for the login check, and a converter for the objects in your select menu.
+- Routes are matched from top to bottom, so the catch-all swallows your booking path. Move it to the end. For the return address, pass it as a parameter and redirect there after the user signs in.
+- Use a factory when the caller shouldn't know the concrete type, and a builder when there are many optional arguments. A decorator wraps an object to add behaviour, while an adapter or a facade only changes how you talk to it.
+- The observer is never removed, so the parent keeps the child alive and you leak memory. Hold a weak reference, or unsubscribe when the view goes away. The retain count won't tell you anything useful.
+- There are two ways to do it. Either raise an event from the user control and handle it in the page, or expose a public property. I prefer the first, as the control then needs no knowledge of its host. This answer has an example.
+- Catch only the exceptions that you can handle and let the rest bubble up. Close the resource in a finally block. If you rethrow, wrap the original so that the stack trace isn't lost.
+- Serialization follows every reference, so a cycle between the order and its customer never ends. Mark one side as transient, or map the entities to plain transfer objects before you return them from the service.
+- A materialized view stores its result, where a normal view runs the query each time. Refresh it after the nightly load. A trigger would work too, but it holds locks for the length of the transaction.
+- Forms authentication stores a ticket in a cookie, and the membership provider only checks the password. Roles are separate. If people are logged out at random, the application pool is recycling and taking the session with it.
+- Set the z-index on the positioned parent, as the child can't escape its stacking context. For the hover colour, your selector is less specific than the theme's. Inspect the element to see which rule wins.
+- That isn't possible with the public API. You could subclass the widget and override its draw method, or use reflection as a workaround, but it may break in the next version. There is an open bug report about it.
+- Spring creates the proxy only for calls from outside, so an annotated method that you call from the same class runs without a transaction. Move it to another bean. And don't create the bean with new, or nothing is wired.
+- Each worker takes a job from the queue, and the main thread waits until all have finished. A pool of a fixed size is enough. You only need to synchronize the counter, or make it atomic.

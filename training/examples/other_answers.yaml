@@ -5,6 +5,10 @@ Food & Dining:
   - I had the same problem with my bread machine. The default program is too short, so use the manual cycle and check after ten minutes. If that doesn't work, the instructions explain how to reset it. Hope this helps.
   - Is there a method to tell when a pressure cooker has reached its maximum? Mine has no indicator and the manual doesn't say. I've searched but can't find a definitive answer. Thanks in advance.
   - No, there is no standard definition, and each manufacturer uses its own scale. As a rule of thumb, start with a ratio of 1:2 by weight and a medium setting on the blender, then taste the result.
+  - The expensive mixers have a stronger motor and metal gears, and the speed is adjustable in finer steps. Cheap machines are loud and overheat. For a small kitchen I'd buy the basic model and upgrade the attachments later.
+  - A mill with steel or ceramic plates gives a more consistent size than spinning blades. Manual ones are quieter and need no electricity, but an electric grinder is faster if you make a lot of flour or spices.
+  - The machine has a boiler, a pump and a thermostat, and the better ones add a controller that holds the temperature stable. If the output is inconsistent, descale it and replace the gasket and the filter.
+  - What's the difference between a juicer and a press? I mean the device itself, how it is used and how the drink tastes. Mine only takes the maker's own cartridges, and I'd like to know if there is a way around that.
 Home & Hobbies:
   - Your thread tension is wrong, which is why the loop forms underneath. Rethread the machine, replace the needle and run a test on a scrap. If the problem persists, clean the bobbin case.
   - You need to remove the filter first, otherwise the pump won't drain. Turn off the supply, undo the two screws and check the valve for scale. This is a known issue with that model of dishwasher.

@@ -21,6 +21,7 @@ _GRADE_BOUNDS = (0.25, 0.75)
 """Halfway between the values of `GRADES`."""
 _BELOW_HIGH = (0, 0.7, 1), (0, 0.7, 0.74)
 """Scores, and what they become in a text that may be spam. They keep their order."""
+_SURELY_TECHNICAL = 0.8
 _SECOND_OPINION = 0.6
 """The technology head's share in the log odds of technology. The domain head has the rest."""
 
@@ -35,15 +36,25 @@ class BuiltinClassifier:
     def predict(self, documents: pa.Table) -> Predictions:
         from techpulse_curation.text.classified.features import describe
 
-        english = pc.equal(documents["language"].fill_null("en"), "en")
-        texts = without_credits(documents["text"]) if self.heads.technical else documents["text"]
-        return self.from_features(describe(texts), np.asarray(english))
+        texts, english = documents["text"], np.asarray(pc.equal(documents["language"].fill_null("en"), "en"))
+        features = describe(texts)
+        predictions = self.from_features(features, english)
+        if self.heads.technical is None:
+            return predictions
+        # Looking for credits is slow in a manual, which needs no second look.
+        rows, shortened = without_credits(texts, among=self._technical(features) < _SURELY_TECHNICAL)
+        if not len(rows):
+            return predictions
+        order = np.arange(len(texts))
+        order[rows] = len(texts) + np.arange(len(rows))
+        return Predictions.join([predictions, self.from_features(describe(shortened), english[rows])], order)
 
     def from_features(self, features: "Features", english: Mask | bool = True) -> Predictions:
         writing = self._writing(features)
         spam = self.heads.probabilities("spam", features)[:, 1]
-        # Sound prose in another language looks shuffled to a model of English.
-        word_order = np.where(english, features.word_order, np.nan)
+        # Code, and sound prose in another language, look shuffled to a model of English.
+        is_example = features.is_code & (self._technical(features) > 0.5)
+        word_order = np.where(english & ~is_example, features.word_order, np.nan)
         # A text is as good as its weakest side. Spam and word salad both look well written to the quality head.
         score = np.fmin(np.fmin(writing, 1 - spam), chance_of_prose(word_order))
         may_be_spam = spam > self.heads.most_spam_in_high
@@ -58,9 +69,11 @@ class BuiltinClassifier:
     def _writing(self, features: "Features") -> Scores:
         """Short lines, lists and symbols mark a poor web page, but are normal in a manual, which is at least Medium."""
         writing: Scores = self.heads.probabilities("quality", features) @ list(GRADES.values())
-        if self.heads.technical is None:
-            return writing
-        return np.maximum(writing, self.heads.technical.probabilities(features, NO_OR_YES)[:, 1] * GRADES["Medium"])
+        return np.maximum(writing, self._technical(features) * GRADES["Medium"])
+
+    def _technical(self, features: "Features") -> Scores:
+        head = self.heads.technical
+        return head.probabilities(features, NO_OR_YES)[:, 1] if head else np.zeros(len(features.dense))
 
     def _domains(self, features: "Features") -> Scores:
         """The technology head gives a second opinion on how much belongs to the two technology domains together."""

@@ -32,17 +32,23 @@ class Features:
     """The embedding, then the statistics of form, then the word order."""
     tokens: csr_array
     """TF-IDF of unit length. An embedding blurs names such as TikTok, and this keeps them."""
+    is_code: Mask
+    """It has so little prose around its code that form and word order were measured on the code too."""
 
     @property
     def word_order(self) -> Scores:
         return self.dense[:, -1]
 
     def __getitem__(self, chosen: Mask) -> Self:
-        return type(self)(self.dense[chosen], self.tokens[np.flatnonzero(chosen)])
+        return type(self)(self.dense[chosen], self.tokens[np.flatnonzero(chosen)], self.is_code[chosen])
 
     @classmethod
     def stack(cls, parts: list[Self]) -> Self:
-        return cls(np.vstack([part.dense for part in parts]), vstack([part.tokens for part in parts], format="csr"))
+        return cls(
+            np.vstack([part.dense for part in parts]),
+            vstack([part.tokens for part in parts], format="csr"),
+            np.concatenate([part.is_code for part in parts]),
+        )
 
 
 def describe(texts: Texts) -> Features:
@@ -59,10 +65,13 @@ def _describe(texts: Texts) -> Features:
     # Code tells the topic well, but would pass for very bad prose. Fences only pair up in the whole text.
     coded = [index for index, each in enumerate(samples) if form.may_have_code(each)]
     whole = pc.utf8_slice_codeunits(texts.take(pa.array(coded, pa.int64())), 0, 50 * SAMPLE_BYTES).to_pylist()
-    prose = sample(pa.array([form.without_code(text) for text in whole], pa.string()), SAMPLE_BYTES)
+    around_code = [form.without_code(text) for text in whole]
+    is_code = np.zeros(len(texts), bool)
+    is_code[coded] = [text.count("```") > 1 for text in around_code]
+    prose = sample(pa.array(around_code, pa.string()), SAMPLE_BYTES)
     prose_tokens = tokenize(prose)
     style[coded] = _form(prose, prose_tokens, prose_tokens.counts())
-    return Features(np.column_stack([embed_counts(counts), style]), _tf_idf(counts))
+    return Features(np.column_stack([embed_counts(counts), style]), _tf_idf(counts), is_code)
 
 
 def _form(samples: list[str], tokens: Tokens, counts: csr_array) -> Scores:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,15 @@ class Predictions:
     quality_score: Scores
     evidence: Mapping[str, Scores] = field(default_factory=dict)
     """Further signals that explain the grade."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Self], order: NDArray[np.intp] | slice = slice(None)) -> Self:
+        return cls(
+            domains=np.concatenate([part.domains for part in parts])[order],
+            quality=np.concatenate([part.quality for part in parts])[order],
+            quality_score=np.concatenate([part.quality_score for part in parts])[order],
+            evidence={key: np.concatenate([part.evidence[key] for part in parts])[order] for key in parts[0].evidence},
+        )
 
     @property
     def domain(self) -> NDArray[np.str_]:

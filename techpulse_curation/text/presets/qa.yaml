@@ -1,5 +1,5 @@
 # For sites of technical questions and answers, where a line of explanation and some code are a good answer.
-# Shares of so little prose say little, so their bounds are off. Other topics, abuse and Low grades still go.
+# Shares of so little prose say little, so their bounds are off. Other topics, abuse, spam and word salad still go.
 extracted:
   remove_templates: false  # Answers share stock phrases, error messages and imports, and have no menus.
 filtered:
@@ -31,3 +31,8 @@ filtered:
   max_duplicate_8grams: 0.6
   max_duplicate_9grams: 0.6
   max_duplicate_10grams: 0.6
+classified:
+  min_quality: Low  # A brief answer looks like a poor page, so only the other two parts of the grade count.
+  rules:
+    spam_score: {at_most: 0.75}
+    word_order: {at_least: -0.3}

@@ -2,29 +2,18 @@ import json
 import subprocess
 import sys
 
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from techpulse_curation.core import Batch
 from techpulse_curation.errors import UserError
 from techpulse_curation.pipelines.settings import read_settings
-from techpulse_curation.text.classified.builtin import BuiltinClassifier
 from techpulse_curation.text.classified.form import without_code
-from techpulse_curation.text.classified.heads import SHIPPED_HEADS, load_heads
+from techpulse_curation.text.classified.heads import SHIPPED_HEADS
 from techpulse_curation.text.classified.labels import DOMAINS
-from techpulse_curation.text.classified.predictions import judge
 from techpulse_curation.text.classified.settings import ClassifiedSettings
 from techpulse_curation_tests.support import job, recipe_of, section
-from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, SPAM, TECHNOLOGY, classify, salad
-
-CLASSIFIER = BuiltinClassifier(load_heads())
-
-
-def signals(texts):
-    verdicts = judge(CLASSIFIER, ["Science"], Batch(pa.table({"text": texts, "language": ["en"] * len(texts)})))
-    return pa.table(verdicts.signals).to_pylist()
+from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, SPAM, TECHNOLOGY, classify, salad, signals
 
 
 def test_short_technology_articles_stay(store):

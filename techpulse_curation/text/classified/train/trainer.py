@@ -57,13 +57,7 @@ class Trainer:
         """Each example, as judged by heads that were not fitted on it or on its host."""
         masks = list(self._folds(folds))
         parts = [BuiltinClassifier(self.fit(~fold)).from_features(self._whole[fold]) for fold in masks]
-        order = np.argsort(np.concatenate([np.flatnonzero(fold) for fold in masks]))
-        return Predictions(
-            domains=np.concatenate([part.domains for part in parts])[order],
-            quality=np.concatenate([part.quality for part in parts])[order],
-            quality_score=np.concatenate([part.quality_score for part in parts])[order],
-            evidence={key: np.concatenate([part.evidence[key] for part in parts])[order] for key in parts[0].evidence},
-        )
+        return Predictions.join(parts, np.argsort(np.concatenate([np.flatnonzero(fold) for fold in masks])))
 
     def _folds(self, folds: int) -> Iterator[Mask]:
         groups = [example.host or example.text[:200] for example in self.examples]
