@@ -9,7 +9,7 @@ from techpulse_curation.text.preformatted import is_fenced_prose, is_prose
 # In RE2, which is far quicker than the Python below. Texts that it does not match are taken to be all prose.
 MAY_HOLD_MORE = (
     r"(?m)```|~~~|<table|<pre|\][(\[:]|\$\$|\$[^\s$](?:[^$\n]*[^\s$])?\$(?:\D|$)"
-    r"|^(    |\t|\+\+\+)|^[ \t]*(\||[-=*_]{3}|:?-+:? *\|)"
+    r"|^(    |\t|\+\+\+)|^[ \t]*(\||[-=*_]{3}|:?-+:? *\||</?[a-z])"
 )
 
 _FRONT_MATTER = re.compile(r"\A(\+\+\+|---)\r?\n[\w-]+ *[:=].*?\n\1\r?$", re.DOTALL | re.MULTILINE)
@@ -26,6 +26,7 @@ _LEAST_EXAMPLES = 5
 _LINK_DEFINITION_OR_RULE = re.compile(
     r"\n[ \t]*+(?:\[[^\]\n]++\]:[ \t]*+\S++(?: +[\"'(].*)?|[-=*_]{3,}+)[ \t\r]*+$", re.M
 )
+_LINE_OF_TAGS = re.compile(r"\n(?:</?[a-z][^<>\n]*+>[ \t\r]*+)++$", re.M)
 _INDENTATION = re.compile(r"\n[ \t]++")
 _LINK = re.compile(r"\[([^][]{0,300}+)\](?:\((?:[^()\s]|\([^()\s]*+\)){0,2000}+(?: \"[^\"\n]*+\")?\)|\[[^][\n]*+\])")
 _HTML_BLOCK = re.compile(r"<(table|pre)\b[^<>]*+>?((?:[^<]++|<(?!/?\1\b))*+)</\1>")
@@ -44,6 +45,7 @@ def prose_of(text: str) -> str:
     text = _INDENTATION.sub("\n", _LINK_DEFINITION_OR_RULE.sub("\n", without_formulas(text)))
     text = _LINK.sub(r"\1", text)
     text = _HTML_BLOCK.sub(lambda block: block[2] if block[1] == "pre" and is_prose(block[2]) else "", text)
+    text = _LINE_OF_TAGS.sub("\n", text)
     return (_each_line_once(text) if _is_manual(parts) else text).removeprefix("\n")
 
 

@@ -125,6 +125,7 @@ def test_sentences(text, share):
         ("a\n| x | y |\n| 1 | 2 |\nb", "a b"),
         ("x | y\n--- | ---\n1 | 2", ""),
         ("a<table><tr><td>1</td></tr></table> b", "a b"),
+        ("<details>\n  <div class='x'><br>\n\na <b>c</b>\n</div>", "a <b>c</b>"),
         ("# Home | About", "Home | About"),
         ('+++\ntitle = "x"\n+++\na', "a"),
         ("---\ntitle: x\n---\na", "a"),
