@@ -9,7 +9,13 @@ from techpulse_curation.store import Storage
 from techpulse_curation_tests.support import job, run_stage, seed
 
 HOSTS, PAGES = 5_000_000, 20_000
-FORMS = {"a host on each line": "{}\n", "hosts file": "0.0.0.0 {}\n", "ad blocker": "||{}^\n"}
+FORMS = {
+    "a host on each line": "{}\n",
+    "hosts file": "0.0.0.0 {}\n",
+    "ad blocker": "||{}^\n",
+    "dnsmasq": "address=/{}/0.0.0.0\n",
+    "table": "17,{},spam\n",
+}
 
 
 def main() -> None:

@@ -24,7 +24,17 @@ _EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日�
 _SCRIPT_ZONE = re.compile(r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?")
 _ZONES = {
     name: hours * 3600
-    for name, hours in {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}.items()
+    for name, hours in {
+        "UT": 0,
+        "EDT": -4,
+        "EST": -5,
+        "CDT": -5,
+        "CST": -6,
+        "MDT": -6,
+        "MST": -7,
+        "PDT": -7,
+        "PST": -8,
+    }.items()
 }
 
 

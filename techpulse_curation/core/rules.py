@@ -134,7 +134,9 @@ class Rules(Step[RulesSettings]):
             raise UserError(f"{job.stage.key_prefix}rules names {twins[0][0]}; did you mean {twins[0][1]}?")
         known |= {each.name for each in job.stage.schema if each.name not in _CONTENT and not each.type.num_fields}
         first = self.store.current(job.pipeline.assets[0], job.crawl)
-        known |= {SOURCE.name} if first and first.by_source else set()
+        if first and first.by_source:
+            known.add(SOURCE.name)
+            self._check_sources([*first.origin.recipe["sources"], *first.by_source])
         known |= {name for stage in job.pipeline for step in stage.steps for name in step.carries}
         carried = self._carried_names(first) if first and "carried" in job.stage.schema.names else iter(())
         while unknown := sorted(self.settings.rules.keys() - known):
@@ -154,6 +156,12 @@ class Rules(Step[RulesSettings]):
         signals |= {each.name for each in stored.meanings if each.kind == "signal"}
         columns = sorted((before.keys() & self.settings.rules.keys()) - signals)
         return [name for name in columns if before[name].reads != self.settings.rules[name].reads]
+
+    def _check_sources(self, names: list[str]) -> None:
+        wanted = rule.one_of if (rule := self.settings.rules.get(SOURCE.name)) else None
+        if unknown := [each for each in wanted or () if each and each.lower() not in map(str.lower, names)]:
+            hint = suggestion(unknown[0], dict.fromkeys(names))
+            raise UserError(f"{self.job.stage.key_prefix}rules names the source {unknown[0]}; {hint}")
 
     def _carried_names(self, first: Manifest) -> Iterator[set[str]]:
         for table in self.store.documents(first, ["carried"]):

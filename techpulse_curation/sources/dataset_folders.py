@@ -10,7 +10,6 @@ from techpulse_curation.errors import MissingInput, UserError
 from techpulse_curation.sources import dataset_layout as layout
 from techpulse_curation.sources.dataset_layout import CARD, DATA_SUFFIXES, PAGE_SUFFIXES, TABLE_SUFFIXES, Files
 from techpulse_curation.sources.files import File, Source
-from techpulse_curation.sources.notices import warn_once
 
 Find = Callable[[str], File | None]
 """Gives a file by its name below the input, even a hidden one."""
@@ -23,7 +22,6 @@ _CARD_KEYS = frozenset(
     source_datasets task_categories task_ids""".split()  # noqa: SIM905
 )
 _COMMON_KEYS = frozenset(("language", "license", "tags"))
-_DOCUMENT_SUFFIXES = DATA_SUFFIXES.union(PAGE_SUFFIXES)
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _POINTER_BYTES = range(120, 160)
@@ -73,6 +71,8 @@ def _saved_metadata(files: Files) -> set[str]:
     if _STATE not in files:
         return files.keys() & {_INFO, _DICT} if arrows else set()
     state = files[_STATE].file
+    if not arrows and '"_data_files"' not in layout.read_text(state):
+        return set()
     try:
         named = {str(each["filename"]) for each in orjson.loads(layout.read_text(state))["_data_files"]}
     except (ValueError, LookupError, TypeError) as error:
@@ -96,10 +96,7 @@ def _cloned(files: Files, folder: str, find: Find) -> list[Source] | None:
     configs = layout.declared_configs(metadata, card.location).values()
     rows = layout.as_rows(split for config in configs for split in config.splits(files).values())
     rows = rows or layout.as_rows([data])
-    others = layout.of_kind(_DOCUMENT_SUFFIXES, files).keys() - {each.name.removeprefix(folder) for each in rows}
-    if left_out := sorted(path for path in others if not layout.is_metadata(path)):
-        more = f" and {len(left_out) - 1:,} more" if left_out[1:] else ""
-        warn_once(f"the dataset of {card.location} leaves out {left_out[0]}{more}; to read a file anyway, name it")
+    layout.warn_of_left_out(f"the dataset of {card.location}", files.values(), rows)
     return rows
 
 
@@ -108,9 +105,10 @@ def _is_bare_clone(files: Files, data: Files, metadata: dict[str, Any], attribut
     pages = (path for path in layout.of_kind(PAGE_SUFFIXES, files) if not layout.is_metadata(path))
     if any(pages) or not layout.of_kind(TABLE_SUFFIXES, data):
         return False
-    return bool(
-        (_COMMON_KEYS & metadata.keys() and "title" not in metadata)
-        or _OLD_INFO in files
-        or any(map(layout.SHARD.fullmatch, data))
-        or (attributes and "filter=lfs" in layout.read_text(attributes))
-    )
+    if _OLD_INFO in files or any(map(layout.SHARD.fullmatch, data)):
+        return True
+    # Any repository may bear the other marks, so they count only where a clone's rules would lose nothing.
+    if any(not (path in data or layout.is_aside(path)) for path in files):
+        return False
+    is_card = _COMMON_KEYS & metadata.keys() and "title" not in metadata
+    return bool(is_card or (attributes and "filter=lfs" in layout.read_text(attributes)))

@@ -13,6 +13,7 @@ import yaml
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import TEXT_SUFFIXES, File, Source
+from techpulse_curation.sources.notices import warn_once
 
 CARD = "README.md"
 DEFAULT_CONFIG = "default"
@@ -37,6 +38,7 @@ _METADATA = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|svg|webp)\Z", re.IGNORECASE)
 # What `map` and `filter` leave beside the data.
 CACHE = re.compile(r"(.*/)?cache-[0-9a-f]+(_\d+_of_\d+)?\.arrow")
 # Where there are other files, this one labels them.
@@ -140,6 +142,18 @@ def is_metadata(path: str) -> bool:
     *folders, name = path.split("/")
     is_hidden = name.startswith(".") or any(folder.startswith((".", "__")) for folder in folders)
     return is_hidden or bool(_METADATA.fullmatch(name) or CACHE.fullmatch(name))
+
+
+def is_aside(path: str) -> bool:
+    """Metadata, or a picture such as a card shows, whose loss nobody need be told of."""
+    return is_metadata(path) or bool(_PICTURE.search(path))
+
+
+def warn_of_left_out(dataset: str, files: Iterable[Source], read: Iterable[Source]) -> None:
+    names = {each.name for each in files} - {each.name for each in read}
+    if left_out := sorted(name for name in names if not is_aside(name)):
+        more = f" and {len(left_out) - 1:,} more" if left_out[1:] else ""
+        warn_once(f"{dataset} leaves out {left_out[0]}{more}; to read a file anyway, name it")
 
 
 def data_files(files: Files) -> Files:

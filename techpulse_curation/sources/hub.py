@@ -175,6 +175,8 @@ class Selection:
             )
         if not (splits := self._chosen(configs or {DEFAULT_CONFIG: DatasetConfig()}).splits(files)):
             raise MissingInput(f"{self.repository} holds no data files in a format that can be read")
+        if not configs:  # Then our rules chose the files, and not the dataset's maker.
+            layout.warn_of_left_out(str(self.repository), files.values(), layout.as_rows(splits.values()))
         return splits
 
     def _chosen(self, configs: dict[str, DatasetConfig]) -> DatasetConfig:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.licences import sole_short_name
+from techpulse_curation.licences import short_names
 from techpulse_curation.times import utc_time
 
 Mask = NDArray[np.bool_]
@@ -83,8 +83,8 @@ class Rule:
         }
         return " and ".join(f"{words} {bound}" for words, bound in bounds.items() if bound is not None)
 
-    def _spellings(self, value: Any) -> set[str | None]:
-        return {label_of(value).lower(), sole_short_name(label_of(value)) if self.short_names else None}
+    def _spellings(self, value: Any) -> set[str]:
+        return {label_of(value).lower(), *(short_names(label_of(value)) if self.short_names else ())}
 
     def _beside(self, value: Any, bound: float | str) -> Any:
         """The value as it is compared with this bound."""

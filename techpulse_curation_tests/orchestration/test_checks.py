@@ -19,6 +19,7 @@ from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell, article
 from techpulse_curation_tests.support import ASSETS, BLENDED, SYNTHETIC, job
+from techpulse_curation_tests.text.raw.samples import read_inputs, zipped
 from techpulse_curation_tests.text.synthetic.model import Model
 
 ALL_CHECKS = {
@@ -75,7 +76,14 @@ def add_an_earlier_crawl(subject):
     return subject
 
 
+def read_a_table_without_text(subject):
+    archive = subject.job.store.files.root.parent / "a.zip"
+    archive.write_bytes(zipped(("README.txt", "Notes."), ("a.csv", "id,story\n1,Once.\n")))
+    return subject._replace(manifest=read_inputs(subject.job.store, archive).manifest)
+
+
 FAULTS = {
+    "tables_have_text": read_a_table_without_text,
     "all_accounted_for": miscount,
     "drop_ratio_in_bounds": drop_everything,
     "no_drift": drop_everything,

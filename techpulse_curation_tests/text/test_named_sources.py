@@ -142,6 +142,8 @@ def test_a_sample_takes_some_of_each_source(shell):
 def test_a_source_without_files_and_a_file_of_two_sources_are_errors(shell):
     with pytest.raises(UserError, match=r"no file belongs to raw\.sources\.feeds"):
         run(shell, "a", FILES, "raw", raw__sources=SOURCES | {"feeds": "*.xml"})
+    with pytest.raises(UserError, match="by the pattern nwes"):
+        run(shell, "a", FILES, "raw", raw__sources=SOURCES | {"news": ["news", "nwes"]})
     with pytest.raises(UserError, match="belongs to both"):
         run(shell, "a", FILES, "raw", raw__sources=SOURCES | {"all": "*.jsonl"})
     assert run(shell, "a", FILES, "raw", raw__sources=SOURCES | {"feeds": {"optional": True}}).documents
@@ -163,3 +165,13 @@ def test_a_mistake_in_a_source_is_named(sources, message):
     with pytest.raises(UserError, match=message) as error:
         recipe_of({"raw.sources": sources})
     assert "secret" not in str(error.value)
+
+
+def test_a_rule_on_an_unknown_source_is_an_error(copy):
+    with pytest.raises(UserError, match="did you mean docs"):
+        run(copy, "a", until="filtered", filtered__rules={"source": {"one_of": ["dosc"]}})
+
+
+def test_a_sources_only_file_may_be_broken(shell):
+    manifest = run(shell, "a", FILES | {"x.pdf": [0]}, "raw", raw__sources=SOURCES | {"papers": "*.pdf"}).manifest
+    assert manifest.by_source["papers"].reasons == {"unreadable": 1}

@@ -23,7 +23,11 @@ _USUAL = [
     *((f"\n{start}", "\n") for start in ("0.0.0.0 ", "0.0.0.0\t", "127.0.0.1 ", "127.0.0.1\t", "||", "*.")),
     ("^\n", "\n"),
 ]
-_PLAIN = r"^[a-z0-9_-]+(\.[a-z0-9_-]+)*\.[a-z][a-z0-9-]*$"
+# And around most others. These patterns are RE2's, and take a whole block at once too.
+_BEFORE = r"^(?:[\d.:]+[ \t]+|\d+[,;]|(?:address|local|server)=/|https?://|\.)"
+_AFTER = r"(?:\.|/(?:0\.0\.0\.0|127\.0\.0\.1|::)?|[,;][a-z_-]*)$"
+_HOST = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*\.[a-z][a-z0-9-]*"
+_PLAIN = rf"^{_HOST}(?: {_HOST})*$"
 _SINK = re.compile(r"(?:[\d.]+\.\d+|[\da-f]*:[\da-f:]*(?:%\w+)?)\s+(?=\S)")
 _WRAPPED = re.compile(r"(?:address|local|server)=/([^/]+)/.*|(.+)\^\$(?:important|all|document)")
 _HIDES_ELEMENTS = re.compile(r"#[@?$%]{0,2}#")
@@ -42,8 +46,7 @@ def read_host_list(location: str) -> Iterator[pa.Array]:
     """
     before, has_hosts = 0, False
     for block in _blocks(location):
-        lines = _bare_lines(block)
-        is_plain = pc.match_substring_regex(lines, _PLAIN)
+        lines, is_plain = _unwrapped(_bare_lines(block))
         first_plain, others = pc.index(is_plain, True).as_py(), []
         rows = np.flatnonzero(pc.and_not(pc.not_equal(lines, ""), is_plain))
         for row, line in zip(rows.tolist(), lines.take(rows).to_pylist(), strict=True):
@@ -56,7 +59,9 @@ def read_host_list(location: str) -> Iterator[pa.Array]:
                         f"line {before + row + 1} of {location} does not name a whole host, such as example.com; "
                         "a comment begins with #"
                     ) from None
-        if hosts := pa.concat_arrays([lines.filter(is_plain), pa.array(others, pa.string())]):
+        if hosts := pa.concat_arrays(
+            [pc.split_pattern(lines.filter(is_plain), " ").flatten(), pa.array(others, pa.string())]
+        ):
             has_hosts = True
             yield hosts
         before += len(lines)
@@ -69,6 +74,15 @@ def _bare_lines(block: str) -> pa.Array:
     for around, replacement in _USUAL:
         block = block.replace(around, replacement)
     return pc.utf8_trim_whitespace(pc.split_pattern(pa.array([block[1:-1]]), "\n").flatten())
+
+
+def _unwrapped(lines: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The lines, as nothing but hosts where that is easy, and which of them are so."""
+    is_plain = pc.match_substring_regex(lines, _PLAIN)
+    rest = pc.if_else(is_plain, "", lines)
+    rest = pc.replace_substring_regex(pc.replace_substring_regex(rest, _BEFORE, "", max_replacements=1), _AFTER, "")
+    became_plain = pc.and_not(pc.match_substring_regex(rest, _PLAIN), pc.starts_with(rest, "localhost"))
+    return pc.if_else(became_plain, rest, lines), pc.or_(is_plain, became_plain)
 
 
 def _hosts_on(line: str) -> list[str]:

@@ -28,8 +28,8 @@ _NO_PAGE = Page(text=None)  # type: ignore[arg-type]
 class MainText(Step[PageSettings]):
     """Finds each page's main text, and what the page says about itself."""
 
-    revision = 4  # It covers the shipped weights too.
-    libraries = ("selectolax", "turbohtml")
+    revision = 5  # It covers the shipped weights too.
+    libraries = ("python-dateutil", "selectolax", "turbohtml")
     schema = TEXT
     screens_takedowns = True
     also_reads = ("languages",)

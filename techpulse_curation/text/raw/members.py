@@ -7,7 +7,7 @@ from typing import BinaryIO, cast
 
 from techpulse_curation.sources.clutter import is_clutter
 from techpulse_curation.sources.compression import BLOCK_BYTES, ByteBlock
-from techpulse_curation.text.raw.records import UNSUPPORTED, Dropped
+from techpulse_curation.text.raw.records import MEMBER, UNSUPPORTED, Dropped
 
 _SHOWN_CHARACTERS = 200
 # Enough to look at a signature, and to search a damaged gzip member for the start of the next.
@@ -16,7 +16,7 @@ _REWIND_BYTES = 4 * BLOCK_BYTES
 
 def member_position(number: int, name: str) -> str:
     """The number makes it unique, since names may repeat."""
-    return f"member {number} ({name[-_SHOWN_CHARACTERS:]})"
+    return f"{MEMBER} {number} ({name[-_SHOWN_CHARACTERS:]})"
 
 
 def member_name(stored: str) -> str:

@@ -22,7 +22,9 @@ OTHER = "other"
 # In `blended.source_shares`, a name with a dot is a host.
 _NAME = re.compile(r"(?!synthetic\Z)\w[\w-]{0,63}", re.IGNORECASE | re.ASCII)
 _OneLine = Annotated[
-    str, Field(min_length=1, max_length=1000), BeforeValidator(lambda typed: " ".join(str(typed).split()))
+    str,
+    Field(min_length=1, max_length=1000),
+    BeforeValidator(lambda typed: " ".join(typed.split()) if isinstance(typed, str) else typed),
 ]
 
 
@@ -88,30 +90,34 @@ def by_source(files: Sequence[Source], sources: dict[str, NamedSource]) -> dict[
     """In the order of the names. A crawl that names no source has the one group None."""
     if not sources:
         return {None: list(files)}
-    patterns = [(name, _parts(each)) for name, source in sources.items() for each in source.files or [name]]
+    patterns = {(name, each): _parts(each) for name, source in sources.items() for each in source.files or [name]}
+    unused = {key for key in patterns if not sources[key[0]].optional}
     groups: dict[str, list[Source]] = {}
     for file in files:
-        groups.setdefault(_source_of(file, patterns), []).append(file)
-    if unused := [name for name, source in sources.items() if name not in groups and not source.optional]:
-        example = groups.get(OTHER, files)[0].file.location
-        raise UserError(
-            f"no file belongs to raw.sources.{unused[0]}; set its files to a part of a path such as {example}, "
-            "or its optional to true"
-        )
+        nearest = _nearest(file, patterns)
+        unused -= nearest
+        names = sorted({name for name, _ in nearest} or [OTHER])
+        if len(names) > 1:
+            raise UserError(f"{file.file.location} belongs to both raw.sources.{names[0]} and {names[1]}")
+        groups.setdefault(names[0], []).append(file)
+    for name, pattern in sorted(unused):
+        if name not in groups or not any(_end_of_match(patterns[name, pattern], _path(each)) for each in files):
+            raise UserError(
+                f"no file belongs to raw.sources.{name} by the pattern {pattern}; give a part of a path such as "
+                f"{groups.get(OTHER, files)[0].file.location}, or set its optional to true"
+            )
     return {name: groups[name] for name in sorted(groups)}
 
 
-def _source_of(file: Source, patterns: Sequence[tuple[str, list[str]]]) -> str:
+def _nearest(file: Source, patterns: dict[tuple[str, str], list[str]]) -> set[tuple[str, str]]:
     """The match nearest to the file wins, so that the folders in which a crawl happens to sit do not."""
-    path = _parts(file.file.location)
-    matches = [((end, len(pattern)), name) for name, pattern in patterns if (end := _end_of_match(pattern, path))]
-    best = max((closeness for closeness, _ in matches), default=None)
-    names = sorted({name for closeness, name in matches if closeness == best})
-    if len(names) > 1:
-        raise UserError(
-            f"{file.file.location} belongs to both raw.sources.{names[0]} and {names[1]}; change their files"
-        )
-    return names[0] if names else OTHER
+    path = _path(file)
+    matches = {key: (end, len(parts)) for key, parts in patterns.items() if (end := _end_of_match(parts, path))}
+    return {key for key, closeness in matches.items() if closeness == max(matches.values())}
+
+
+def _path(file: Source) -> list[str]:
+    return _parts(file.file.location)
 
 
 def _end_of_match(pattern: list[str], path: list[str]) -> int:

@@ -16,7 +16,8 @@ TOO_LARGE = "too_large"
 EMPTY = "empty"
 UNSUPPORTED = "unsupported_file"
 
-WHOLE_FILE = "whole file"
+WHOLE_FILE, MEMBER = "whole file", "member"
+NO_TEXT_COLUMN = "has no text or html column; set raw.text_column or raw.html_column"
 MAX_SHARD_ROWS = 20_000
 
 _STARTS_VISIBLY = re.compile(rb"\s*+[!-~]")  # Spares decoding a payload to see that it is not blank.

@@ -12,7 +12,7 @@ from techpulse_curation.sources.files import TEXT_SUFFIXES, Source
 from techpulse_curation.sources.step import ReadFiles
 from techpulse_curation.store import Shard, StoredFile
 from techpulse_curation.store.schema import SOURCE
-from techpulse_curation.text.raw.health import check_readable
+from techpulse_curation.text.raw.health import TABLES_HAVE_TEXT, check_readable
 from techpulse_curation.text.raw.named import SourcesSettings, by_source
 from techpulse_curation.text.schema import RAW
 
@@ -31,6 +31,7 @@ class ReadSources(ReadFiles[SourcesSettings]):
         "w3lib",
     )
     schema = RAW
+    checks = (TABLES_HAVE_TEXT,)
     reasons = terms(
         unreadable=Reason(
             "It is broken or cut off, has invalid bytes, or has no text column.", "encoding", "text_column"
@@ -82,10 +83,11 @@ class ReadSources(ReadFiles[SourcesSettings]):
         return planned
 
     def finish(self, work: Work, shards: Sequence[Shard]) -> Sequence[StoredFile]:
-        for name, files in () if work.origin.is_revised else self._groups.items():
-            own = [shard for shard in shards if name is None or name in shard.by_source]
-            locations = {each.name: each.file.location for each in files}
-            check_readable(self.store, own, locations, self.settings.reading(name).max_unreadable)
+        if not work.origin.is_revised:
+            limits = {name: self.settings.reading(name).max_unreadable for name in self._groups}
+            for limit in sorted(set(limits.values())):
+                own = [shard for shard in shards if limits[next(iter(shard.by_source), None)] == limit]
+                check_readable(self.store, own, {each.name: each for each in self.listed}, limit)
         return ()
 
     @cached_property

@@ -21,6 +21,7 @@ LISTS = {
     "wildcards": "*.spam.example\n.ads.b.example\naddress=/bücher.example/0.0.0.0",
     "addresses": "https://Spam.example/\nhttp://ads.b.example:8080\nbücher.example#old one",
     "title": "Blocked hosts, 2026\n\nrank;host;why\n1;spam.example;spam\n2;ads.b.example;ads\n;;\n3;bücher.example;",
+    "packed": "0.0.0.0 spam.example ads.b.example\n:: xn--bcher-kva.example.",
     "one line": 'spam.example, "ads.b.example",bücher.example',
 }
 

@@ -294,3 +294,9 @@ def test_a_zstd_dictionary_is_used(tmp_path, pack):
     assert all(content.startswith(b"\x28\xb5\x2f\xfd", int(position.split()[1])) for position, _ in found)
     with pytest.raises(UserError, match="dictionary is damaged"):
         scan(tmp_path, "a.warc.zst", content[:16] + b"\xff" * 40 + content[56:])
+
+
+def test_a_stray_archive_does_not_fail_its_folder(store, tmp_path):
+    write(tmp_path / "in/a.jsonl", jsonl(["one", "two", "three"]))
+    write(tmp_path / "in/site.zip", zipped(("config.jsonl", jsonl([{"key": 1}, {"key": 2}]))))
+    assert payloads(read_inputs(store, tmp_path / "in")) == ["one", "two", "three"]

@@ -334,3 +334,20 @@ def test_what_datasets_saves_is_read_as_it_loads_it(store, tmp_path):
     loaded.map(lambda row: {"text": "stale"})
     assert list((tmp_path / "in").glob("*/cache-*.arrow"))
     assert payloads(read_inputs(store, tmp_path / "in")) == [row["text"] for name in splits for row in loaded[name]]
+
+
+@pytest.mark.parametrize("mark", [{".gitattributes": "*.gz filter=lfs"}, {"README.md": "---\nlicense: mit\n---"}])
+def test_a_repository_of_mixed_files_is_no_clone(tmp_path, mark):
+    folder = folder_of(tmp_path / "in", {"README.md": "Notes.", "a.jsonl": "", "b.warc": "", "c.rss": ""} | mark)
+    assert names(folder) == ["README.md", "a.jsonl", "b.warc", "c.rss"]
+
+
+def test_files_that_the_hubs_layout_leaves_out_are_mentioned(hub, caplog):
+    hub.commit(rows("dev-notes.jsonl", "a.jsonl"))
+    assert names(DATASET) == ["dev-notes.jsonl"]
+    assert "leaves out a.jsonl" in caplog.text
+
+
+def test_any_other_state_file_is_no_saved_dataset(tmp_path):
+    folder = folder_of(tmp_path / "in", {"dataset_info.json": "{}", "state.json": "{}"})
+    assert names(folder) == ["dataset_info.json", "state.json"]

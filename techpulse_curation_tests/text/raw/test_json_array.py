@@ -112,3 +112,9 @@ def test_any_keys_around_the_array_are_passed(tmp_path):
     for _ in range(30):
         whole = {"a": value(3), "b": {"c": value(3), "data": ROWS, "d": value(3)}, "e": value(3)}
         assert scan(tmp_path, "a.json", json.dumps(whole, indent=chance.choice([None, 1]))) == FOUND
+
+
+@pytest.mark.parametrize("content", [jsonl(ROWS), json.dumps(ROWS)], ids=["lines", "array"])
+def test_a_named_array_that_a_file_lacks_is_an_error(tmp_path, content):
+    with pytest.raises(UserError, match="has no array 'data'"):
+        scan(tmp_path, "a.json", content, json_array="data")

@@ -343,3 +343,11 @@ def test_a_file_that_is_only_named_as_a_pdf_gets_a_ledger_row(store, tmp_path):
     }.items():
         write(tmp_path / "in" / name, content)
     assert drops(read_inputs(store, tmp_path / "in")) == [("whole file", "unreadable")] * 2
+
+
+def test_a_header_close_above_the_text_goes_if_every_page_has_it():
+    pages = (
+        [line("Journal of Systems", y=80), *lines(wrapped(paragraphs(seed, 2), 90), y=80 + 1.5 * PITCH)]
+        for seed in range(3)
+    )
+    assert text_of(*pages) == bodies(3)

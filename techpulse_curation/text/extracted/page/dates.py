@@ -2,21 +2,21 @@
 
 import re
 from contextlib import suppress
-from datetime import date
 
-_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/.]?(\d\d?+)[-/.]?(\d\d?)(?!\d)")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_NAME = re.compile(rf"\b({'|'.join(_MONTHS)})")
-_DAY = re.compile(r"(?<![\d:])\d\d?(?![\d:])")
-_YEAR = re.compile(r"\b(?:19|20)\d\d")
+from techpulse_curation.times import AmbiguousDate, iso_date
+
+# A page's date may stand among other words.
+_DAY = re.compile(
+    r"(?:19|20)\d\d[-/.]?\d\d?+[-/.]?\d\d?(?!\d)"
+    r"|\b(?:\d\d?\w{0,2}[ -][a-z]{3,9}|[a-z]{3,9}\.? \d\d?\w{0,2}),?[ -](?:19|20)\d\d",
+    re.IGNORECASE,
+)
 
 
 def parse_day(stated: str) -> str | None:
     """Reads 2026-01-31 and 31 January 2026 in their usual forms, but not 01/02/2026, which is ambiguous."""
-    stated = stated[:60].lower()
-    with suppress(ValueError):
-        if (month := _MONTH_NAME.search(stated)) and (day := _DAY.search(stated)) and (year := _YEAR.search(stated)):
-            return date(int(year[0]), _MONTHS.index(month[0]) + 1, int(day[0])).isoformat()
-        if numbers := _YEAR_FIRST.match(stated):
-            return date(*map(int, numbers.groups())).isoformat()
+    for text in (*_DAY.findall(stated[:60]), stated):
+        with suppress(AmbiguousDate):
+            if len(written := iso_date(text) or "") >= len("2026-01-31"):
+                return written[:10]
     return None

@@ -9,7 +9,7 @@ from typing import Any
 from techpulse_curation.errors import UserError
 from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.pieces import Piece
-from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record
+from techpulse_curation.text.raw.records import NO_TEXT_COLUMN, UNREADABLE, Dropped, Record
 
 _DELIMITERS = ",\t;|"
 MAX_ROWS_ABOVE = 30
@@ -18,7 +18,7 @@ MAX_ROWS_ABOVE = 30
 class NoHeader(UserError):
     """The message lists what may be a row of data, so a ledger gets only the detail."""
 
-    detail = "has no text or html column; set raw.text_column or raw.html_column"
+    detail = NO_TEXT_COLUMN
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,10 @@ class JsonArray(JsonItems):
             return None
         ahead = Cursor(_ahead(cursor), cursor.name, piece.recipe, offset=0, plain=True)
         if not (path := cls(piece, ahead)._survey()):
+            if wanted := piece.recipe.json_array:
+                raise UserError(
+                    f"{piece.location} has no array {wanted!r}; raw.sources can set that for some files alone"
+                )
             return None
         reader = cls(piece, cursor)
         reader.path = path

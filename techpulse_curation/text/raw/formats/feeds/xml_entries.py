@@ -1,7 +1,7 @@
 """Has feedparser read the XML of one entry, or of a feed's head. It runs in a child process."""
 
 import io
-from html import unescape
+from html import escape, unescape
 from typing import Any
 from xml.parsers import expat
 
@@ -30,7 +30,7 @@ def read_entry(xml: str) -> FeedEntry | None:
     body = next((each for each in bodies if each and each.value.strip()), None)
     title, link = entry.get("title", ""), entry.get("link")
     if link and not entry.get("links"):  # It is the entry's id, which may be only a number.
-        link = absolute(link, None)
+        link = absolute(link, None) if escape(link) in xml or link in xml else None
     return FeedEntry(
         id=entry.get("id"),
         link=entry.get("feedburner_origlink") or link,

@@ -117,7 +117,9 @@ def _near(height: int) -> range:
 
 def _recurring(candidates: list[_Candidate], body: float, pages: int) -> Iterator[_Candidate]:
     """Those with the same words at the same height on another page, but for a number that goes up with the page's."""
-    wordings = {each: [*_wordings(each)] for each in candidates if not each.looks_like_body}
+    wordings = {
+        each: [*_wordings(each)] for each in candidates if not (each.looks_like_body and each.line.text.endswith("."))
+    }
     found: dict[Hashable, set[int]] = defaultdict(set)
     for each, keys in wordings.items():
         for key in keys:
@@ -125,7 +127,8 @@ def _recurring(candidates: list[_Candidate], body: float, pages: int) -> Iterato
     for each, keys in wordings.items():
         times = max(sum(len(found.get((key, near), ())) for near in _near(each.height)) for key in keys)
         is_heading = each.line.size > 1.15 * body
-        if times > 1 and (not is_heading or (each.is_in_margin and 3 * times > pages)):
+        least = max(3, 0.8 * pages) if each.looks_like_body else 2
+        if times >= least and (not is_heading or (each.is_in_margin and 3 * times > pages)):
             yield each
 
 
