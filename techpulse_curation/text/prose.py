@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
+from typing import cast
 
 from techpulse_curation.text.preformatted import is_fenced_prose, is_prose
 
@@ -41,12 +42,15 @@ Code = tuple[str, ...]
 def prose_of(text: str) -> str:
     """`text` is without its markup, but for `Keep.LANGUAGES`."""
     parts = list(_fenced(_FRONT_MATTER.sub("", text).split("\n")))
-    text = "\n" + "\n".join(_without_indented_code(_without_tables(_around_code(parts))))
+    examples = [part for part in parts if isinstance(part, tuple)]
+    lines = _with_colons(parts) if examples else cast(list[str], parts)
+    text = "\n" + "\n".join(_without_indented_code(_without_tables(lines)))
     text = _INDENTATION.sub("\n", _LINK_DEFINITION_OR_RULE.sub("\n", without_formulas(text)))
     text = _LINK.sub(r"\1", text)
     text = _HTML_BLOCK.sub(lambda block: block[2] if block[1] == "pre" and is_prose(block[2]) else "", text)
-    text = _LINE_OF_TAGS.sub("\n", text)
-    return (_each_line_once(text) if _is_manual(parts) else text).removeprefix("\n")
+    text = _LINE_OF_TAGS.sub("\n", text) if "\n<" in text else text
+    is_manual = len(set(examples)) >= max(_LEAST_EXAMPLES, 0.6 * len(examples))
+    return (_each_line_once(text) if is_manual else text).removeprefix("\n")
 
 
 def without_formulas(text: str) -> str:
@@ -63,22 +67,15 @@ def without_fenced_code(lines: Iterable[str]) -> Iterator[str]:
     return (each if isinstance(each, str) else "" for each in _fenced(lines))
 
 
-def _around_code(parts: list[str | Code]) -> list[str]:
+def _with_colons(parts: list[str | Code]) -> list[str]:
     """People who explain code often leave out the stop, so a colon is put after what is plainly a sentence."""
     lines = [part if isinstance(part, str) else "" for part in parts]
-    if lines == parts:
-        return lines
-    filled = [place for place, part in enumerate(parts) if part != ""]
-    for place, following in pairwise([*filled, len(parts) + 1]):
-        leads_in = following < len(parts) and not isinstance(parts[following], str)
-        if (leads_in or following > place + 1) and lines[place][-1:].isalnum():
-            lines[place] += ":" * (lines[place].count(" ") + 1 >= (_LEAST_LEAD_IN if leads_in else _LEAST_PARAGRAPH))
+    padded = [*parts, "", ""]
+    for place, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+        if not following and line[-1:].isalnum():
+            leads_in = isinstance(padded[place + 1] or padded[place + 2], tuple)
+            lines[place] += ":" * (line.count(" ") + 1 >= (_LEAST_LEAD_IN if leads_in else _LEAST_PARAGRAPH))
     return lines
-
-
-def _is_manual(parts: list[str | Code]) -> bool:
-    examples = [part for part in parts if not isinstance(part, str)]
-    return len(set(examples)) >= max(_LEAST_EXAMPLES, 0.6 * len(examples))
 
 
 def _each_line_once(text: str) -> str:
@@ -92,7 +89,7 @@ def _fenced(lines: Iterable[str]) -> Iterator[str | Code]:
     block: list[str] = []
     opening = info = ""
     for line in lines:
-        fence = _FENCE.fullmatch(line)
+        fence = _FENCE.fullmatch(line) if line[:1] in "`~" else None
         if not block and not fence:
             yield line
         elif not block and fence:

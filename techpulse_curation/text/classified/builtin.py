@@ -50,10 +50,13 @@ class BuiltinClassifier:
         return Predictions.join([predictions, self.from_features(describe(shortened), english[rows])], order)
 
     def from_features(self, features: "Features", english: Mask | bool = True) -> Predictions:
-        writing = self._writing(features)
+        technical = self._technical(features)
+        writing = self.heads.probabilities("quality", features) @ list(GRADES.values())
+        # Short lines, lists and symbols mark a poor web page, but are normal in a manual.
+        writing = np.maximum(writing, technical * GRADES["Medium"])
         spam = self.heads.probabilities("spam", features)[:, 1]
         # Code, and sound prose in another language, look shuffled to a model of English.
-        is_example = features.is_code & (self._technical(features) > 0.5)
+        is_example = features.is_code & (technical > 0.5)
         word_order = np.where(english & ~is_example, features.word_order, np.nan)
         # A text is as good as its weakest side. Spam and word salad both look well written to the quality head.
         score = np.fmin(np.fmin(writing, 1 - spam), chance_of_prose(word_order))
@@ -65,11 +68,6 @@ class BuiltinClassifier:
             quality_score=score,
             evidence={"writing_score": writing, "spam_score": spam, "word_order": word_order},
         )
-
-    def _writing(self, features: "Features") -> Scores:
-        """Short lines, lists and symbols mark a poor web page, but are normal in a manual, which is at least Medium."""
-        writing: Scores = self.heads.probabilities("quality", features) @ list(GRADES.values())
-        return np.maximum(writing, self._technical(features) * GRADES["Medium"])
 
     def _technical(self, features: "Features") -> Scores:
         head = self.heads.technical
