@@ -79,6 +79,8 @@ def _bare_lines(block: str) -> pa.Array:
 def _unwrapped(lines: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The lines, as nothing but hosts where that is easy, and which of them are so."""
     is_plain = pc.match_substring_regex(lines, _PLAIN)
+    if pc.all(is_plain).as_py():
+        return lines, is_plain
     rest = pc.if_else(is_plain, "", lines)
     rest = pc.replace_substring_regex(pc.replace_substring_regex(rest, _BEFORE, "", max_replacements=1), _AFTER, "")
     became_plain = pc.and_not(pc.match_substring_regex(rest, _PLAIN), pc.starts_with(rest, "localhost"))
