@@ -129,6 +129,10 @@ class Step(Generic[SettingsT]):
     def models(self) -> dict[str, str]:
         return {}
 
+    def shipped_models(self) -> Collection[str]:
+        """Those of its `models` that come with the package, so that they change in an upgrade as its code does."""
+        return ()
+
     def code(self) -> dict[str, str]:
         """Versions of the code that `revision` does not cover. Finding them must run none of it."""
         return {name: version(name) for name in self.libraries}

@@ -71,7 +71,8 @@ def why_stale(job: Job, stored: Manifest, *, deep: bool, wanted: Origin | None =
     )
     # The store has the contents, so sources that are out of sight or far away are not read again for new code.
     if (origin.code_version, origin.code) != (now.code_version, now.code) and not (is_remote or is_lost()):
-        found = replace(found, code=True)
+        shipped = {name for step in job.steps if found.models for name in step.shipped_models()}
+        found = replace(found, code=True, models=tuple(name for name in found.models if name not in shipped))
     if origin.lifts != now.lifts and not is_lost():
         return replace(found, other="a takedown was lifted")
     if origin.attempt != now.attempt:

@@ -55,6 +55,9 @@ class TopicAndQuality(Measure[ClassifiedSettings]):
     def models(self) -> dict[str, str]:
         return self._classifier().revisions()
 
+    def shipped_models(self) -> list[str]:
+        return list(self.models()) if self.settings.model == "builtin" and not self.settings.heads else []
+
     def pick_device(self, request: DeviceRequest) -> Device:
         return choose_device(request, gpu_obstacle) if self._needs_curator() else "cpu"
 

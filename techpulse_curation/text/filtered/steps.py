@@ -59,6 +59,9 @@ class Toxicity(Measure[ToxicitySettings]):
     def models(self) -> dict[str, str]:
         return {"toxicity": toxicity.revision()}
 
+    def shipped_models(self) -> list[str]:
+        return list(self.models())
+
     def apply(self, batch: Batch) -> Batch:
         return batch.adding(signals={"toxicity": if_english(batch, toxicity.toxicity(_bare_texts(batch)))})
 
