@@ -12,6 +12,9 @@ from techpulse_curation.dedup.parts import Nodes
 REASONS = ("exact_duplicate", "near_duplicate", "semantic_duplicate", "only_repeated_passages")
 EXACT, NEAR, SEMANTIC, EMPTIED = REASONS
 
+COPY_OF = "it is a copy of "
+"""With an id, the `detail` of a copy of a document that was emptied."""
+
 Match = tuple[int, int, float]
 """A node that goes, the node that stays in its place, and their similarity."""
 

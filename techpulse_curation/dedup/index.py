@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.dedup.catalog import read_catalog
-from techpulse_curation.dedup.duplicates import EMPTIED, REASONS, Duplicates
+from techpulse_curation.dedup.duplicates import COPY_OF, EMPTIED, REASONS, Duplicates
 from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.store import with_columns
 
@@ -85,7 +85,7 @@ class DuplicateIndex:
             "similarity": pa.array(duplicates.similarity, mask=is_emptied | ~is_copy),
             "detail": pc.if_else(
                 is_emptied,
-                pc.binary_join_element_wise("it is a copy of", named["id"], " "),
+                pc.binary_join_element_wise(COPY_OF, named["id"], ""),
                 pc.binary_join_element_wise("the survivor is in crawl", elsewhere, " "),
             ),
         }

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from techpulse_curation.core.glossary import glossary
+from techpulse_curation.dedup.duplicates import COPY_OF, EMPTIED
 from techpulse_curation.dedup.passages.scheme import HOLDERS
 from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
 from techpulse_curation.errors import UserError
@@ -90,7 +91,10 @@ class _Inquiry:
             related["survivor"] = self._history_of(row["duplicate_of"])
         elif stage.has("finds_copies") and row["outcome"] == KEPT:
             related = self._copies(row)
-        if holders := (row["signals"].get(HOLDERS) or "").split():
+        loser = row
+        if EMPTIED in row["reasons"] and (original := self._original(row)):
+            related["original"], loser = {name: original[name] for name in IDENTITY.names}, original
+        if holders := (loser["signals"].get(HOLDERS) or "").split():
             related |= {"holders": self._identities(holders[:MAX_COPIES]), "holder_count": len(holders)}
         if stage.has("makes_parts") and row["source_id"] and (source := self._history_of(row["source_id"])):
             related["source"] = source
@@ -108,6 +112,11 @@ class _Inquiry:
 
     def _history_of(self, document_id: str) -> list[Row]:
         return next(map(self.history, self._found("id", [document_id])), [])
+
+    def _original(self, copy: Row) -> Row | None:
+        """The row of the emptied document that this one went with."""
+        history = self._history_of(copy["detail"].removeprefix(COPY_OF)) if copy["detail"] else []
+        return next((row for row in history if row["asset"] == copy["asset"]), None)
 
     def _identities(self, ids: list[str]) -> list[Row]:
         """One whose crawl has been removed has only its id."""

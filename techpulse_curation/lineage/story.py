@@ -54,7 +54,7 @@ def _particulars(row: Row) -> Iterator[str]:
         yield "signals: " + ", ".join(f"{name} {row['signals'][name]}" for name in own)
     if row["edits"]:
         yield "edits: " + ", ".join(f"{kind} {count}" for kind, count in row["edits"].items())
-    if row["detail"]:
+    if row["detail"] and "original" not in row:
         yield row["detail"]
     if row["duplicate_of"]:
         yield from _survivor(row)
@@ -74,7 +74,10 @@ def _survivor(row: Row) -> Iterator[str]:
 
 
 def _holders(row: Row) -> Iterator[str]:
-    yield f"the {row['signals']['passage_words']:,} words that it lost stay in:"
+    if "original" in row:
+        yield f"it is a copy of {name_of(row['original'])}, whose words stay in:"
+    else:
+        yield f"the {row['signals']['passage_words']:,} words that it lost stay in:"
     yield from (f"  {name_of(each) if each['crawl'] else 'id ' + each['id']}" for each in row["holders"])
     if more := row["holder_count"] - len(row["holders"]):
         yield f"  and {more:,} more"

@@ -54,6 +54,16 @@ def test_explain_names_each_holder(original):
     ]
 
 
+def test_explain_leads_from_the_copy_of_an_emptied_document_to_the_holder(shell):
+    deduplicate(shell, "d", {"one": QUOTE, "two": QUOTE})
+    holder = shell.rows("cat", "deduped")[0]["id"]
+    emptied, copy = sorted(shell.rows("ledger", "--crawl", "d", "--asset", "deduped"), key=lambda row: not row["edits"])
+    assert [line.strip() for line in shell("explain", copy["id"]).out.splitlines()[-2:]] == [
+        f"it is a copy of {emptied['url']} (id {emptied['id']}, crawl d), whose words stay in:",
+        f"{url('holder')} (id {holder}, crawl a)",
+    ]
+
+
 def test_whatif_says_that_it_takes_a_run(original):
     assert "needs recomputing" in original("whatif", "--crawl", "b", "--set", "deduped.passages=false").out
 

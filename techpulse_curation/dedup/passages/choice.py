@@ -23,7 +23,7 @@ STRETCHES = pa.schema(
 """Some of a document's `total` words, from its word `start`, and then a barrier."""
 
 REMOVALS = pa.schema({"node": pa.int64(), "start": pa.int64(), "stop": pa.int64(), "holder": pa.string()})
-"""Words that the holder has too. Those of one document ascend, and may overlap."""
+"""Words that the holder has too. Those of one document ascend by start and stop, and may overlap."""
 
 
 def choose_removals(tables: Iterable[pa.Table]) -> tuple[pa.Table, Nodes]:

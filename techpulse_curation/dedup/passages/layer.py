@@ -4,7 +4,7 @@ offsets   int64[rows + 1]   where each document's words start
 count     int64             of the anchors
 anchors   uint64[count]     their hashes
 places    uint32[count]     the first word of each
-words     uint32[...]       a hash of each word, or zero for code and for what was removed
+words     uint32[...]       the hash and bond of each word, or zero for code and for what was removed
 """
 
 import unicodedata
@@ -25,7 +25,7 @@ from techpulse_curation.store.buffers import Texts
 @dataclass(frozen=True)
 class PassageLayer:
     suffix: ClassVar[str] = (
-        f"passages-1-{fingerprint([PASSAGE_WORDS, ANCHOR_WORDS, unicodedata.unidata_version])[:8]}.bin"
+        f"passages-2-{fingerprint([PASSAGE_WORDS, ANCHOR_WORDS, unicodedata.unidata_version])[:8]}.bin"
     )
 
     words_of: Callable[[Texts], HashedWords]

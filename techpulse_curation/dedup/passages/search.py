@@ -91,14 +91,14 @@ def _links(first_new: int, count: int, group: Group) -> Nodes:
 
 
 def _stretches(index: DuplicateIndex, task_of: StoredFile, group: Group) -> pa.Table:
-    """The words around the shared anchors, as far as a passage can reach from them."""
+    """The words around the shared anchors, as far as a passage can reach from them, and one more for its bond."""
     table = group.read()
     nodes, places = table["node"].to_numpy(), table["place"].to_numpy()
     tasks = group.store.read_table(task_of)["task"].to_numpy()[table["leader"].to_numpy()]
     keys = nodes - nodes.min(), tasks, places  # As one number, they sort several times faster.
     order = np.argsort(np.ravel_multi_index(keys, [int(key.max()) + 1 for key in keys]))
     nodes, tasks, places = nodes[order], tasks[order], places[order]
-    starts, stops = np.maximum(places - (PASSAGE_WORDS - ANCHOR_WORDS), 0), places + PASSAGE_WORDS
+    starts, stops = np.maximum(places - (PASSAGE_WORDS - ANCHOR_WORDS), 0), places + PASSAGE_WORDS + 1
     opens = np.append(True, (np.diff(nodes) != 0) | (np.diff(tasks) != 0) | (starts[1:] > stops[:-1]))
     nodes, tasks, starts, stops = nodes[opens], tasks[opens], starts[opens], stops[np.append(opens[1:], True)]
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts, utf8_buffers
-from techpulse_curation.text.deduped.words import Characters, characters, read_words
-from techpulse_curation.text.markup.lines import Bytes, Lines, Places, read_lines
+from techpulse_curation.text.deduped.spans import Layout, kernel, read_layout
+from techpulse_curation.text.deduped.words import Characters, characters, read_words, widen_to_spans
+from techpulse_curation.text.markup.lines import ROW, RULE, Bytes, Lines, Places
 
 _NEWLINE = ord("\n")
 _SPACES, _SPACES_AND_BARS, _BREAKS, _WHITE = (
@@ -16,15 +16,13 @@ _SPACES, _SPACES_AND_BARS, _BREAKS, _WHITE = (
 
 Span = tuple[int, int]
 
-kernel = njit(cache=True, nogil=True)
-
 
 def without_runs(texts: Texts, runs: Places) -> pa.Array:
     """Each run is a row, a first word and a stop. They ascend, and a word or a line of code stands between any two."""
     data, offsets = utf8_buffers(texts)
     out, ends = np.empty(offsets[-1] - offsets[0], np.uint8), np.zeros_like(offsets)
     extents = np.empty((2, np.diff(offsets).max() + 2), np.int64)
-    _cut_all(data, offsets, read_lines(data, offsets), characters(), runs, extents, out, ends)
+    _cut_all(data, offsets, read_layout(data, offsets), characters(), runs, extents, out, ends)
     return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(out[: ends[-1]]))
 
 
@@ -32,29 +30,45 @@ def without_runs(texts: Texts, runs: Places) -> pa.Array:
 def _cut_all(
     data: Bytes,
     offsets: Places,
-    lines: Lines,
+    layout: Layout,
     table: Characters,
     runs: Places,
     extents: Places,
     out: Bytes,
     out_offsets: Places,
 ) -> None:
-    starts, ends = extents[0], extents[1]
+    lines, starts, ends = layout.lines, extents[0], extents[1]
     size = run = first = 0
     for text in range(len(offsets) - 1):
         done, stop = offsets[text], offsets[text + 1]
         if run < len(runs) and runs[run, 0] == text:
-            read_words(data, lines, text, table, None, starts, ends)
+            count = read_words(data, layout, text, table, None, starts, ends)
+            widen_to_spans(layout, text, starts[:count], ends[:count], None)
         while run < len(runs) and runs[run, 0] == text:
             start, end = starts[runs[run, 1]], ends[runs[run, 2] - 1]
             first = _line_of(lines.ends, first, start)
             last = _line_of(lines.ends, first, end - 1)
+            bottom = _past_table(lines, first, last, lines.bounds[text + 1]) - 1
+            if bottom > last:
+                last, end = bottom, lines.ends[bottom]
             pieces, done = _around(data, lines, (offsets[text], stop), done, (start, end), first, last)
             for piece in pieces:
                 size += _copy(data[piece[0] : piece[1]], out[size:])
             run += 1
         size += _copy(data[done:stop], out[size:])
         out_offsets[text + 1] = size
+
+
+@kernel
+def _past_table(lines: Lines, first: int, last: int, stop: int) -> int:
+    """The line after a cut. One that takes a table's header takes its rule too, and any rows that have no words."""
+    top, after = last, last + 1
+    while top >= first and lines.kinds[top] == ROW:
+        top -= 1
+    if top < last and ((top >= first and lines.kinds[top] == RULE) or (after < stop and lines.kinds[after] == RULE)):
+        while after < stop and lines.kinds[after] in (ROW, RULE):
+            after += 1
+    return after
 
 
 @kernel
@@ -81,6 +95,13 @@ def _around(
         if last > first:
             marks = _line_start(data, start, lines.starts[last]), lines.starts[last]
             gap = _before(data, start, marks[0], _BREAKS), marks[0]
+
+    below = first
+    while below < last and lines.kinds[below] in (ROW, RULE):
+        below += 1
+    if below > first:  # Prose that came to stand right under a table would be one of its rows.
+        under = _before(data, start, lines.ends[below - 1], _BREAKS), _past(data, lines.ends[below - 1], end, _BREAKS)
+        gap = under if rest < stop and _width(data, under) > _width(data, gap) else gap
 
     if rest < stop and (gap_before[0] == text[0] or _width(data, gap_before) >= _width(data, gap)):
         gap = gap_before

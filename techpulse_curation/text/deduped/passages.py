@@ -25,12 +25,13 @@ from techpulse_curation.text.deduped.search import Comparison
 class RepeatedPassages(Comparison):
     """Can remove passages that an earlier document holds."""
 
+    revision = 1
     switch = "passages"
     signals = terms(
         {HOLDERS: "The ids of the documents in which those passages stay, with spaces between."},
         passage_words="How many words it has lost as repeated passages.",
     )
-    edits = terms(repeated_passage="A run of 50 words or more was removed, which stays in an earlier document.")
+    edits = terms(repeated_passage="Words were removed that an earlier document holds in a run of 50 or more.")
     reasons = terms(
         only_repeated_passages=Reason(
             "Without repeated passages nothing is left of it, or of the document that it is a copy of.", "passages"
@@ -63,7 +64,7 @@ def _cut(folder: str, part: Part, removals: Group | None, stays: Mask, batch: Ba
     from techpulse_curation.text.deduped.cuts import without_runs
 
     table = (removals.read() if removals else REMOVALS.empty_table()).sort_by(
-        [("node", "ascending"), ("start", "ascending")]
+        [("node", "ascending"), ("start", "ascending"), ("stop", "ascending")]
     )
     runs: list[tuple[int, int, int]] = []
     holders: dict[int, dict[str, None]] = defaultdict(dict)

@@ -1,13 +1,18 @@
 import random
+import re
 import unicodedata
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from techpulse_curation.dedup.passages import search
+from techpulse_curation.dedup.passages.scheme import BOND
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Storage
+from techpulse_curation.text.deduped.words import hash_words
 from techpulse_curation_tests.support import seed
-from techpulse_curation_tests.text.deduped.passages import CODE, Reference, scrapbook, words
+from techpulse_curation_tests.text.deduped.passages import CODE, TABLE, Reference, scrapbook, spans, words
 from techpulse_curation_tests.text.deduped.reference import passage, prose
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept, stage
 
@@ -77,6 +82,114 @@ def test_case_punctuation_and_unicode_form_do_not_count_but_signs_and_accents_do
         "one two\n三四",
         *others,
     ]
+
+
+def hashes_of(*texts):
+    hashes, offsets = hash_words(pa.array(texts))
+    return [tuple(each | BOND) for each in np.split(hashes, offsets[1:-1])]
+
+
+def test_punctuation_that_changes_a_meaning_counts():
+    different = "15 1.5 1,5 1:5 1-5 1/5 1*5 1**5 -15 .15 -.15 15% -15% $15 -$15 C C# C++ ab a.b a_b a._b a(b a(*b a'b"
+    texts = [*different.split(), "度15", "度-15"]
+    assert len(set(hashes_of(*texts))) == len(texts)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["15", "15.", "(15),", "“15”", "...15", "**15**", "`15`", "_15_", "- 15 —", "15-", "15 %", "1\u00ad5"],
+        ["-1.5%", "\u22121.5%", "(\u20131.5%).", "**-1.5**%", "-`1.5`%!", "-1.5\\%"],
+        ["it's", "IT’S", "it\u02bcs", "‘it's’", "`it`'s", "**it**’s", "_it_'s"],
+        ["a-b", "a\u2011b", "a—b", "a--b", "-a-b-", "*a*-~~b~~"],
+        ["a_b", "a\\_b", "__a_b__"],
+        ["é;é", "e\u0301\u037ee\u0301"],
+        ["", "—", "- -", "% # ...", "❤\ufe0f"],
+    ],
+)
+def test_other_punctuation_and_markup_do_not_count(spellings):
+    assert len(set(hashes_of(*spellings))) == 1
+
+
+def test_a_cut_shrinks_to_whole_spans(store):
+    first, middle, last = passage(0, 2), passage(2, 58), passage(58, 60)
+    shapes = ["[{}](https://a.example/b_(c))", '![{}](a.png "A b")', "[{}][a]", "`{}`", "`` ` {} ``", "**{}**", "_{}_"]
+    shapes += ["*a **b** {}*", "~~{}~~", "$a^2 {} b$", "$$\n{}\n$$"]
+    expected = {}
+    for shape in shapes:
+        left, right = shape.format(f"one\n{first}"), shape.format(f"{last} two")
+        expected[f"Zero {left} {middle} {right}, three"] = f"Zero {left} {right}, three"
+    expected |= {
+        f"One `- {first}` {middle} `{last} ;` two": "One two",
+        f"[one {first}] {middle} {last}\n\n[one {first}]: /a": f"[one {first}]\n\n[one {first}]: /a",
+        f"One **two {QUOTE}** three": f"One **two {QUOTE}** three",
+    }
+    result = cut(store, [HOLDER, *expected], near=False)
+    assert texts_of(result)[1:] == list(expected.values())
+    assert [(row["signals"]["passage_words"], row["edits"]) for row in result.ledger[-3:]] == [
+        (60, {"repeated_passage": 1}),
+        (58, {"repeated_passage": 1}),
+        (0, {}),
+    ]
+    assert result.ledger[-1]["signals"]["passage_holders"] is None
+
+
+def test_the_definitions_of_links_stay(store):
+    definitions = "\n".join(f'[a {number}]: https://a.example/{number} "A"' for number in range(30))
+    texts = [f"{prose(number)} [a {number}]\n\n{QUOTE}\n\n{definitions}" for number in range(2)]
+    assert texts_of(cut(store, texts, near=False)) == [texts[0], f"{prose(1)} [a 1]\n\n{definitions}"]
+
+
+def test_stray_marks_and_the_marks_of_prose_are_no_spans(store):
+    pairs = [("[one", "two"), ("one", "two](a)"), ("`one", "two"), ("[one", "two]"), ("(one", "two)"), ("*a", "**b")]
+    pairs += [
+        ("it`s", "it`s"),
+        ("``a''", "``b''"),
+        ("$5", "$6"),
+        ("$5", "6$"),
+        ("$A", "$B"),
+        ("a_b", "c_"),
+        ("2*3", "4*"),
+    ]
+    pairs += [("[a", "[b](c)"), ("`a", "`b`"), ("`a\n\nb", "c`"), ("- *a\n- b", "c*"), ("# *d\ne", "f*"), ("| a", "b")]
+    result = cut(store, [HOLDER, *(f"{before} {QUOTE} {after}" for before, after in pairs)], near=False)
+    assert texts_of(result)[1:] == [" ".join(pair) for pair in pairs]
+
+
+@pytest.mark.parametrize(("edge", "newline"), [("|", "\n"), ("", "\r\n")])
+def test_a_table_loses_whole_rows_and_its_header_only_with_them_all(store, edge, newline):
+    def table(header, *rows):
+        return newline.join(f"{edge}{row}{edge}" for row in (header, "--|--", *rows))
+
+    header, *rows, last = (
+        f"{passage(start, start + 2)} | {passage(start + 2, start + 4)}" for start in range(0, 60, 4)
+    )
+    gap = newline * 2
+    expected = {
+        f"One{gap}{table(header, *rows, last, '✓ | ✗')}{gap}Two": f"One{gap}Two",
+        table(header, *rows, last, "a | b"): table(header, "a | b"),
+        table(f"a {header}", *rows, f"{last} b"): table(f"a {header}", f"{last} b"),
+        f"{passage(0, 56)}{gap}{table(last, 'a | b')}": table(last, "a | b"),
+        f"{passage(0, 4)}{gap}{table(*rows, last, 'a | b')}": table(rows[0], "a | b"),
+        f"{table('a | b', header)}{gap}{passage(4, 30)}{newline}{passage(30, 60)} c": f"{table('a | b')}{gap}c",
+    }
+    result = cut(store, [HOLDER, *expected], near=False)
+    assert texts_of(result)[1:] == list(expected.values())
+    assert (result.ledger[-2]["signals"]["passage_words"], result.ledger[-2]["edits"]) == (56, {"repeated_passage": 2})
+
+
+def test_a_document_holds_the_span_that_a_cut_spared(store):
+    spared = f"**{passage(50, 100)}**"
+    texts = [passage(0, 60), f"{passage(0, 50)} {spared}", f"a {passage(50, 100)}"]
+    assert texts_of(cut(store, texts, "01", near=False)) == [texts[0], spared, "a"]
+    assert texts_of(cut(store, [f"b {passage(50, 100)}"], "02", near=False)) == ["b"]
+
+
+@pytest.mark.slow
+def test_marks_that_never_close_take_linear_time():
+    units = ["[", "[a](", '[a](b "', "[a]:", "`a ", "$a ", "\\$", "*a ", "_", "-", "|-\n"]
+    hashes, offsets = hash_words(pa.array([f"$a {unit * 500_000}" for unit in units]))
+    assert len(hashes) == offsets[-1] > 1_500_000
 
 
 def test_a_document_may_repeat_itself(store):
@@ -180,8 +293,11 @@ def check_against_brute_force(store, number):
             assert bool(row["edits"]) == bool(holders) == (left != text)
             assert row["signals"].get("passage_words", 0) == len(words(text)) - len(expected)
             named = set((row["signals"].get("passage_holders") or "").split())
-            assert all(named & each for each in holders)
-            assert named <= set().union(*holders)
+            assert all(named & each for each in holders.values())
+            assert named <= set().union(*holders.values())
+            assert set(spans(left)) <= set(spans(text))
+            assert not re.search(r"(?m)^\| .* \|$|\|-", TABLE.sub("", left))
+            assert all(left[table.end() :][:2] in ("", "\n\n") for table in TABLE.finditer(left))
 
 
 @pytest.mark.parametrize("number", [1, *(pytest.param(each, marks=pytest.mark.slow) for each in range(2, 12))])
