@@ -3,9 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts, utf8_buffers
-from techpulse_curation.text.deduped.spans import Layout, kernel, read_layout
+from techpulse_curation.text.deduped.spans import Layout, kernel, read_layout, skip, skip_back
 from techpulse_curation.text.deduped.words import Characters, characters, read_words, widen_to_spans
 from techpulse_curation.text.markup.lines import ROW, RULE, Bytes, Lines, Places
 
@@ -81,26 +80,26 @@ def _around(
     so that paragraphs and code blocks are never joined.
     """
     (start, end), stop = cut, text[1]
-    opens_line = _past(data, lines.starts[first], start, _SPACES_AND_BARS) == start
+    opens_line = skip(data, lines.starts[first], start, _SPACES_AND_BARS) == start
     edge = _line_start(data, text[0], lines.starts[first]) if opens_line else start
-    gap_before = _before(data, done, edge, _BREAKS if opens_line else _SPACES), edge
+    gap_before = skip_back(data, done, edge, _BREAKS if opens_line else _SPACES), edge
 
-    if _past(data, end, stop, _SPACES_AND_BARS) == lines.ends[last]:
-        rest = _past(data, lines.ends[last], stop, _WHITE)
+    if skip(data, end, stop, _SPACES_AND_BARS) == lines.ends[last]:
+        rest = skip(data, lines.ends[last], stop, _WHITE)
         rest = _line_start(data, end, rest) if rest < stop else stop
-        gap, marks = (_before(data, end, lines.ends[last], _BREAKS), rest), (end, end)
+        gap, marks = (skip_back(data, end, lines.ends[last], _BREAKS), rest), (end, end)
     else:
-        rest = _past(data, end, stop, _SPACES)
+        rest = skip(data, end, stop, _SPACES)
         gap, marks = (end, rest), (edge, start)
         if last > first:
             marks = _line_start(data, start, lines.starts[last]), lines.starts[last]
-            gap = _before(data, start, marks[0], _BREAKS), marks[0]
+            gap = skip_back(data, start, marks[0], _BREAKS), marks[0]
 
     below = first
     while below < last and lines.kinds[below] in (ROW, RULE):
         below += 1
     if below > first:  # Prose that came to stand right under a table would be one of its rows.
-        under = _before(data, start, lines.ends[below - 1], _BREAKS), _past(data, lines.ends[below - 1], end, _BREAKS)
+        under = skip_back(data, start, lines.ends[below - 1], _BREAKS), skip(data, lines.ends[below - 1], end, _BREAKS)
         gap = under if rest < stop and _width(data, under) > _width(data, gap) else gap
 
     if rest < stop and (gap_before[0] == text[0] or _width(data, gap_before) >= _width(data, gap)):
@@ -126,20 +125,6 @@ def _line_of(ends: Places, line: int, at: int) -> int:
 @kernel
 def _line_start(data: Bytes, least: int, at: int) -> int:
     while at > least and data[at - 1] != _NEWLINE:
-        at -= 1
-    return at
-
-
-@kernel
-def _past(data: Bytes, at: int, stop: int, skipped: Mask) -> int:
-    while at < stop and skipped[data[at]]:
-        at += 1
-    return at
-
-
-@kernel
-def _before(data: Bytes, least: int, at: int, skipped: Mask) -> int:
-    while at > least and skipped[data[at - 1]]:
         at -= 1
     return at
 

@@ -71,14 +71,16 @@ def _find_spans(data: Bytes, lines: Lines, is_markup: Mask) -> Places:
             has_header = (has_header or _has_rule_below(data, lines, line, stop)) and _holds_bar(data, lines, line)
             if has_header:
                 kinds[line] = RULE if _is_rule(data, start, ends[line]) else ROW
-            elif kinds[line] == RULE or (kinds[line] == ROW and data[_trimmed(data, start, ends[line]) - 1] != _BAR):
+            elif kinds[line] == RULE or (
+                kinds[line] == ROW and data[skip_back(data, start, ends[line], _WHITE) - 1] != _BAR
+            ):
                 kinds[line] = PROSE
             while line + 1 < stop and _runs_on(data, lines, line, stop, line == first):
                 line += 1
             if kinds[line] in (PROSE, ROW) and _holds_marks(data[start : ends[line]]):
                 _read_inline(data, start, ends[line], has_definitions, is_markup, found)
             if kinds[line] == ROW:
-                _add(found, start, _trimmed(data, start, ends[line]), int(has_header and is_under_header))
+                _add(found, start, skip_back(data, start, ends[line], _WHITE), int(has_header and is_under_header))
             line += 1
     return np.array(found, np.int64)[1:]
 
@@ -88,10 +90,10 @@ def _runs_on(data: Bytes, lines: Lines, line: int, stop: int, is_first: bool) ->
     """Whether the next line is of the same paragraph."""
     _, starts, ends, kinds = lines
     for each in (line, line + 1):
-        if kinds[each] != PROSE or _trimmed(data, starts[each], ends[each]) == starts[each]:
+        if kinds[each] != PROSE or skip_back(data, starts[each], ends[each], _WHITE) == starts[each]:
             return False
     is_heading = is_first and starts[line] >= 2 and data[starts[line] - 2] == _HASH and data[starts[line] - 1] == _SPACE
-    has_marks = _past(data, ends[line] + 1, starts[line + 1], _MARGIN) < starts[line + 1]
+    has_marks = skip(data, ends[line] + 1, starts[line + 1], _MARGIN) < starts[line + 1]
     return not (is_heading or has_marks or _has_rule_below(data, lines, line + 1, stop))
 
 
@@ -108,7 +110,7 @@ def _holds_bar(data: Bytes, lines: Lines, line: int) -> bool:
 
 @scanner
 def _is_rule(data: Bytes, at: int, end: int) -> bool:
-    return _past(data, at, end, _IN_RULE) == end and max(_find(data, at, end, _BAR), _find(data, at, end, _DASH)) < end
+    return skip(data, at, end, _IN_RULE) == end and max(_find(data, at, end, _BAR), _find(data, at, end, _DASH)) < end
 
 
 @scanner
@@ -180,7 +182,7 @@ def _past_verbatim(data: Bytes, at: int, inside: int, end: int) -> int:
     if mark == _BACKTICK or size > 1:
         return 0 if follows_space and opens_word else past
     near = min(closer, inside + _NEAR_A_PRICE)
-    is_price = _DIGITS[data[inside]] and _past(data, inside, near, _NOT_TEX) == near
+    is_price = _DIGITS[data[inside]] and skip(data, inside, near, _NOT_TEX) == near
     return 0 if is_price or _WHITE[data[inside]] or follows_space or (past < end and _DIGITS[data[past]]) else past
 
 
@@ -213,10 +215,10 @@ def _is_definition(data: Bytes, start: int, end: int) -> bool:
     colon = _find(data, start, end, _CLOSE) + 1 if start < end and data[start] == _OPEN else end
     if colon >= end or data[colon] != _COLON:
         return False
-    at, is_address = _past(data, colon + 1, end, _WHITE), False
+    at, is_address = skip(data, colon + 1, end, _WHITE), False
     while at < end and not _WHITE[data[at]]:
         at, is_address = at + 1, is_address or _IN_ADDRESS[data[at]]
-    at = _past(data, at, end, _WHITE)
+    at = skip(data, at, end, _WHITE)
     return is_address and (at == end or _QUOTES[data[at]])
 
 
@@ -243,14 +245,14 @@ def _past_run(data: Bytes, start: int, end: int) -> int:
 
 
 @scanner
-def _past(data: Bytes, at: int, end: int, skipped: Mask) -> int:
+def skip(data: Bytes, at: int, end: int, skipped: Mask) -> int:
     while at < end and skipped[data[at]]:
         at += 1
     return at
 
 
 @scanner
-def _trimmed(data: Bytes, start: int, end: int) -> int:
-    while end > start and _WHITE[data[end - 1]]:
+def skip_back(data: Bytes, start: int, end: int, skipped: Mask) -> int:
+    while end > start and skipped[data[end - 1]]:
         end -= 1
     return end
