@@ -111,6 +111,7 @@ def test_explain_goes_from_a_recording_to_its_clips_and_back(sounds):
     assert sounds.json("explain", click["id"])[0]["source"][0]["source_id"] == "a.wav"
 
 
+@pytest.mark.slow
 def test_its_keys_work_in_whatif_refresh_and_diff(sounds):
     change = ("--set", "audio.filtered.min_samples=13")
     assert sounds.json("whatif", "--crawl", "a", *change)["audio/filtered"]["newly_dropped"] == 2
@@ -129,6 +130,7 @@ def test_a_lost_payload_is_noticed_and_made_again(sounds):
 
 
 @pytest.mark.parametrize("named_by", ["its file", "a clip"])
+@pytest.mark.slow
 def test_forget_deletes_a_recording_with_its_clips_and_keeps_them_out(sounds, tmp_path, named_by):
     clip = next(row["id"] for row in sounds.rows("cat", "audio/clips") if row["payload"]["size"] == 2)
     sounds("forget", "a.wav" if named_by == "its file" else clip, "--keep-copies")
@@ -138,6 +140,7 @@ def test_forget_deletes_a_recording_with_its_clips_and_keeps_them_out(sounds, tm
     assert payloads(sounds) == left
 
 
+@pytest.mark.slow
 def test_prune_and_remove_delete_the_payloads_that_nothing_refers_to(sounds, tmp_path):
     (tmp_path / "in" / "a.wav").unlink()
     sounds("run", tmp_path / "in", "--crawl", "a", "--pipeline", "audio")

@@ -37,6 +37,7 @@ def test_known_hard_inputs(name, text):
 
 
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_each_fragment_repeated(name):
     target = TARGETS[name]
     texts = [Input(target.samples[0][:200], fragment, "\0") for fragment in target.fragments]
@@ -44,6 +45,7 @@ def test_each_fragment_repeated(name):
 
 
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_seeded_fuzzing(name):
     texts = islice(inputs(TARGETS[name], seed=1), 60)
     assert [text for text in texts if not is_linear(TARGETS[name].function, text, SIZE // 2)] == []

@@ -225,6 +225,7 @@ def test_a_signal_of_mixed_kinds_is_read_as_one(source, library, monkeypatch, va
 
 
 @pytest.mark.parametrize("name", ["x", "signal", "select", "größe", "_dropped"])
+@pytest.mark.slow
 def test_a_name_is_never_taken_for_sql(filtered, library, name):
     def length(document):
         return len(document.source_id)

@@ -107,6 +107,7 @@ def test_an_infinite_threshold_is_stored_and_goes_with_its_rule(filtered, shell)
     assert dropped(filtered(steps=[ratio])) == []
 
 
+@pytest.mark.slow
 def test_other_assets_take_rules_too_and_ask_no_model_again(source, library, monkeypatch):
     library.run(source, "a", settings={"classified.keep_domains": []})
     monkeypatch.setattr("techpulse_curation.text.classified.step.judge", lambda *_: pytest.fail("it classified"))

@@ -112,6 +112,7 @@ def test_a_script_without_a_guard_runs_once_and_its_steps_run_on_workers(source,
     assert "exclamations is 4" in shell("explain", "loud").out
 
 
+@pytest.mark.slow
 def test_the_examples_for_a_filter_and_for_pandas(source, shell, monkeypatch, capsys):
     for name, arguments in {"own_filter": [str(source), shell.location], "analysis": [shell.location]}.items():
         monkeypatch.setattr(sys, "argv", [name, *arguments])

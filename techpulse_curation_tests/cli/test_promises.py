@@ -42,6 +42,7 @@ def remembered(shell):
         ("synthetic.request_options={max_tokens: 2k}", "must be a whole number"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_in_any_section_is_not_remembered(two_crawls, tmp_path, assignment, message):
     before = remembered(two_crawls)
     assert message in two_crawls.refusal("refresh", "--set", assignment)
@@ -80,6 +81,7 @@ def test_an_input_may_name_its_crawl(shell, tmp_path):
     assert shell.stale() == []
 
 
+@pytest.mark.slow
 def test_a_release_of_stale_crawls_is_stale(two_crawls):
     curate(two_crawls, "0", [{"text": article(2)}])  # An earlier crawl, so `b` now holds a duplicate.
     assert "is stale" in two_crawls("blend", "v1").out
@@ -109,6 +111,7 @@ def test_a_disk_that_fills_during_a_step_is_one_line(shell, tmp_path, monkeypatc
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux")
+@pytest.mark.slow
 def test_a_disk_that_is_full_for_dagsters_log_or_for_the_output_is_one_line(demo_copy):
     import resource
 

@@ -12,6 +12,7 @@ def from_the_ui(shell, monkeypatch, job, partitions, key, config=None, assets=No
         return defs.resolve_job_def(job).execute_in_process(config, instance, partition_key=key, asset_selection=assets)
 
 
+@pytest.mark.slow
 def test_a_release_is_reached_by_every_command_and_outlasts_a_refresh(demo_copy, tmp_path):
     shell = demo_copy
     (tmp_path / "recipe.yaml").write_text("filtered: {min_words: 80}\nblended: {max_documents: 4, validation: 0}")

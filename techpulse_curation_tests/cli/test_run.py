@@ -43,6 +43,7 @@ def test_only_what_changed_is_computed_again(shell, tmp_path):
     assert "up to date" in shell("refresh").out
 
 
+@pytest.mark.slow
 def test_a_changed_source_is_stale_and_a_deleted_one_is_not(shell, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_crawl("drop/one.jsonl", [1])
@@ -67,6 +68,7 @@ def test_a_mistyped_input_changes_nothing(demo_copy, tmp_path):
     assert demo_copy("status", "--json").out == before
 
 
+@pytest.mark.slow
 def test_limit_samples_and_out_copies(shell, tmp_path):
     shell("run", write_crawl(tmp_path / "in.jsonl", range(9)), "--crawl", "a", "--limit", 3, "--out", tmp_path / "out")
     copied = [json.loads(line) for line in (tmp_path / "out/train-00000.jsonl").read_text().splitlines()]

@@ -49,6 +49,7 @@ def test_scores_are_held_out(train, tmp_path):
     assert report["spam"]["auc"] < 0.75  # Labels that mean nothing, which the head learns by heart.
 
 
+@pytest.mark.slow
 def test_a_spreadsheet_and_parquet_give_the_same_heads(train, tmp_path):
     rows = [{"text": row["text"].strip(), "quality": int(row["domain"] == "Sports")} for row in ROWS]
     expected = train(write_lines(tmp_path / "in.jsonl", rows))

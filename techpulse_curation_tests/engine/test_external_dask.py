@@ -72,6 +72,7 @@ class OnAGpu(Step):
         return [then(task, lambda batch: batch.noting({0: " ".join(places | {where()})})) for task in tasks]
 
 
+@pytest.mark.slow
 def test_a_gpu_stage_plans_and_runs_on_gpu_workers_though_its_caller_has_none(cluster, s3_bucket):
     store = Storage.at(s3_bucket.uri())
     seed(store, "deduped", list("abcdef"), shard_rows=1)

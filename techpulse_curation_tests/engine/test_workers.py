@@ -44,6 +44,7 @@ def test_only_a_job_for_local_workers_gets_a_fork_server(monkeypatch, workers, s
 
 
 @on_linux
+@pytest.mark.slow
 def test_forked_workers_have_the_kernels_and_todays_environment_but_nothing_from_the_working_folder(tmp_path):
     (tmp_path / "distributed.py").write_text("raise SystemExit")
     script = """if True:
@@ -72,6 +73,7 @@ def test_a_fork_server_that_is_still_importing_ends_with_the_command(tmp_path):
 
 
 @on_linux
+@pytest.mark.slow
 def test_workers_start_afresh_if_the_fork_server_dies(tmp_path):
     (tmp_path / "fatal.py").write_text("import os; os._exit(9)")
     script = """if True:

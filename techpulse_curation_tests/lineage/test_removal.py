@@ -116,11 +116,13 @@ def test_with_keep_copies_a_copy_takes_its_place(shell, tmp_path):
     assert [row["duplicate_of"] for row in shell.json("explain", "copy") if row["reasons"]] == [survivor]
 
 
+@pytest.mark.slow
 def test_a_host_goes_with_its_subdomains(shell):
     shell("forget", "leak.example")
     assert [row["url"] for row in shell.rows("cat", "raw")] == ["https://fine.example/a", "https://fine.example/b"]
 
 
+@pytest.mark.slow
 def test_a_page_that_only_an_old_version_held_goes_and_its_successor_stays(shell, tmp_path):
     curate(shell, tmp_path, "a", [{"id": "a-other", "url": "https://fine.example/new", "text": article(7)}])
     shell("blend", "v2")
@@ -185,6 +187,7 @@ def test_a_running_job_keeps_its_work_and_its_input_until_it_is_dead(shell, tmp_
         assert old_versions(shell) == []
 
 
+@pytest.mark.slow
 def test_remove_stales_what_drew_on_the_crawl(shell):
     with open_instance(shell.store) as instance:
         instance.add_dynamic_partitions("crawls", ["a", "b"])

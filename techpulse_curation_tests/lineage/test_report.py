@@ -128,6 +128,7 @@ def test_an_address_is_redacted_across_the_cut_and_through_invisible_characters(
     assert redacted("jo.bloggs\u200b@mailhost.org") == "[EMAIL]"
 
 
+@pytest.mark.slow
 def test_a_browser_shows_it_offline_at_any_width_with_scripts_as_text(untidy, tmp_path):
     file = Path(untidy("report", "--out", tmp_path / "new" / "report.html").out.strip())
     with browser_page() as browser:

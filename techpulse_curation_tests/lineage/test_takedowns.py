@@ -138,6 +138,7 @@ def test_a_later_near_copy_is_kept_out_by_a_tombstone_without_text(shell):
 
 
 @pytest.mark.parametrize("refreshed_first", [False, True])
+@pytest.mark.slow
 def test_the_near_copy_of_a_removed_crawls_page_goes_too(shell, refreshed_first):
     shell.store.files.remove("blended")
     shell("remove", "a")
@@ -207,6 +208,7 @@ def test_a_damaged_record_does_not_delay_the_tombstone_either(shell, path):
     assert [each.hosts for each in tombstones(shell.store)] == [{"leak.example"}]
 
 
+@pytest.mark.slow
 def test_a_damaged_note_of_a_copy_holds_nothing_up(shell):
     shell.store.files.write("copies/a.json", b"")
     assert "inside the store" in shell.refusal("publish", shell.store.files.location("copies"), "--release", "v1")
@@ -214,6 +216,7 @@ def test_a_damaged_note_of_a_copy_holds_nothing_up(shell):
     assert ("whose note is damaged" in output, "Forgotten" in output) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_source_that_has_changed_is_not_read(shell):
     curate(shell, "c", [{"id": f"c{n}", "text": article(n)} for n in (7, 8)])
     Path(*recall(shell.store, "c").inputs).write_text('{"id": "other", "text": "Another crawl."}')

@@ -60,6 +60,7 @@ def test_a_command_line_run_is_recorded_with_its_figures_and_without_text(demo):
     assert "Larkbase" not in dg.serialize_value(events)
 
 
+@pytest.mark.slow
 def test_the_launchpad_gives_a_crawl_its_inputs_once_and_then_edits_its_recipe(shell, tmp_path, from_launchpad):
     assert "has no inputs yet" in failure(from_launchpad(shell, "a", {}))
     source = write_crawl(tmp_path / "in.jsonl", [1, 2])
@@ -104,6 +105,7 @@ def test_accounts_that_do_not_add_up_block_the_assets_that_follow(demo_copy, fro
     assert result.get_asset_materialization_events()[-1].asset_key == dg.AssetKey("filtered")
 
 
+@pytest.mark.slow
 def test_a_tampered_export_fails_the_run(demo_copy):
     (file,) = demo_copy.store.current("exported", "demo").shards[0].attachments
     demo_copy.store.files.write(file.path, demo_copy.store.files.read(file.path).replace(b"cable", b"table"))

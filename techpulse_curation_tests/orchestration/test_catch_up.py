@@ -58,6 +58,7 @@ def settle(daemon, carry_out=None):
 
 
 @pytest.mark.parametrize("order", ["abc", "cba", "bac", "acb"])
+@pytest.mark.slow
 def test_runs_in_any_order_end_as_runs_in_order_do(daemon, shell, sources, in_order, order):
     started = {key: start(daemon, key, sources) for key in CRAWLS}
     ran = []
@@ -122,6 +123,7 @@ def test_a_crawl_that_ignores_the_others_is_not_refreshed(daemon, sources):
     assert settle(daemon) == []
 
 
+@pytest.mark.slow
 def test_a_sweep_in_small_steps_turns_back_when_an_earlier_crawl_changes(daemon, sources, in_order, monkeypatch):
     monkeypatch.setattr(runs, "TICK_SECONDS", -1)
     for key in "bc":

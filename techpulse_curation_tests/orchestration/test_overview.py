@@ -22,6 +22,7 @@ def test_each_materialization_shows_the_funnel_so_far_and_the_report(demo):
         assert "<h1>Crawl demo</h1>" in Path(metadata["report"].value).read_text()
 
 
+@pytest.mark.slow
 def test_a_run_that_drifts_warns_and_one_that_stops_early_has_a_report(shell, tmp_path):
     def run(key, texts):
         return shell("run", write_crawl(tmp_path / f"{key}.jsonl", texts), "--crawl", key, "--until", "deduped").err

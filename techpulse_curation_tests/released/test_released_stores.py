@@ -58,6 +58,7 @@ def test_its_takedowns_and_survivors_hold_for_a_new_crawl(released, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_its_pages_are_found_and_forgotten_by_other_addresses(released):
     tracked = f"{EXAMPLE_URL}?utm_source=mail"
     assert released.json("explain", tracked) == released.json("explain", EXAMPLE_URL)
@@ -66,6 +67,7 @@ def test_its_pages_are_found_and_forgotten_by_other_addresses(released):
     assert FORGOTTEN_URL in released("forget", "--list").out
 
 
+@pytest.mark.slow
 def test_a_refresh_needs_neither_its_sources_nor_its_endpoint(released):
     released("refresh")
     assert [name for name in released.stale() if not name.startswith("blended/")] == []

@@ -58,6 +58,7 @@ def test_the_hash_of_a_text_without_its_markup_stays_valid():
     assert digest(forms[1]) == "644c6b3f345e3fcd789661573ed3df88"
 
 
+@pytest.mark.slow
 def test_a_new_takedown_catches_a_text_in_its_other_forms(shell, tmp_path):
     short, steps = PAGES["short"], PAGES["steps"]
     shell("run", write_crawl(tmp_path / "a.jsonl", [short.markdown, steps.markdown]), "--crawl", "a", "--until", "raw")

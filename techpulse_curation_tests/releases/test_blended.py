@@ -158,6 +158,7 @@ def test_the_shuffle_follows_the_seed_and_nothing_else(two_crawls, monkeypatch):
     assert sorted(reseeded) == sorted(order(first))
 
 
+@pytest.mark.slow
 def test_workers_write_the_same_files(two_crawls, tmp_path):
     settings = {"tokenizer": write_tokenizer(tmp_path / "t.json"), "max_tokens": 50_000, "shard_bytes": 20_000}
     alone, together = blend(two_crawls, "alone", **settings), blend(two_crawls, "together", 2, **settings)
@@ -233,7 +234,7 @@ def test_documents_can_be_taken_out_with_nothing_but_the_release(store, tmp_path
     [
         ({"crawls": ["2026-1"]}, "did you mean 2026-01"),
         ({"domain_shares": {"Computer": 0.5}}, "did you mean Computers_and_Electronics"),
-        ({"source_shares": {"2026-03": 0.5}}, "no host and no exported crawl"),
+        ({"source_shares": {"2026-03": 0.5}}, "no host, named source or exported crawl"),
         ({"quality_shares": {"High": 0.7, "Medium": 0.7}}, "add up to 1.4"),
         ({"quality_shares": {"High": 0.2, "high": 0.2}}, "twice"),
         ({"max_tokens": 10}, "needs blended.tokenizer"),

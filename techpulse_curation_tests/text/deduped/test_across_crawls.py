@@ -143,6 +143,7 @@ def test_a_template_that_a_small_crawl_cannot_remove_counts_as_text(store, templ
     assert (0 in kept(result)) == stays
 
 
+@pytest.mark.slow
 def test_segments_on_s3(s3_bucket):
     store = Storage.at(s3_bucket.uri("store"))
     deduplicate(store, [prose(1), ARTICLE, "short"], "01", threshold=0.95)

@@ -77,6 +77,7 @@ def test_without_a_driver_cuda_is_refused_in_one_line(store, monkeypatch):
     ("libraries", "workers"),
     [("stand_ins", 1), *(pytest.param("rapids", workers, marks=pytest.mark.gpu) for workers in (1, 2))],
 )
+@pytest.mark.slow
 def test_both_devices_write_the_same_ledger_and_segment(request, tmp_path, libraries, workers):
     request.getfixturevalue(libraries)
     choose, template = random.Random(0), prose("template")

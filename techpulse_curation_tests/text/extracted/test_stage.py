@@ -76,6 +76,7 @@ def test_a_page_past_a_limit_is_unreadable_and_says_which(store):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_a_page_that_crashes_the_parser_is_unreadable_and_its_shard_completes(store, monkeypatch, workers):
     monkeypatch.setattr(MainText, "_reader", lambda _: faults.fragile_parser)
     rows = [{"html": html} for html in (ENGLISH, "segfault", ENGLISH, "raise", ENGLISH)]

@@ -113,6 +113,7 @@ def around_200_mb(before, after):
     ],
     ids=["jsonl", "json", "csv", "warc", "xml"],
 )
+@pytest.mark.slow
 def test_a_200_mb_record_is_skipped_in_bounded_memory(read, name, before, after):
     content = around_200_mb(before, after)
     tracemalloc.start()
@@ -132,6 +133,7 @@ def test_oversized_files_and_cells_are_dropped(read):
 
 
 @pytest.mark.parametrize("unit", [b"\n", jsonl(["a" * 5000]), b"\0"], ids=["empty lines", "records", "one record"])
+@pytest.mark.slow
 def test_a_file_that_expands_a_thousandfold_is_refused(read, unit):
     member = gzip.compress(unit * (10**7 // len(unit)))
     with pytest.raises(UserError, match=r"a.jsonl.gz unpacks to over 200 times its size.*raw.max_expansion"):
@@ -152,6 +154,7 @@ def test_a_body_that_expands_a_thousandfold_is_dropped(read, coding, pack):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
 @given(st.sampled_from(list(DIVISIBLE)), st.floats(0, 1), st.integers(0, 600), st.binary(max_size=8))
+@pytest.mark.slow
 def test_any_damage_gives_a_ledger_or_a_clear_error(read, name, where, removed, inserted):
     content = DIVISIBLE[name]
     at = int(where * len(content))

@@ -38,6 +38,7 @@ PAGE = "<p>Die Chips werden größer – sagt sie.</p>"
         ("enwiki-tables.xml.bz2", 5, {}),
     ],
 )
+@pytest.mark.slow
 def test_public_crawls_give_their_counts(store, public_data, name, records, reasons):
     result = read_inputs(store, public_data / "crawl" / name)
     assert (result.manifest.tally.documents_in, result.manifest.tally.reasons) == (records, reasons)

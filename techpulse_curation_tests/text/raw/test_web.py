@@ -190,6 +190,7 @@ def test_two_versions_of_a_file_without_an_etag_are_not_joined(store, server):
         read_inputs(store, server.put("/a.jsonl.gz", CONTENT))
 
 
+@pytest.mark.slow
 def test_a_query_is_remembered_and_a_lost_secret_is_asked_for(shell, server):
     server.put("/posts", jsonl(["someone else's"]))
     shell("run", server.put("/posts?author=bob", jsonl(["Bob's"])), "--crawl", "a", "--until", "raw")
