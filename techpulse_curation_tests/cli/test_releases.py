@@ -1,4 +1,5 @@
 import dagster as dg
+import pytest
 
 from techpulse_curation.definitions import defs
 from techpulse_curation_tests.releases.releases import write_tokenizer

@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import dagster as dg
+import pytest
 
 from techpulse_curation.orchestration.local.instance import open_instance
 from techpulse_curation_tests.shell import write_crawl
