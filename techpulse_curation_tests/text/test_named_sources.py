@@ -89,7 +89,6 @@ def test_a_document_has_its_own_licence_or_its_pages_or_its_sources(named):
         ({"licence": {"one_of": ["cc-by-3.0", "bsd-3-clause"]}}, {"docs-0", "docs-1", "docs-2"}),
         ({"source": {"one_of": ["other", "Docs"]}, "licence": {"one_of": [None, "cc-by-sa"]}}, {"loose", "own"}),
     ],
-    ids=str,
 )
 def test_rules_select_by_licence_and_by_source(copy, rules, kept):
     documents = run(copy, "a", until="filtered", filtered__rules=rules).documents
