@@ -2,7 +2,6 @@
 
 import ipaddress
 import re
-from collections.abc import Set
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -66,10 +65,6 @@ def _public_suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(accept_unknown=False, only_icann=True)
-
-
-def is_within(host: str | None, domains: Set[str]) -> bool:
-    return bool(domains) and not domains.isdisjoint(domains_of(host))
 
 
 def domains_of(host: str | None) -> list[str]:

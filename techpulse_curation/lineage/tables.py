@@ -73,7 +73,8 @@ def documents(store: Storage, manifests: Sequence[Manifest]) -> Rows:
 
     def widened(table: pa.Table) -> pa.Table:
         rows = [carried_columns(each, own.names) for each in table["carried"].to_pylist()] if carried else []
-        columns = {name: with_source(table)[name] for name in own.names if name != "carried"}
+        table = with_source(table)
+        columns = {name: table[name] for name in own.names if name != "carried"}
         return pa.table(
             columns | {name: typed_array([row.get(name) for row in rows], kind) for name, kind in carried.items()}
         )

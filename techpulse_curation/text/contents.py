@@ -29,14 +29,14 @@ def fingerprints(documents: pa.Table) -> Iterator[list[str]]:
 
     A page is caught again once it is text.
     """
-    from techpulse_curation.text.deduped.compared import compared  # Numba is slow to import.
+    from techpulse_curation.text.deduped.compared import composed  # Numba is slow to import.
     from techpulse_curation.text.markup import without_markup
 
     pages, others = (
         documents[name] if name in documents.column_names else pa.nulls(len(documents)) for name in ("html", OTHER_FORM)
     )
-    texts = documents["text"]
-    for page, *forms in zip(pages, texts, without_markup(texts), others, compared(texts), strict=True):
+    plain = without_markup(documents["text"])
+    for page, *forms in zip(pages, documents["text"], plain, others, composed(plain), strict=True):
         if markup := page.as_py():
             yield [markup]
         else:

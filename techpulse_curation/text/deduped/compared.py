@@ -18,7 +18,10 @@ _FIRST_MARK_BYTE = 0xCC
 
 
 def compared(texts: Texts) -> pa.Array:
-    plain = without_markup(texts)
+    return composed(without_markup(texts))
+
+
+def composed(plain: Texts) -> pa.Array:
     suspects = _hold_any(*utf8_buffers(plain), _unstable_characters())
     # Sorting a run of marks takes quadratic time, so long runs are parted, as in Unicode's stream-safe format.
     safe = pc.replace_substring_regex(plain.filter(suspects), r"\pM{30}", "\\0\u034f")
