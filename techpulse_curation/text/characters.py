@@ -17,6 +17,9 @@ DIGIT = 4
 UPPER = 8
 UNSPACED = 16
 """Of a script that is written without spaces between words."""
+MARK = 32
+CASELESS = 64
+"""A letter of a script that has no capitals."""
 
 _UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 # Above this there are only variation selectors, tags and private use.
@@ -34,6 +37,8 @@ def character_flags() -> NDArray[np.uint8]:
         (DIGIT, pc.utf8_is_numeric(characters)),
         (UPPER, pc.utf8_is_upper(characters)),
         (UNSPACED, pc.match_substring_regex(characters, _UNSPACED_SCRIPTS)),
+        (MARK, pc.match_substring_regex(characters, r"\pM")),
+        (CASELESS, pc.match_substring_regex(characters, r"\p{Lo}")),
     ):
         flags[:_ASSIGNED][np.asarray(members)] |= flag
     return flags

@@ -1,6 +1,7 @@
 """A document's prose: what is left without code, tables, formulas and links, once its markup is gone."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import cast
@@ -35,6 +36,8 @@ _HTML_BLOCK = re.compile(r"<(table|pre)\b[^<>]*+>?((?:[^<]++|<(?!/?\1\b))*+)</\1
 _FORMULA = re.compile(r"\$(?<!\\\$)(?:\$(?:[^$\n\\]++|\\.|\n(?!\n))++\$\$|(?!\s)(?:[^$\n\\]++|\\.)++(?<!\s)\$(?!\d))")
 _TEX_SIGN = re.compile(r"[\\^_{=]")
 _TWO_WORDS = re.compile(r"[^\W\d]{2}[,.]? [^\W\d]{2}")
+# About a word, in scripts without spaces: Chinese and Japanese, then Thai and its neighbours with their marks.
+_UNSPACED_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2}|[\u0e00-\u109f\u1780-\u17ff]{6}")
 
 Code = tuple[str, ...]
 
@@ -72,10 +75,15 @@ def _with_colons(parts: list[str | Code]) -> list[str]:
     lines = [part if isinstance(part, str) else "" for part in parts]
     padded = [*parts, "", ""]
     for place, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
-        if not following and line[-1:].isalnum():
+        if not following and line and unicodedata.category(line[-1])[0] in "LMN":
             leads_in = isinstance(padded[place + 1] or padded[place + 2], tuple)
-            lines[place] += ":" * (line.count(" ") + 1 >= (_LEAST_LEAD_IN if leads_in else _LEAST_PARAGRAPH))
+            words = line.count(" ") + 1 + _unspaced_words(line)
+            lines[place] += ":" * (words >= (_LEAST_LEAD_IN if leads_in else _LEAST_PARAGRAPH))
     return lines
+
+
+def _unspaced_words(text: str) -> int:
+    return 0 if text.isascii() else len(_UNSPACED_WORD.findall(text))
 
 
 def _each_line_once(text: str) -> str:
@@ -115,5 +123,9 @@ def _without_indented_code(lines: Iterable[str]) -> Iterator[str]:
     """Paragraphs and list items are indented too, so a block must also look like code."""
     for indented, group in groupby(lines, lambda line: line.startswith(("    ", "\t"))):
         block = "\n".join(group)
-        if not indented or len(_CODE_SYMBOL.findall(block)) < _CODE_SYMBOLS_PER_WORD * len(block.split()):
+        if not indented or not _looks_like_code(block):
             yield block
+
+
+def _looks_like_code(block: str) -> bool:
+    return len(_CODE_SYMBOL.findall(block)) >= _CODE_SYMBOLS_PER_WORD * (len(block.split()) + _unspaced_words(block))

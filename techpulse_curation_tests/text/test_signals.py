@@ -90,7 +90,7 @@ def test_batches_are_joined_in_order():
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("数据库团队发布新引擎。", 5), ("使用Rust编写", 3), ("データベース", 3), ("ภาษาไทยง่าย", 3), ("새 저장 엔진", 3)],
+    [("数据库团队发布新引擎。", 5), ("使用Rust编写", 3), ("データベース", 1), ("ภาษาไทยง่าย", 3), ("새 저장 엔진", 3)],
 )
 def test_scripts_without_spaces_have_words_of_a_usual_length(text, words):
     assert signals_of(text)["words"] == words

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, create_model, mode
 
 from techpulse_curation.core import Batch, Measure, Reason, Section, Share, terms
 from techpulse_curation.engine.isolation import Failures
+from techpulse_curation.store import Mask
 
 _Count, _Rate = NonNegativeInt, NonNegativeFloat
 
@@ -19,10 +20,13 @@ _SIGNALS: dict[str, tuple[Any, str]] = {
     "function_words": (Share, 'The share of words such as "the", "is" and "with". English only.'),
     "common_words": (_Count, "The number of uses of Gopher's eight common words. English only."),
     "keyword_repeats": (Share, "The share of words that repeat one of the text's five most frequent content words."),
-    "error_messages": (_Rate, 'The kinds of message, such as "page not found", per 100 words of sentences.'),
+    "error_messages": (
+        _Rate,
+        'The kinds of message, such as "page not found", per 100 words of sentences. English only.',
+    ),
     "boilerplate_paragraphs": (
         Share,
-        "The share of paragraphs that mention cookies, a privacy policy or terms of use.",
+        "The share of paragraphs that mention cookies, a privacy policy or terms of use. English only.",
     ),
     "mean_word_length": (_Rate, "The mean number of characters in a word. English only."),
     "longest_word": (_Count, "The characters in the longest word. Minified scripts and encoded files have many."),
@@ -114,7 +118,7 @@ HeuristicsSettings: Any = create_model("HeuristicsSettings", __base__=_FormSetti
 class Heuristics(Measure[HeuristicsSettings]):
     """Judges each text by its form."""
 
-    revision = 5
+    revision = 6
     signals = terms({name: sentence for name, (_, sentence) in _SIGNALS.items()})
     reasons = terms({name: Reason(sentence, *defaults) for name, (sentence, defaults) in _REASONS.items()})
 
@@ -125,11 +129,20 @@ class Heuristics(Measure[HeuristicsSettings]):
         )
 
         failures = Failures()
-        signals = measure(batch.documents["text"], judge_code=self.settings.judge_code, on_failure=failures.note)
+        signals = measure(
+            batch.documents["text"],
+            english=_is_english(batch),
+            judge_code=self.settings.judge_code,
+            on_failure=failures.note,
+        )
         return batch.adding(
             signals=signals | {name: if_english(batch, signals[name]) for name in ENGLISH_ONLY}
         ).dropping(failures)
 
 
 def if_english(batch: Batch, values: Any) -> pa.Array:
-    return pa.array(values, mask=np.asarray(batch.documents["language"].fill_null("en")) != "en")
+    return pa.array(values, mask=~_is_english(batch))
+
+
+def _is_english(batch: Batch) -> Mask:
+    return np.asarray(np.asarray(batch.documents["language"].fill_null("en")) == "en")

@@ -10,12 +10,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.store import Mask
+from techpulse_curation.text.signals.kinds import OTHER_STOPS
 from techpulse_curation.text.signals.repetition import occurrences
 from techpulse_curation.text.signals.shares import Signals, per_text, share
 
 _SHORT_LINE = 30
 _BULLET = r"^[\s\pZ]*[•‣⁃⁌⁍∙○●◘◦⦾⦿]"
-_END_MARK = r"""[.?!"'”’。！？」।؟۔][\s\pZ]*$"""
+_ENDINGS = (
+    rf"""[.?!"'”’」』{OTHER_STOPS}]""",
+    r"[.?!]\pZ?[»«“]",  # French and German quotations.
+    r"[\p{Thai}\p{Lao}]",  # These need no mark.
+    r"[\p{Armenian}\p{Ethiopic}] ?[:፡]+",  # Their stops are often typed as colons.
+)
+_END_MARK = rf"({'|'.join(_ENDINGS)})[\s\pZ]*$"
 _ELLIPSIS = r"(?i)(\.\.\.|…|\[\.\.\.\]|\(\.\.\.\)|\[…\]|-»|read more(\.\.)?)[\s\pZ]*$"
 _DOTS = r"\S(\.\.\.|…)[\s\pZ]*$"
 _LEAST_TEASERS = 3

@@ -6,9 +6,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from techpulse_curation.store import Mask
+from techpulse_curation.text.signals.kinds import CASELESS, HIRAGANA
 from techpulse_curation.text.signals.repetition import occurrences
+from techpulse_curation.text.signals.sentences import words_in_sentences
 from techpulse_curation.text.signals.shares import Signals, per_text, share
-from techpulse_curation.text.signals.words import COLON, LOWER, STOP, Words, split_words
+from techpulse_curation.text.signals.words import Words, split_words
 
 _SYMBOLS = "# ... [...] … (...) […] -»"
 _COMMON = "the be to of and that have with"
@@ -20,38 +23,28 @@ _FUNCTION = """
     without would you your
 """
 
-_SENTENCE_WORDS = (4, 100)
 _KEYWORDS = 5
 _KEYWORD_LENGTH = 3
+_LONGEST_FUNCTION_WORD = 4
 
 
-def vocabulary_signals(words: Words) -> Signals:
+def vocabulary_signals(words: Words, english: Mask) -> Signals:
     function_words = _among(words.folded, _FUNCTION)
     return {
-        "sentence_share": share(_words_in_sentences(words), words.counts),
+        "sentence_share": share(words_in_sentences(words, english), words.counts),
         "symbols_per_word": share(per_text(_among(words.exact, _SYMBOLS), words.bounds), words.counts),
         "common_words": per_text(_among(words.exact, _COMMON), words.bounds),
         "function_words": share(per_text(function_words, words.bounds), words.counts),
-        "keyword_repeats": share(_keyword_repeats(words, function_words), words.counts),
+        "keyword_repeats": share(_keyword_repeats(words, function_words, english), words.counts),
     }
 
 
-def _words_in_sentences(words: Words) -> NDArray[np.int64]:
-    """A sentence ends in a stop, or a colon at the end of a line. It crosses a line break only into lower case."""
-    last, line_break = words.last, np.roll(words.starts_line, -1)
-    closed = (last == STOP) | (line_break & (last == COLON))
-    run_ends = closed | (line_break & (np.roll(words.first, -1) != LOWER))
-    run_ends[words.bounds[1:][words.counts > 0] - 1] = True
-    ends = np.flatnonzero(run_ends)
-    lengths = np.diff(ends, prepend=-1)
-    shortest, longest = _SENTENCE_WORDS
-    sentences = closed[ends] & (lengths >= shortest) & (lengths <= longest)
-    return per_text(lengths * sentences, np.searchsorted(ends, words.bounds))
-
-
-def _keyword_repeats(words: Words, function_words: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _keyword_repeats(words: Words, function_words: Mask, english: Mask) -> NDArray[np.int64]:
     """How often each text repeats its few most frequent content words."""
-    content = np.flatnonzero(words.has_letter & (words.length >= _KEYWORD_LENGTH) & ~function_words)
+    may_be_keyword = (words.length >= _KEYWORD_LENGTH) & ~function_words
+    if not english.all():
+        may_be_keyword &= np.repeat(english, words.counts) | ~_may_be_function_words(words)
+    content = np.flatnonzero(words.has_letter & may_be_keyword)
     bounds = np.searchsorted(content, words.bounds)
     times = occurrences(words.folded[content], bounds)
     recurring = np.flatnonzero(times > 1)
@@ -59,6 +52,11 @@ def _keyword_repeats(words: Words, function_words: NDArray[np.bool_]) -> NDArray
     text = np.repeat(np.arange(len(words.counts)), np.diff(bounds))
     ranked = (text << 32) - np.sort((text << 32) - times[recurring])
     return per_text((ranked - 1) * (np.arange(len(ranked)) - bounds[text] < _KEYWORDS), bounds)
+
+
+def _may_be_function_words(words: Words) -> Mask:
+    """In any language the frequent ones are short, and shorter still in scripts that write few vowels."""
+    return np.asarray((words.length <= _LONGEST_FUNCTION_WORD - (words.first == CASELESS)) | (words.first == HIRAGANA))
 
 
 def _among(hashes: NDArray[np.uint64], members: str) -> NDArray[np.bool_]:
