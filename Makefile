@@ -2,22 +2,34 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+WITH_MODELS := .venv-models/.installed
+TORCH ?= torch
 # uv installs ten times as fast as pip. It reads no settings of pip's, so it is told which index pip would use.
-INSTALL = UV_INDEX_URL=$${UV_INDEX_URL:-$${PIP_INDEX_URL:-$$($(BIN)/pip config get global.index-url 2>/dev/null)}} \
-	$(BIN)/uv pip install --quiet --native-tls --python $(BIN)/python --constraint requirements.txt --editable
+UV_INDEX = UV_INDEX_URL=$${UV_INDEX_URL:-$${PIP_INDEX_URL:-$$($(@D)/bin/pip config get global.index-url 2>/dev/null)}}
+INSTALL = $(UV_INDEX) $(BIN)/uv pip install --quiet --native-tls --python $(BIN)/python --constraint requirements.txt --editable
 
-.PHONY: demo test test-slow install lint test-gpu test-cluster bench bench-gpu requirements docs
+.PHONY: demo test test-slow test-models install lint test-gpu test-cluster bench bench-gpu requirements docs
 
 demo: $(RUNNABLE)
 	$(BIN)/techpulse demo
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow and not models"
 
 test-slow: install
 	$(BIN)/pytest --numprocesses 2 -m slow
 
+# Downloads about 1 GB of models. transformers holds tokenizers at a slower release, so it has its own environment.
+test-models: $(WITH_MODELS)
+	.venv-models/bin/pytest -m models
+
 install: $(INSTALLED)
+
+$(WITH_MODELS): pyproject.toml
+	$(PYTHON) -m venv .venv-models
+	.venv-models/bin/pip install --quiet --disable-pip-version-check uv $(TORCH)
+	$(UV_INDEX) .venv-models/bin/uv pip install --quiet --native-tls --python .venv-models/bin/python --editable '.[models,test]'
+	touch $@
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

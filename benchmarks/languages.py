@@ -5,7 +5,7 @@ from typing import Any
 
 from benchmarks.data import arguments, read_rows
 from techpulse_curation.store import Storage
-from techpulse_curation.text.extracted.language_codes import standard_code
+from techpulse_curation.text.language_codes import standard_code
 from techpulse_curation_tests.support import job, run_stage, seed
 
 

@@ -14,8 +14,9 @@ from benchmarks.data import arguments, read_rows
 from techpulse_curation.store import Mask
 from techpulse_curation.text.classified.heads import SHIPPED_HEADS, Heads
 from techpulse_curation.text.classified.labels import TECHNOLOGY
-from techpulse_curation.text.classified.train.examples import Row, read_examples
+from techpulse_curation.text.classified.train.examples import read_examples
 from techpulse_curation.text.classified.train.trainer import Trainer
+from techpulse_curation.text.raw.table_rows import TableRow
 from training.topics import DESCRIPTIONS, STORY, TOPICS, choose_domains
 from training.unlabelled import POSTS_STEP
 
@@ -63,7 +64,7 @@ class ShippedTrainer(Trainer):
     """Which of the many ways to split the examples into folds `held_out` takes."""
 
     def __init__(self, rows: Rows) -> None:
-        super().__init__(read_examples((Row("", row["text"], row["url"], row) for row in rows), {})[0])
+        super().__init__(read_examples((TableRow("", row["text"], row["url"], row) for row in rows), {})[0])
         self._technical = np.array([_is_technical(row) for row in rows])
 
     def fit(self, chosen: Mask | bool = True) -> Heads:

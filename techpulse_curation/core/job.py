@@ -106,3 +106,5 @@ class Check(NamedTuple):
     faults: Callable[[Subject], list[str]]
     blocking: bool = False
     """Whether a fault stops the run, or only warns."""
+    once: bool = False
+    """Whether a run gives one warning for all the assets that fail it."""

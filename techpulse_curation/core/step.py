@@ -1,6 +1,6 @@
 """A step is one thing that a stage does. Most declare what they find, and implement `apply`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib.metadata import version
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, get_args
@@ -11,6 +11,7 @@ from techpulse_curation.core.batch import Batch
 from techpulse_curation.core.section import Section
 from techpulse_curation.core.work import Task, Work, then
 from techpulse_curation.store import Device, DeviceRequest, Manifest, Rule, Shard, StoredFile
+from techpulse_curation.store.tombstones import Tombstone
 
 if TYPE_CHECKING:
     from techpulse_curation.core.job import Check, Job
@@ -158,6 +159,10 @@ class Step(Generic[SettingsT]):
     def revise(self, work: Work, stored: Manifest, tasks: Sequence[Task]) -> Sequence[Task]:
         """A source writes its files again. Each task gives a shard of `stored`, less what is being forgotten."""
         return tasks
+
+    def outside_places(self, tombstones: Sequence[Tombstone]) -> Iterable[str]:
+        """The places in the files that its recipe names which hold something that these take down."""
+        return ()
 
     @classmethod
     def clear_cache(cls, job: "Job", ids: Collection[str] | None) -> None:

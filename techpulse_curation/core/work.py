@@ -1,5 +1,6 @@
 """What the runner lends to the steps while a version is being made."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from techpulse_curation.core.batch import Batch
 from techpulse_curation.store import Origin, Shard, Storage
+from techpulse_curation.store.manifest import Remark
 
 SCRATCH = "scratch"
 
@@ -47,6 +49,20 @@ class Work:
     def scratch(self) -> str:
         """A folder in the store for a pass over the whole crawl. It outlives a crash, and goes before the commit."""
         return f"{self.folder}/{SCRATCH}"
+
+    def remark(self, text: str, *, warns: bool = False) -> None:
+        """For the manifest. It goes through the store, since a version may be planned on another machine."""
+        remarks = self.shared[Remark] = [*self.shared.get(Remark, ()), Remark(text, warns)]
+        self.store.files.write(self._remarks_path, json.dumps(remarks).encode())
+
+    def remarks(self) -> tuple[Remark, ...]:
+        if not self.store.files.exists(self._remarks_path):
+            return ()
+        return tuple(Remark(*each) for each in json.loads(self.store.files.read(self._remarks_path)))
+
+    @property
+    def _remarks_path(self) -> str:
+        return f"{self.scratch}/remarks.json"
 
     def reading(self, groups: Iterable[Sequence[Shard]]) -> list[Task]:
         """A task for each group, whose one batch holds the group's documents."""

@@ -2,20 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from pydantic import TypeAdapter
 
 from techpulse_curation.core import Batch, Task, Work
 from techpulse_curation.core.work import Value
-from techpulse_curation.store import Shard, Storage
+from techpulse_curation.store import Shard, Storage, StoredFile
 
 # Below this much content, a task costs more to schedule and store than to compute.
 _FULL_SHARD_BYTES = 4 * 2**20
 _FULL_SHARD_ROWS = 20_000
 _FEWEST_TASKS = 16
+
+_ATTACHMENTS = b"attachments"
+_AS_JSON = TypeAdapter(tuple[StoredFile, ...])
 
 
 @dataclass(frozen=True)
@@ -106,12 +110,15 @@ def _spill(store: Storage, summary: Callable[[Batch], Value], job: tuple[str, Ta
         (batch,) = task()
         for payload, content in batch.payloads.items():
             store.files.write(payload, content)
-        store.files.write(path, _encoded(batch.as_table()))
+        attachments = {_ATTACHMENTS: _AS_JSON.dump_json(batch.attachments)}
+        store.files.write(path, _encoded(batch.as_table().replace_schema_metadata(attachments)))
     return summary(batch)
 
 
 def _spilled(store: Storage, path: str) -> Iterator[Batch]:
-    yield Batch.from_table(_decoded(store.files.read(path)))
+    table = _decoded(store.files.read(path))
+    attachments = _AS_JSON.validate_json((table.schema.metadata or {}).get(_ATTACHMENTS, b"[]"))
+    yield replace(Batch.from_table(table.replace_schema_metadata()), attachments=attachments)
 
 
 def _encoded(table: pa.Table) -> bytes:

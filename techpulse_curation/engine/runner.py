@@ -98,6 +98,7 @@ class Runner:
             bytes_in=size,
             rules=rules,
             meanings=tuple(sorted({*meanings(job.stage, job.steps)} - {*meanings(job.stage, job.stage.steps)})),
+            remarks=work.remarks(),
             device=job.device,
             shards=tuple(shards),
             attachments=tuple(file for step in job.steps for file in step.finish(work, shards)),

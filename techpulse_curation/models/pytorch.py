@@ -1,13 +1,60 @@
-"""Whether a stage's PyTorch code can run on a GPU here."""
+"""What all PyTorch models share: their extra, their device and their batches."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
+
+import numpy as np
+from numpy.typing import NDArray
+
+from techpulse_curation.errors import MissingExtra, UserError, first_line
+from techpulse_curation.store import Device
+
+_INSTALL = 'pip install ".[models]"'
+
+
+def require(package: str, location: str) -> None:
+    if not (find_spec("torch") and find_spec(package)):
+        raise MissingExtra(f"the model {location} needs PyTorch and {package}: {_INSTALL}")
 
 
 def gpu_obstacle() -> str | None:
     try:
         import torch
     except ImportError:
-        return 'PyTorch is missing: pip install ".[curator]"'
+        return f"PyTorch is missing: {_INSTALL}"
     if not torch.cuda.is_available():
         return "PyTorch finds no NVIDIA GPU"
-    return None if find_spec("dask_cuda") else 'dask-cuda is missing: pip install ".[curator]"'
+    return None if find_spec("dask_cuda") else f"dask-cuda is missing: {_INSTALL}"
+
+
+def batches_by_length(lengths: Sequence[int], size: int) -> Iterator[NDArray[np.intp]]:
+    """Rows of one length at a time, so that no text's result depends on the padding that its neighbours need."""
+    all_lengths = np.array(lengths)
+    for length in np.unique(all_lengths)[::-1]:  # If memory runs out, it does so at once.
+        rows = np.flatnonzero(all_lengths == length)
+        yield from np.split(rows, range(size, len(rows), size))
+
+
+@contextmanager
+def loading(location: str) -> Iterator[None]:
+    from safetensors import SafetensorError
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, ImportError, SafetensorError) as error:
+        raise UserError(f"cannot load the model {location}: {first_line(error)}") from error
+
+
+@contextmanager
+def inference(device: Device, location: str) -> Iterator[None]:
+    import torch
+
+    try:
+        with torch.inference_mode(), torch.autocast(device, enabled=device == "cuda"):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise UserError(f"the GPU ran out of memory for the model {location}; lower its batch size") from error

@@ -1,5 +1,6 @@
 """The checks that follow each asset."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from techpulse_curation.core import Check, Pipeline, Stage, Subject
@@ -18,6 +19,13 @@ class CheckResult:
     @property
     def summary(self) -> str:
         return "; ".join(self.faults[:3])
+
+
+def warnings_of(results: Iterable[CheckResult]) -> list[str]:
+    warnings: dict[object, list[str]] = {}
+    for number, result in enumerate(each for each in results if each.faults):
+        warnings.setdefault(result.check.name if result.check.once else number, []).append(result.summary)
+    return ["; ".join(each) for each in warnings.values()]
 
 
 def checks_of(pipeline: Pipeline, stage: Stage) -> list[Check]:

@@ -10,6 +10,7 @@ from techpulse_curation.engine.freshness import lost
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.lineage.status import Funnel, Statuses, funnel_lines
+from techpulse_curation.operations.checks import warnings_of
 from techpulse_curation.operations.publish import Dataset, deliver, destination_at
 from techpulse_curation.operations.session import Session
 from techpulse_curation.pipelines import RELEASES, crawl_keys, crawl_pipelines, first_assets, pipeline_of
@@ -31,6 +32,8 @@ class CrawlRun(Result):
 
     def lines(self) -> Iterator[str]:
         yield from funnel_lines(f"Crawl {self.crawl}", self.assets.values())
+        manifests = filter(None, (each.manifest for each in self.assets.values() if each.state == "fresh"))
+        yield from (remark.text for manifest in manifests for remark in manifest.remarks if not remark.warns)
         yield from [f"Unchanged: {', '.join(self.unchanged)}"] * bool(self.unchanged)
         yield from (line for dataset in self.datasets for line in dataset.lines())
 
@@ -130,7 +133,7 @@ def _materialize(session: Session, crawl: Crawl, assets: Sequence[str], request:
     done = session.launch(crawl.key, assets, request)
     result.assets.update(Statuses(session.store).of(crawl.pipeline, crawl.key))
     result.unchanged.extend(each.manifest.origin.asset for each in done if not each.computed)
-    result.warnings.extend(check.summary for each in done for check in each.checks if check.faults)
+    result.warnings.extend(warnings_of(check for each in done for check in each.checks))
     return result
 
 

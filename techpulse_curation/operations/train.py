@@ -15,7 +15,8 @@ from techpulse_curation.text.classified.labels import TECHNOLOGY
 from techpulse_curation.text.classified.train.examples import read_examples
 from techpulse_curation.text.classified.train.scores import held_out_scores
 from techpulse_curation.text.classified.train.trainer import Trainer
-from techpulse_curation.text.labelled import is_among, rows_of_crawl, rows_of_files
+from techpulse_curation.text.labelled import is_among, rows_of_crawl
+from techpulse_curation.text.raw.table_rows import table_rows
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def train(
         raise UserError("--out takes a local file")
     if is_among(out := expanded(out), inputs):
         raise UserError(f"the heads would replace {out}, which is among the inputs; give another --out")
-    examples, skipped = read_examples(rows_of_crawl(store, crawl) if crawl else rows_of_files(inputs, reading), renames)
+    examples, skipped = read_examples(rows_of_crawl(store, crawl) if crawl else table_rows(inputs, reading), renames)
     trainer = Trainer(examples)
     scores = held_out_scores(trainer.labels, trainer.held_out())
     LocalFiles(out.parent).write(out.name, trainer.fit().dump())

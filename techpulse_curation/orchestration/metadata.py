@@ -23,12 +23,14 @@ def materialization_metadata(store: Storage, pipeline: Pipeline, outcome: Materi
     manifest, tally = outcome.manifest, outcome.manifest.tally
     stage = pipeline[manifest.origin.asset]
     drops = [{"reason": reason, "documents": count} for reason, count in tally.reasons.items()]
+    remarks = "\n".join(each.text for each in manifest.remarks)
     return {
         **_overview(store, pipeline, manifest),
         "documents_in": tally.documents_in,
         "documents_out": tally.documents_out,
         "drop_ratio": tally.drop_ratio,
         "drops_by_reason": _table(drops, reason="string", documents="int"),
+        **({"remarks": dg.MetadataValue.text(remarks)} if remarks else {}),
         "bytes_in": manifest.bytes_in,
         "bytes_out": tally.bytes_out,
         "dropped_samples": _samples(dropped_samples(store, manifest)),

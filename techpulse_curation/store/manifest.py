@@ -143,6 +143,13 @@ class Meaning(NamedTuple):
     keys: tuple[str, ...]
 
 
+class Remark(NamedTuple):
+    """What a step has to say of a whole partition. It quotes no document."""
+
+    text: str
+    warns: bool = False
+
+
 class Manifest(Versioned):
     origin: Origin
     version: str
@@ -154,6 +161,7 @@ class Manifest(Versioned):
     rules: tuple[Rule, ...]
     meanings: tuple[Meaning, ...] = ()
     """Of the terms that the recipe brought in, such as a user's own signals."""
+    remarks: tuple[Remark, ...] = ()
     device: Device
     seconds: float
     finished_at: datetime

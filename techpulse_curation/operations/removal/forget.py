@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.core.crawl import Crawl, keys_of
 from techpulse_curation.dedup.passages.scheme import HOLDERS, has_cuts
 from techpulse_curation.engine.jobs import running_jobs
 from techpulse_curation.engine.lookup import find_places, find_rows
@@ -112,6 +112,14 @@ class Takedown:
                 for row in find_rows(self.store, manifest, "id", {document.id for document in self._named}):
                     if Identity.of(row) in self._named:
                         yield f"{row['file']}, {row['position']} (crawl {row['crawl']})"
+        yield from sorted(set(self._places_in_recipes()))
+
+    def _places_in_recipes(self) -> Iterator[str]:
+        for pipeline in crawl_pipelines():
+            for key, stage in product(keys_of(self.store, pipeline), pipeline):
+                with suppress(UserError):  # A file that is gone holds nothing.
+                    steps = Crawl.load(self.store, pipeline, key).job(stage.asset, self.store).steps
+                    yield from (place for step in steps for place in step.outside_places(self.found.tombstones))
 
     def copies(self) -> Iterator[str]:
         """The places outside the store that hold one of the documents, or may."""

@@ -37,6 +37,11 @@ TECHNOLOGY = ("Computers_and_Electronics", "Internet_and_Telecom")
 GRADES = {"Low": 0.0, "Medium": 0.5, "High": 1.0}
 """A quality score is the mean of these values, each weighted by its grade's probability."""
 
+YES = ("1", "1.0", "1,0", "true", "yes", "y")
+NO = ("0", "0.0", "0,0", "false", "no", "n")
+UNLABELLED = ("", "none", "null", "nan", "n/a", "na", "-")
+"""As people and spreadsheets write them, in lower case."""
+
 
 def known_label(name: str, labels: Sequence[str]) -> str:
     """The label that `name` means, however it is spaced or capitalised. Raises ValueError with the nearest one."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pycld2
 
 from techpulse_curation.models import fasttext_model
-from techpulse_curation.text.extracted.language_codes import standard_code
+from techpulse_curation.text.language_codes import standard_code
 from techpulse_curation.text.markup import Keep, one_without_markup
 from techpulse_curation.text.prose import without_fenced_code, without_formulas
 

@@ -6,7 +6,7 @@ from pydantic import field_validator
 
 from techpulse_curation.core import Location, Section, Share
 from techpulse_curation.hosts import parse_host
-from techpulse_curation.text.extracted.language_codes import parse_language
+from techpulse_curation.text.language_codes import parse_languages
 
 
 class OptOutSettings(Section):
@@ -48,9 +48,7 @@ class LanguageSettings(Section):
     @field_validator("languages", mode="before")
     @classmethod
     def _read_languages(cls, typed: Any) -> Any:
-        # YAML reads Norwegian's code, `no`, as false.
-        codes = ("no" if code is False else str(code) for code in _listed(typed, "[en, de], or [] for all"))
-        return sorted({parse_language(code) for code in codes})
+        return parse_languages(_listed(typed, "[en, de], or [] for all"))
 
 
 def _listed(typed: Any, example: str) -> list[Any]:

@@ -19,6 +19,7 @@ from techpulse_curation.models import fasttext_model, toxicity
 from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.text.benchmarks import benchmark_digest, read_items
 from techpulse_curation.text.filtered.heuristics import if_english
+from techpulse_curation.text.languages import ENGLISH, LANGUAGES_READ, noting_unread, readable
 from techpulse_curation.text.redaction_kinds import Kind
 
 _FASTTEXT_CHARACTERS = 20_000
@@ -52,7 +53,8 @@ class ToxicitySettings(Section):
 class Toxicity(Measure[ToxicitySettings]):
     """Drops abuse."""
 
-    revision = 2
+    revision = 3
+    checks = (LANGUAGES_READ,)
     signals = terms(toxicity="How abusive its worst passage is, from 0 to 1. English only.")
     reasons = terms(toxic=Reason("It is abusive.", "max_toxicity"))
 
@@ -63,7 +65,9 @@ class Toxicity(Measure[ToxicitySettings]):
         return list(self.models())
 
     def apply(self, batch: Batch) -> Batch:
-        return batch.adding(signals={"toxicity": if_english(batch, toxicity.toxicity(_bare_texts(batch)))})
+        scores = if_english(batch, toxicity.toxicity(_bare_texts(batch)))
+        unread = ~readable(batch.documents, ENGLISH)
+        return noting_unread(batch.adding(signals={"toxicity": scores}), {"toxicity": unread})
 
 
 class FastTextSettings(Section):

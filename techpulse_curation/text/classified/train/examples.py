@@ -3,31 +3,19 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 from unicodedata import normalize
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.hosts import host_of
 from techpulse_curation.text.classified.heads import LABELS
-from techpulse_curation.text.classified.labels import known_label
+from techpulse_curation.text.classified.labels import NO, UNLABELLED, YES, known_label
+from techpulse_curation.text.raw.table_rows import TableRow
 
-_YES = ("1", "1.0", "1,0", "true", "yes", "y")
-_NO = ("0", "0.0", "0,0", "false", "no", "n")
 _SPELLINGS = {
     "domain": {},
-    "quality": dict.fromkeys((*_YES, "good"), "High") | dict.fromkeys((*_NO, "bad"), "Low"),
-    "spam": dict.fromkeys((*_YES, "spam"), "yes") | dict.fromkeys((*_NO, "ham"), "no"),
+    "quality": dict.fromkeys((*YES, "good"), "High") | dict.fromkeys((*NO, "bad"), "Low"),
+    "spam": dict.fromkeys((*YES, "spam"), "yes") | dict.fromkeys((*NO, "ham"), "no"),
 }
-_UNLABELLED = ("", "none", "null", "nan", "n/a", "na", "-")
-
-
-@dataclass(frozen=True)
-class Row:
-    place: str
-    """Where a user would look for it, such as `labels.csv, line 2`."""
-    text: str
-    url: str | None
-    columns: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,7 +27,7 @@ class Example:
     weight: float = 1.0
 
 
-def read_examples(rows: Iterable[Row], renames: Mapping[str, str]) -> tuple[list[Example], int]:
+def read_examples(rows: Iterable[TableRow], renames: Mapping[str, str]) -> tuple[list[Example], int]:
     """The examples, and how many rows had no label or no text."""
     renames = {old.strip().lower(): new for old, new in renames.items()}
     examples, skipped, names = [], 0, set[str]()
@@ -61,7 +49,7 @@ def _labels(place: str, columns: dict[str, str], renames: dict[str, str]) -> dic
     given = {
         name: renames.get(value.lower(), value)
         for name in (*_SPELLINGS, "label")
-        if (value := columns.get(name, "")).lower() not in _UNLABELLED
+        if (value := columns.get(name, "")).lower() not in UNLABELLED
     }
     if (label := given.pop("label", None)) and columns.keys().isdisjoint(_SPELLINGS):
         is_grade = label.lower() in _SPELLINGS["quality"] or label.title() in LABELS["quality"]
@@ -78,7 +66,7 @@ def _label(place: str, head: str, value: str) -> str:
 
 def _weight(place: str, value: str) -> float:
     try:
-        weight = 1.0 if value.lower() in _UNLABELLED else float(value)
+        weight = 1.0 if value.lower() in UNLABELLED else float(value)
     except ValueError:
         weight = math.nan
     if not 0 < weight <= 1000:

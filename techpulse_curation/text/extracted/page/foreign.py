@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pycld2
 
-from techpulse_curation.text.extracted.language_codes import standard_code
+from techpulse_curation.text.language_codes import standard_code
 
 LEAST_PERCENT = 95
 LEAST_BYTES = 1000

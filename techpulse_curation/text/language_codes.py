@@ -1,11 +1,17 @@
 """One spelling for each language, whether it comes from a recipe, CLD2, lid.176 or GlotLID."""
 
+from collections.abc import Iterable
 from functools import cache
 
 # The standard prefers the keys, but both default models say the values.
 _USUAL = {"nb": "no", "fil": "tl"}
 # Valid codes all the same: Allar, Anyin and "undetermined".
 _NOT_MEANT = ("all", "any", "und")
+
+
+def parse_languages(typed: Iterable[object]) -> list[str]:
+    # YAML reads Norwegian's code, `no`, as false.
+    return sorted({parse_language("no" if code is False else str(code)) for code in typed})
 
 
 def parse_language(typed: str) -> str:

@@ -1,0 +1,95 @@
+"""What models said of a partition's texts, kept with its version so that the next one need not ask them again.
+
+The results are attachments of the shards, so they go with the version when a takedown or `prune` deletes it.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from io import BytesIO
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from techpulse_curation.core import Batch, Job, Work
+from techpulse_curation.store import Mask, Storage, StoredFile, fingerprint
+from techpulse_curation.store.buffers import Texts, utf8_buffers
+
+Results = NDArray[np.void]
+"""A record for each text."""
+
+_FOLDER = "results"
+_HASH = "text_hash"
+
+
+def results_of(**columns: NDArray[Any]) -> Results:
+    kind = np.dtype([(name, values.dtype, values.shape[1:]) for name, values in columns.items()])
+    results = np.empty(len(next(iter(columns.values()))), kind)
+    for name, values in columns.items():
+        results[name] = values
+    return results
+
+
+@dataclass(frozen=True)
+class ModelCache:
+    store: Storage
+    earlier: tuple[StoredFile, ...] = ()
+    folder: str | None = None
+    """Of the version that keeps the results, if one does."""
+
+    @classmethod
+    def for_each_task(cls, work: Work, job: Job) -> list[Self]:
+        """A task looks in the current version's shard of its own number, which has much the same documents."""
+        earlier = _attachments(job) + [()] * len(work.groups)
+        return [cls(work.store, files, work.folder) for files in earlier[: len(work.groups)]]
+
+    @classmethod
+    def of_whole_crawl(cls, job: Job, but: str) -> Self:
+        """For texts from elsewhere that the crawl may have too. `but` is a model that is quicker than the search."""
+        files = (file for files in _attachments(job) for file in files)
+        return cls(job.store, tuple(file for file in files if f"/{_FOLDER}/{but}-" not in file.path))
+
+    def ask(
+        self, name: str, revision: Any, model: Callable[[Texts], Results], batch: Batch, chosen: Mask
+    ) -> tuple[Batch, Results]:
+        """The results for the chosen documents, of which there must be some, and the batch with those attached.
+
+        A result may depend on nothing but its text and `revision`.
+        """
+        key, texts = f"/{_FOLDER}/{name}-{fingerprint(revision)}/", batch.documents["text"].filter(chosen)
+        hashes = _hashes(texts)
+        parts = [each[np.isin(each[_HASH], hashes)] for each in self._stored(key)]
+        missing = ~np.isin(hashes, np.concatenate([hashes[:0], *(each[_HASH] for each in parts)]))
+        if missing.any():
+            new = model(texts.filter(pa.array(missing)))
+            parts.append(results_of(**{_HASH: hashes[missing]}, **{each: new[each] for each in new.dtype.names or ()}))
+        known = np.concatenate(parts)
+        order = np.argsort(known[_HASH])
+        results = known[order[known[_HASH][order].searchsorted(hashes)]]
+        if self.folder:
+            np.save(content := BytesIO(), results)
+            path = f"{self.folder}{key}{hashlib.sha256(content.getbuffer()).hexdigest()[:20]}.npy"
+            batch = replace(batch, attachments=(*batch.attachments, self.store.put(path, content.getvalue())))
+        return batch, results
+
+    def _stored(self, key: str) -> Iterator[Results]:
+        """What is lost or damaged is computed again."""
+        for file in (file for file in self.earlier if key in file.path):
+            with suppress(FileNotFoundError):
+                if hashlib.sha256(content := self.store.files.read(file.path)).hexdigest() == file.sha256:
+                    yield np.load(BytesIO(content))
+
+
+def _attachments(job: Job) -> list[Any]:
+    current = job.store.current(job.asset, job.crawl)
+    return [shard.attachments for shard in current.shards] if current else []
+
+
+def _hashes(texts: Texts) -> NDArray[np.uint64]:
+    data, offsets = utf8_buffers(texts)
+    return np.array([xxh3_64_intdigest(data.data[start:end]) for start, end in pairwise(offsets.tolist())], np.uint64)
