@@ -27,3 +27,9 @@ def expanded(location: str | PathLike[str]) -> Path:
         return Path(location).expanduser()
     except RuntimeError:
         raise UserError(f"{location} begins with an unknown user's home; write ./{location} for a local path") from None
+
+
+def local_file(out: Path) -> Path:
+    if ":/" in out.as_posix() and not out.drive:
+        raise UserError("--out takes a local file")
+    return expanded(out)

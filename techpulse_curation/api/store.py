@@ -22,6 +22,7 @@ from techpulse_curation.store.tombstones import tombstones, unfinished
 if TYPE_CHECKING:
     from techpulse_curation.lineage import diff_results, forecasts, tables
     from techpulse_curation.operations import blend, publish, session
+    from techpulse_curation.operations.label import Labelling
     from techpulse_curation.operations.removal import lift, prune, results
     from techpulse_curation.operations.run import CrawlRun, Refresh
     from techpulse_curation.operations.train import Training
@@ -207,6 +208,19 @@ class Store:
 
         changes = self._request(None, settings).changes
         return self._done(train(self._storage, _listed(inputs), crawl, Path(out), dict(renames or {}), changes))
+
+    def label(
+        self, crawl: str, *, out: Place, limit: int | None = None, documents: str | Iterable[str] = (),
+        about: str = "topic", ask: str | None = None, settings: Settings = None,
+    ) -> "Labelling":  # fmt: skip
+        """Writes the documents whose labels would teach most, or those named. With `ask`, a model labels them."""
+        from techpulse_curation.api.progress import shown_progress
+        from techpulse_curation.operations.label import Wanted, label
+
+        wanted, request = Wanted(about, limit, _listed(documents), ask), self._request(None, settings)
+        with shown_progress() as progress:
+            result = label(self._storage, crawl, wanted, request, Path(out), progress)
+        return self._done(result)
 
     def _manifests(self, asset: str | None, key: str | None) -> list[Manifest]:
         self._done(Result(warnings=[each.unfinished_warning for each in unfinished(self._storage)[:1]]))

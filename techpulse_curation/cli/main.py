@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from techpulse_curation.cli import forget, inspect, preflight, releases, removal, run, train, ui
+from techpulse_curation.cli import forget, inspect, label, preflight, releases, removal, run, train, ui
 from techpulse_curation.errors import UserError, printable
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ app.command()(inspect.ledger)
 app.command()(forget.forget)
 app.command()(removal.prune)
 app.command()(removal.remove)
+app.command()(label.label)
 app.command()(train.train)
 app.command()(ui.ui)
 app.command()(preflight.preflight)

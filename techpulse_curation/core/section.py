@@ -23,6 +23,9 @@ from techpulse_curation.places import expanded
 NO_EFFECT = "no effect on the output"
 """Annotates a key such as a batch size, which no version is to depend on."""
 
+WORDS = "free text"
+"""Annotates a key that takes a sentence, which is then text even where YAML would make something else of it."""
+
 _CALL = re.compile(r"[\w.:]+ *\(.*\)", re.DOTALL)
 _QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
 

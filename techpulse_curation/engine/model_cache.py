@@ -1,4 +1,4 @@
-"""What models said of a partition's texts, kept with its version so that the next one need not ask them again.
+"""What models said of a partition's documents, kept with its version so that the next one need not ask them again.
 
 The results are attachments of the shards, so they go with the version when a takedown or `prune` deletes it.
 """
@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from techpulse_curation.core import Batch, Job, Work
-from techpulse_curation.store import Mask, Storage, StoredFile, fingerprint
-from techpulse_curation.store.buffers import Texts, utf8_buffers
+from techpulse_curation.store import Storage, StoredFile, fingerprint
+from techpulse_curation.store.buffers import utf8_buffers
 
 Results = NDArray[np.void]
-"""A record for each text."""
+"""A record for each document."""
 
 _FOLDER = "results"
-_HASH = "text_hash"
+_HASH = "input_hash"
 
 
 def results_of(**columns: NDArray[Any]) -> Results:
@@ -55,18 +55,17 @@ class ModelCache:
         return cls(job.store, tuple(file for file in files if f"/{_FOLDER}/{but}-" not in file.path))
 
     def ask(
-        self, name: str, revision: Any, model: Callable[[Texts], Results], batch: Batch, chosen: Mask
+        self, name: str, revision: Any, model: Callable[[pa.Table], Results], batch: Batch, inputs: pa.Table
     ) -> tuple[Batch, Results]:
-        """The results for the chosen documents, of which there must be some, and the batch with those attached.
+        """The batch with the results attached, and a result for each row of `inputs`, whose columns hold strings.
 
-        A result may depend on nothing but its text and `revision`.
+        A result may depend on nothing but its row and `revision`.
         """
-        key, texts = f"/{_FOLDER}/{name}-{fingerprint(revision)}/", batch.documents["text"].filter(chosen)
-        hashes = _hashes(texts)
+        key, hashes = f"/{_FOLDER}/{name}-{fingerprint(revision)}/", _hashes(inputs)
         parts = [each[np.isin(each[_HASH], hashes)] for each in self._stored(key)]
         missing = ~np.isin(hashes, np.concatenate([hashes[:0], *(each[_HASH] for each in parts)]))
-        if missing.any():
-            new = model(texts.filter(pa.array(missing)))
+        if missing.any() or not parts:
+            new = model(inputs.filter(pa.array(missing)))
             parts.append(results_of(**{_HASH: hashes[missing]}, **{each: new[each] for each in new.dtype.names or ()}))
         known = np.concatenate(parts)
         order = np.argsort(known[_HASH])
@@ -90,6 +89,9 @@ def _attachments(job: Job) -> list[Any]:
     return [shard.attachments for shard in current.shards] if current else []
 
 
-def _hashes(texts: Texts) -> NDArray[np.uint64]:
-    data, offsets = utf8_buffers(texts)
-    return np.array([xxh3_64_intdigest(data.data[start:end]) for start, end in pairwise(offsets.tolist())], np.uint64)
+def _hashes(inputs: pa.Table) -> NDArray[np.uint64]:
+    hashes = [0] * inputs.num_rows
+    for data, offsets in map(utf8_buffers, inputs.columns):
+        spans = zip(pairwise(offsets.tolist()), hashes, strict=True)
+        hashes = [xxh3_64_intdigest(data.data[start:end], seed) for (start, end), seed in spans]
+    return np.array(hashes, np.uint64)

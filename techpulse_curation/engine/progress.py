@@ -1,8 +1,10 @@
 """How the runner tells its caller where it has got to."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+
+from techpulse_curation.core.work import Item
 
 Progress = Callable[[str, int, int], None]
 """Hears an asset's name, and how many tasks of its present pass are done, of how many."""
@@ -24,3 +26,11 @@ def as_log_lines(log: Callable[[str], None]) -> Progress:
             log(f"{asset}: {done} of {total} tasks done")
 
     return report
+
+
+def counted(items: Iterator[Item], total: int) -> Iterator[Item]:
+    report = task_progress.get()
+    report(0, total)
+    for done, item in enumerate(items, 1):
+        report(done, total)
+        yield item

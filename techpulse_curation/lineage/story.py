@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from techpulse_curation.lineage.verdicts import name_of, reason_lines
+from techpulse_curation.lineage.verdicts import domain_and_grade, name_of, reason_lines
 from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
 from techpulse_curation.store import Row
 from techpulse_curation.store.ledger import SPLIT
@@ -48,8 +48,8 @@ def _particulars(row: Row) -> Iterator[str]:
     if place := ", ".join(filter(None, (row["file"], row["position"]))):
         yield place
     yield from reason_lines(row)
-    if "domain_score" in row["signals"] and row["signals"]["domain"]:
-        yield f"{row['signals']['domain']}, {row['signals']['quality']} quality"
+    if "domain_score" in row["signals"] and (found := domain_and_grade(row["signals"])):
+        yield found
     if own := [each["name"] for each in row["meanings"] if each["kind"] == "signal"]:
         yield "signals: " + ", ".join(f"{name} {row['signals'][name]}" for name in own)
     if row["edits"]:

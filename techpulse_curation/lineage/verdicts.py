@@ -25,6 +25,11 @@ def name_of(row: Row) -> str:
     return f"{row['url'] or row['source_id'] or 'Document'} (id {row['id']}, crawl {row['crawl']})"
 
 
+def domain_and_grade(signals: Row) -> str:
+    """Either is missing where no model for it reads the document's language."""
+    return ", ".join(filter(None, (signals["domain"], signals["quality"] and f"{signals['quality']} quality")))
+
+
 def reason_lines(row: Row) -> Iterator[str]:
     meanings = {each["name"]: each for each in row.get("meanings", ()) if each["kind"] == "reason"}
     for reason in row["reasons"]:

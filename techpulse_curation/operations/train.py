@@ -8,7 +8,7 @@ from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.pipelines import DEFAULT
-from techpulse_curation.places import expanded
+from techpulse_curation.places import local_file
 from techpulse_curation.store import Row, Storage
 from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.text.classified.labels import TECHNOLOGY
@@ -37,9 +37,7 @@ def train(
 ) -> Training:
     if bool(inputs) == bool(crawl):
         raise UserError("train takes either labelled files or --crawl KEY")
-    if ":/" in out.as_posix() and not out.drive:
-        raise UserError("--out takes a local file")
-    if is_among(out := expanded(out), inputs):
+    if is_among(out := local_file(out), inputs):
         raise UserError(f"the heads would replace {out}, which is among the inputs; give another --out")
     examples, skipped = read_examples(rows_of_crawl(store, crawl) if crawl else table_rows(inputs, reading), renames)
     trainer = Trainer(examples)

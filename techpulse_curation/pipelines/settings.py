@@ -1,5 +1,6 @@
 """Settings are the parts of a recipe that a user states: in a file, a preset, `--set` or the Launchpad."""
 
+import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from techpulse_curation.core import Pipeline, Section
+from techpulse_curation.core import WORDS, Pipeline, Section
 from techpulse_curation.core.recipe import Settings, build_recipe, settings_of
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.pipelines import PIPELINES
@@ -62,10 +63,20 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
         if not equals:
             raise UserError(f"--set takes ASSET.KEY=VALUE, as in filtered.min_words=80, not {assignment}")
         try:
-            settings[key.strip()] = _load_yaml(value)
+            settings[key.strip()] = _sentence(value) if key.strip() in _keys_for_words() else _load_yaml(value)
         except UserError as error:
             raise UserError(f"--set {key}: {error}") from None
     return flatten(settings)
+
+
+def _keys_for_words() -> list[str]:
+    fields = ((name, *item) for name, section in sections().items() for item in section.model_fields.items())
+    return [f"{name}.{key}" for name, key, field in fields if WORDS in field.metadata]
+
+
+def _sentence(typed: str) -> str | None:
+    """It may hold a colon or a hash sign."""
+    return None if typed.strip() == "null" else re.sub(r"""^(["'])(.*)\1$""", r"\2", typed.strip())
 
 
 def _full_keys(stated: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
@@ -106,6 +117,9 @@ class _StrictLoader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         _without_repeats((key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        for key, value in node.value:
+            if value.value == "" and any(each.endswith(f".{key.value}") for each in _keys_for_words()):
+                value.tag = self.DEFAULT_SCALAR_TAG  # A sentence that was left out is not the same as null.
         return super().construct_mapping(node, deep)
 
 

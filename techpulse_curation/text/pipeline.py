@@ -4,7 +4,11 @@ from pathlib import Path
 
 from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.core.rules import Rules
-from techpulse_curation.text.classified.step import TopicAndQuality
+from techpulse_curation.text.classified.classifiers import YourClassifiers
+from techpulse_curation.text.classified.models import BuiltinModel, NvidiaModels, YourEmbeddings
+from techpulse_curation.text.classified.teaching.step import YourLabels
+from techpulse_curation.text.classified.topic import YourTopic
+from techpulse_curation.text.classified.verdict import TopicAndQuality
 from techpulse_curation.text.contents import fingerprints, preview
 from techpulse_curation.text.deduped import ExactCopies, KeepSurvivors, NearCopies, RepeatedPassages, SemanticCopies
 from techpulse_curation.text.exported import WriteDataset
@@ -27,7 +31,8 @@ TEXT = Pipeline("text", [
     Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, RepeatedPassages, KeepSurvivors], usual_drop=0.7),
     Stage("filtered", [CuratorModifiers, YourSteps, CuratorFilters, Heuristics, Toxicity, FastTextQuality,
                        Contamination, Redact, Rules], usual_drop=0.7),
-    Stage("classified", [TopicAndQuality, Rules], usual_drop=0.98),
+    Stage("classified", [BuiltinModel, NvidiaModels, YourEmbeddings, YourTopic, YourLabels, YourClassifiers,
+                         TopicAndQuality, Rules], usual_drop=0.98),
     Stage("exported", [WriteDataset], usual_drop=0),
     Stage("synthetic", [WriteSamples], usual_drop=0.5, job="synthesize"),
 ],

@@ -36,10 +36,10 @@ TEXT = pa.schema(
 CLASSIFIED = pa.schema(
     [
         *TEXT,
-        column("domain", pa.string(), "One of NVIDIA's 26 domains.", required=True),
-        column("domain_score", pa.float64(), "The model's confidence in that domain, from 0 to 1.", required=True),
-        column("quality", pa.string(), "High, Medium or Low.", required=True),
-        column("quality_score", pa.float64(), "From 0 to 1; higher is better.", required=True),
+        column("domain", pa.string(), "One of NVIDIA's 26 domains. Null if no model reads its language."),
+        column("domain_score", pa.float64(), "The model's confidence in that domain, from 0 to 1."),
+        column("quality", pa.string(), "High, Medium or Low. Null if no model reads its language."),
+        column("quality_score", pa.float64(), "From 0 to 1; higher is better."),
     ]
 )
 

@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from techpulse_curation.engine.model_cache import Results, results_of
 from techpulse_curation.store import Mask, fingerprint
+from techpulse_curation.text.classified.columns import in_bytes
 from techpulse_curation.text.classified.credits import without_credits
 from techpulse_curation.text.classified.heads import NO_OR_YES, Heads
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES, TECHNOLOGY
-from techpulse_curation.text.classified.predictions import DECIMALS, Predictions, Scores
+from techpulse_curation.text.classified.predictions import DECIMALS, Predictions, Scores, grade_of
 from techpulse_curation.text.classified.word_order import chance_of_prose
+from techpulse_curation.text.languages import ENGLISH, readable
 
 if TYPE_CHECKING:
     from techpulse_curation.text.classified.features import Features
 
-_GRADE_BOUNDS = (0.25, 0.75)
-"""Halfway between the values of `GRADES`."""
 _BELOW_HIGH = (0, 0.7, 1), (0, 0.7, 0.74)
 """Scores, and what they become in a text that may be spam. They keep their order."""
 _SURELY_TECHNICAL = 0.8
@@ -33,11 +33,24 @@ class BuiltinClassifier:
     def revisions(self) -> dict[str, str]:
         return {"classifier_features": self.heads.features, "classifier_heads": fingerprint(self.heads.model_dump())}
 
-    def predict(self, documents: pa.Table) -> Predictions:
+    def results(self, documents: pa.Table) -> Results:
+        """With the features that topics and labels need, in a form that is small enough to store."""
+        from techpulse_curation.text.classified.features import EMBEDDING, FORM, describe
+
+        features = describe(documents["text"])
+        found = self.predict(documents, features)
+        scores = {"domains": found.domains, "quality_score": found.quality_score, **found.evidence}
+        return results_of(
+            embedding=in_bytes(features.dense[:, EMBEDDING]),
+            form=features.dense[:, FORM].astype(np.float16),
+            **{name: values.astype(np.float32) for name, values in scores.items()},
+        )
+
+    def predict(self, documents: pa.Table, features: "Features | None" = None) -> Predictions:
         from techpulse_curation.text.classified.features import describe
 
-        texts, english = documents["text"], np.asarray(pc.equal(documents["language"].fill_null("en"), "en"))
-        features = describe(texts)
+        texts, english = documents["text"], readable(documents, ENGLISH)
+        features = features or describe(texts)
         predictions = self.from_features(features, english)
         if self.heads.technical is None:
             return predictions
@@ -64,7 +77,7 @@ class BuiltinClassifier:
         score = np.where(may_be_spam, np.interp(score, *_BELOW_HIGH), score).round(DECIMALS)
         return Predictions(
             domains=self._domains(features),
-            quality=np.array(list(GRADES))[np.digitize(score, _GRADE_BOUNDS)],
+            quality=grade_of(score),
             quality_score=score,
             evidence={"writing_score": writing, "spam_score": spam, "word_order": word_order},
         )

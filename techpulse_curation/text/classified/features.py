@@ -19,7 +19,7 @@ from techpulse_curation.text.classified.word_order import word_order
 from techpulse_curation.text.markup import Keep, without_markup
 
 SAMPLE_BYTES = 4000
-FORM = slice(DIMENSIONS, None)
+EMBEDDING, FORM = slice(DIMENSIONS), slice(DIMENSIONS, None)
 
 _BATCH = 1000
 

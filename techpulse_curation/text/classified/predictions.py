@@ -1,20 +1,20 @@
-"""What any classifier says about documents, and how that becomes columns and signals."""
+"""What a classifier says about documents, and how that becomes signals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.core import Batch
-from techpulse_curation.text.classified.labels import DOMAINS
+from techpulse_curation.text.classified.labels import DOMAINS, GRADES
 
 Scores = NDArray[np.float64]
 
 DECIMALS = 4
 """Scores are rounded, which hides the last bits that a matrix product owes to the rest of its batch."""
+GRADE_BOUNDS = (0.25, 0.75)
+"""Halfway between the values of `GRADES`."""
 
 
 @dataclass(frozen=True)
@@ -40,25 +40,17 @@ class Predictions:
         return np.array(DOMAINS)[self.domains.argmax(axis=1)]
 
     def topic_score(self, keep_domains: Sequence[str]) -> Scores:
-        return self.domains[:, np.isin(DOMAINS, keep_domains or DOMAINS)].sum(axis=1).round(DECIMALS)
+        return domain_signals(self.domains, keep_domains)["topic_score"]
 
 
-class Classifier(Protocol):
-    """It is sent to the workers with every task, so it loads anything large there."""
-
-    def revisions(self) -> dict[str, str]: ...
-
-    def predict(self, documents: pa.Table) -> Predictions: ...
-
-
-def judge(classifier: Classifier, keep_domains: Sequence[str], batch: Batch) -> Batch:
-    predictions = classifier.predict(batch.documents)
-    columns = {
-        "domain": pa.array(predictions.domain),
-        "domain_score": pa.array(predictions.domains.max(axis=1).round(DECIMALS)),
-        "quality": pa.array(predictions.quality),
-        "quality_score": pa.array(predictions.quality_score.round(DECIMALS)),
+def domain_signals(domains: NDArray[Any], keep_domains: Sequence[str]) -> dict[str, NDArray[Any]]:
+    """From each document's probability of each of `DOMAINS`."""
+    return {
+        "topic_score": domains[:, np.isin(DOMAINS, keep_domains or DOMAINS)].sum(axis=1, dtype=float).round(DECIMALS),
+        "domain": np.array(DOMAINS)[domains.argmax(axis=1)],
+        "domain_score": domains.max(axis=1),
     }
-    evidence = {name: values.round(DECIMALS) for name, values in predictions.evidence.items()}
-    signals = {"topic_score": predictions.topic_score(keep_domains), **columns, **evidence}
-    return batch.adding(columns, signals=signals)
+
+
+def grade_of(quality_score: NDArray[Any]) -> NDArray[np.str_]:
+    return np.array(list(GRADES))[np.digitize(quality_score.astype(float).round(DECIMALS), GRADE_BOUNDS)]

@@ -55,22 +55,25 @@ class SampleWriter:
         return int(longest + 2 * reply) * self.requests_per_draft
 
     def write(self, draft: SampleDraft) -> SampleDraft:
-        fields = self._fields(draft)
         try:
-            prompt = self.templates[draft.kind].fill(fields)
-            sample = self._ask_for(KINDS[draft.kind], draft, self.recipe.model, prompt, self._options())
-            draft.messages = sample.chat(fields["text"])
-            if not draft.messages:
-                raise _Fault("ungrounded", "the document has none of the entities")
-            draft.score = self._score(draft, fields)
+            self._fill_in(draft)
         except _Fault as fault:
             draft.fault, draft.detail = fault.args
             if draft.messages:
                 draft.fault, draft.detail = "not_scored", f"{self.recipe.scorer}: {draft.detail}"
         return draft
 
-    def _options(self) -> dict[str, Any]:
-        return _WRITING | self.recipe.request_options
+    def _fill_in(self, draft: SampleDraft) -> None:
+        fields = self._fields(draft)
+        prompt = self.templates[draft.kind].fill(fields)
+        sample = self._ask_for(KINDS[draft.kind], draft, self.recipe.model, prompt, self._options())
+        draft.messages = sample.chat(fields["text"])
+        if not draft.messages:
+            raise _Fault("ungrounded", "the document has none of the entities")
+        draft.score = self._score(draft, fields)
+
+    def _options(self, **usual: float) -> dict[str, Any]:
+        return _WRITING | usual | self.recipe.request_options
 
     def _fields(self, draft: SampleDraft) -> dict[str, str]:
         text, limit = draft.document["text"], self.recipe.max_document_characters
@@ -81,8 +84,7 @@ class SampleWriter:
     def _score(self, draft: SampleDraft, fields: dict[str, str]) -> float | None:
         if model := self.recipe.judge_model:
             prompt = self.templates[JUDGE].fill(fields | {"sample": transcript(draft.messages)})
-            options = _WRITING | {"temperature": 0} | self.recipe.request_options
-            return self._ask_for(Judgement, draft, model, prompt, options).score
+            return self._ask_for(Judgement, draft, model, prompt, self._options(temperature=0)).score
         if model := self.recipe.reward_model:
             if reward := _REWARD.match(self._ask(draft, {"model": model, "messages": draft.messages}, whole=False)):
                 return float(reward[1])

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 import orjson
 from pydantic import ValidationError
 
+from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.store import Frozen, Storage, fingerprint
 from techpulse_curation.store.keys import validate_key
 
 if TYPE_CHECKING:
     from techpulse_curation.models.endpoint import Endpoint
+
+FOR_SAMPLES, FOR_LABELS = "replies", "label-replies"
 
 _CHARACTERS_PER_TOKEN = 4
 
@@ -54,34 +57,41 @@ def tokens_spent(body: dict[str, Any], response: bytes, content: str = "") -> in
 
 
 @dataclass(frozen=True)
-class Replies:
+class ReplyFolder:
     store: Storage
+    purpose: str
     crawl: str
+
+    @property
+    def path(self) -> str:
+        return f"{self.purpose}/{validate_key(self.crawl)}"
+
+    def clear(self, ids: Collection[str] | None, about: str) -> None:
+        """Deletes every reply about these documents, or with None, about any. They were documents of `about`."""
+        if ids is None:
+            self.store.files.remove(self.path)
+        elif replied := set(self.store.files.names(self.path)):
+            # Nothing tells any more what a reply was about once its document has left that asset.
+            current = self.store.current(about, self.crawl)
+            rows = find_rows(self.store, current, "id", replied) if current else ()
+            for document_id in (replied - {row["id"] for row in rows}) | replied.intersection(ids):
+                self.store.files.remove(f"{self.path}/{document_id}")
+
+
+@dataclass(frozen=True)
+class Replies:
+    folder: ReplyFolder
     endpoint: "Endpoint"
 
     def to(self, document_id: str, body: dict[str, Any]) -> Reply:
         """The key is the body alone, so neither the API key nor a new address of the server changes it."""
-        path = f"{replies_folder(self.crawl)}/{document_id}/{fingerprint(body)}.json"
+        files, path = self.folder.store.files, f"{self.folder.path}/{document_id}/{fingerprint(body)}.json"
         with suppress(FileNotFoundError, ValidationError):  # A power cut can leave a file empty.
-            return Reply.model_validate_json(self.store.files.read(path))
+            return Reply.model_validate_json(files.read(path))
         response = self.endpoint.complete(body)
         try:
             reply = Reply.of(body, response)
         except ValueError:  # Such as a login page. It is not stored, and may have been paid for all the same.
             raise self.endpoint.no_completion(response, tokens_spent(body, response)) from None
-        self.store.files.write(path, reply.model_dump_json().encode())
+        files.write(path, reply.model_dump_json().encode())
         return reply
-
-
-def forget_replies(store: Storage, crawl: str, ids: Collection[str]) -> None:
-    """Deletes every reply about these documents, from any model and prompt."""
-    for document_id in replied_documents(store, crawl).intersection(ids):
-        store.files.remove(f"{replies_folder(crawl)}/{document_id}")
-
-
-def replied_documents(store: Storage, crawl: str) -> set[str]:
-    return set(store.files.names(replies_folder(crawl)))
-
-
-def replies_folder(crawl: str) -> str:
-    return f"replies/{validate_key(crawl)}"

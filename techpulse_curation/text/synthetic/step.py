@@ -6,9 +6,8 @@ from functools import partial
 from itertools import islice
 
 from techpulse_curation.core import Batch, Check, Job, Reason, Step, Subject, Task, Work, terms
-from techpulse_curation.core.work import Item, then
-from techpulse_curation.engine.lookup import find_rows
-from techpulse_curation.engine.progress import task_progress
+from techpulse_curation.core.work import then
+from techpulse_curation.engine.progress import counted
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.publish.validation import EXPORT_VALID
 from techpulse_curation.store import Manifest, Rule, Shard, StoredFile, fingerprint
@@ -17,7 +16,7 @@ from techpulse_curation.store.tombstones import require_finished_takedowns
 from techpulse_curation.text.filtered.steps import REDACTIONS
 from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.text.synthetic.files import describe, with_data_file
-from techpulse_curation.text.synthetic.replies import Replies, forget_replies, replied_documents, replies_folder
+from techpulse_curation.text.synthetic.replies import FOR_SAMPLES, Replies, ReplyFolder
 from techpulse_curation.text.synthetic.settings import Safeguards, SyntheticSettings, check_request_options
 from techpulse_curation.text.synthetic.templates import read_templates
 
@@ -114,13 +113,7 @@ class WriteSamples(Step[SyntheticSettings]):
 
     @classmethod
     def clear_cache(cls, job: Job, ids: Collection[str] | None) -> None:
-        if ids is None:
-            job.store.files.remove(replies_folder(job.crawl))
-        elif replied := replied_documents(job.store, job.crawl):
-            # Nothing tells any more what a reply was about once its document has left the export.
-            export = job.store.current(job.stage.inputs[0], job.crawl)
-            still_exported = {row["id"] for row in find_rows(job.store, export, "id", replied)} if export else set()
-            forget_replies(job.store, job.crawl, (replied - still_exported) | replied.intersection(ids))
+        ReplyFolder(job.store, FOR_SAMPLES, job.crawl).clear(ids, about=job.stage.inputs[0])
 
     def _write(self, folder: DatasetFolder, export: Manifest) -> Iterator[Batch]:
         from techpulse_curation.models.endpoint import Endpoint
@@ -130,18 +123,11 @@ class WriteSamples(Step[SyntheticSettings]):
 
         settings, templates = self.settings, read_templates(self.settings)
         judge = SampleJudge(settings, self.safeguards, templates)
-        writer = SampleWriter(settings, templates, Replies(self.store, self.job.crawl, Endpoint(settings)))
+        replies = Replies(ReplyFolder(self.store, FOR_SAMPLES, self.job.crawl), Endpoint(settings))
+        writer = SampleWriter(settings, templates, replies)
         documents = (row for table in self.store.documents(export) for row in table.to_pylist())
         blank = (SampleDraft(document, kind) for document in documents for kind in settings.kinds)
         with closing(written_within_budget(blank, writer)) as written:
-            drafts = _counted(written, export.tally.documents_out * len(settings.kinds))
+            drafts = counted(written, export.tally.documents_out * len(settings.kinds))
             for number, batch in enumerate(iter(lambda: list(islice(drafts, _ROWS_IN_A_SHARD)), [])):
                 yield with_data_file(folder, number, judge.verdicts(batch))
-
-
-def _counted(items: Iterator[Item], total: int) -> Iterator[Item]:
-    report = task_progress.get()
-    report(0, total)
-    for done, item in enumerate(items, 1):
-        report(done, total)
-        yield item

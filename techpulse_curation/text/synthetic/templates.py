@@ -12,7 +12,7 @@ from techpulse_curation.text.synthetic.settings import SyntheticSettings
 JUDGE = "judge"
 
 _BUILT_IN = Path(__file__).parent / "prompts"
-_FIELD = re.compile(r"\$(text|title|date|sample)\b")
+_FIELD = re.compile(r"\$(text|title|date|sample|question)\b")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.models.endpoint import ATTEMPTS, REASONING_TOKENS
 from techpulse_curation.store.tombstones import Tombstone
 from techpulse_curation.text.pipeline import TEXT as PIPELINE
-from techpulse_curation.text.synthetic.replies import forget_replies
+from techpulse_curation.text.synthetic.replies import FOR_SAMPLES, ReplyFolder
 from techpulse_curation_tests.releases.releases import Dataset, blend, export, without_documents
 from techpulse_curation_tests.support import job, run_stage
 from techpulse_curation_tests.text.synthetic.model import completion
@@ -223,7 +223,7 @@ def test_a_documents_samples_and_replies_can_be_taken_out_without_an_endpoint(st
     assert reasons(after) == ["", "", "forgotten", "forgotten", "", ""]
     assert (after.faults, len(model.requests)) == ([], asked)
 
-    forget_replies(store, "2026-01", [gone, ".."])
+    ReplyFolder(store, FOR_SAMPLES, "2026-01").clear([gone, ".."], about="exported")
     assert b"Chip1" not in everything_in(store)
     assert b"Chip2" in everything_in(store)
 

@@ -1,0 +1,1 @@
+"""Labels: choosing what to label, reading the answers, and learning from them."""
