@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,10 +19,15 @@ from techpulse_curation.dedup.minhash.scheme import HASHES, UNSPACED
 from techpulse_curation.models.embeddings import embed
 from techpulse_curation.store import Storage
 from techpulse_curation.store.buffers import utf8_buffers
+from techpulse_curation.text.embedding import EmbeddingModel, EmbeddingSettings
 
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED)
 WORD = re.compile(rf"[^\W{_UNSPACED}]+|\w")
 SEMANTIC_THRESHOLDS = (0.90, 0.92, 0.93, 0.94, 0.95, 0.96)
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+ARTICLES_TO_REVISE = 50
+
+Pairs = list[tuple[str, str]]
 
 
 def shingles(text: str) -> set[tuple[str, ...]]:
@@ -140,11 +146,69 @@ def meaning(data: Path) -> None:
         )
 
 
+def generated_revisions(articles: Sequence[str]) -> dict[str, Pairs]:
+    choose = random.Random(0)
+
+    def shortened(text: str) -> str:
+        sentences = SENTENCE_END.split(text)
+        gone = choose.sample(range(len(sentences)), len(sentences) // 4)
+        return " ".join(sentence for number, sentence in enumerate(sentences) if number not in gone)
+
+    chosen = choose.sample([text for text in articles if len(text) > 1500], ARTICLES_TO_REVISE)
+    return {
+        "French, words replaced": [(text, copy) for text in chosen if (copy := plant(text, 0.5, choose))],
+        "French, sentences removed": [(text, shortened(text)) for text in chosen],
+    }
+
+
+def english_pairs(data: Path) -> dict[str, Pairs]:
+    """Of BBC's distinct articles, only those that the built-in embeddings find alike, since a model is slow."""
+    answers = read_rows(data, "labelled/rewrites")
+    sources = {row["task"]: row["text"] for row in answers if row["label"] == "orig"}
+    articles = list(dict.fromkeys(read_texts(data, "labelled/bbc")))
+
+    def answered(*labels: str) -> Pairs:
+        return [(sources[row["task"]], row["text"]) for row in answers if row["label"] in labels]
+
+    def overlapping_less(bound: float, **recipe: Any) -> Pairs:
+        pairs = ((articles[row], articles[other]) for row, other in drops(articles, **recipe).items())
+        return [pair for pair in pairs if jaccard(*map(shingles, pair)) < bound]
+
+    return {
+        "English, revised articles": overlapping_less(0.8, threshold=0.3),
+        "English, rewrites": answered("cut", "light", "heavy"),
+        "English, independent answers": answered("non"),
+        "English, distinct but alike": overlapping_less(0.1, semantic=True, semantic_threshold=0.9),
+    }
+
+
+def meaning_to_a_model(location: str, data: Path) -> None:
+    model = EmbeddingModel.named_in(EmbeddingSettings(embedding_model=location), "cpu")
+    french = list(dict.fromkeys(read_texts(data, "labelled/news-french")))
+    kinds = generated_revisions(french) | english_pairs(data)
+    texts = list(dict.fromkeys([*french, *(text for pairs in kinds.values() for pair in pairs for text in pair)]))
+    model.embed(pa.array(texts[:1]))
+    vectors, seconds = with_cpu_seconds(lambda: model.embed(pa.array(texts)))
+    print(f"{len(texts) / seconds:.1f} documents per CPU second")
+
+    by_text = dict(zip(texts, vectors, strict=True))
+    cosines = {kind: np.array([by_text[a] @ by_text[b] for a, b in pairs]) for kind, pairs in kinds.items()}
+    distinct = vectors[: len(french)]
+    cosines["French, distinct articles"] = np.tril(distinct @ distinct.T, k=-1).max(axis=1)
+    print(f"{'found at a cosine of':30}  of", *(f"{each:5.2f}" for each in SEMANTIC_THRESHOLDS), " highest")
+    for kind, found in cosines.items():
+        counts = (f"{sum(found >= threshold):5}" for threshold in SEMANTIC_THRESHOLDS)
+        print(f"{kind:30} {len(found):3}", *counts, f"{found.max():8.3f}")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (recall, speed, meaning)}
+    parts: dict[str, Callable[[Path], None]] = {part.__name__: part for part in (recall, speed, meaning)}
     parser = arguments(__doc__)
     parser.add_argument("--only", choices=parts)
+    parser.add_argument("--embedding-model", help="for `meaning`, in place of the built-in embeddings")
     options = parser.parse_args()
+    if options.embedding_model:
+        parts["meaning"] = partial(meaning_to_a_model, options.embedding_model)
     for name in [options.only] if options.only else parts:
         parts[name](options.data)
 

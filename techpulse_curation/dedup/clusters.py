@@ -12,8 +12,7 @@ from threadpoolctl import threadpool_limits
 from techpulse_curation.core import Work
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes, Part
-from techpulse_curation.dedup.vectors import VectorLayer, Vectors, on_grid, parse_vectors, read_vectors
-from techpulse_curation.models.embeddings import DIMENSIONS
+from techpulse_curation.dedup.vectors import VectorFiles, Vectors, on_grid
 from techpulse_curation.store import Device
 
 _DOCUMENTS_PER_CENTRE = 2048
@@ -25,21 +24,21 @@ _CELL_HEAD = 4096
 _BLOCK_ROWS = 4096
 
 
-def find_cells(work: Work, index: DuplicateIndex, ranked: Nodes, device: Device) -> list[Nodes]:
+def find_cells(work: Work, index: DuplicateIndex, files: VectorFiles, ranked: Nodes, device: Device) -> list[Nodes]:
     """Each cell has a document of the new crawl, and keeps the order of `ranked`."""
-    centres = _centres(index, ranked, device)
-    nearest = np.concatenate(work.map(partial(_nearest_centres, centres), [*index.earlier, *index.new]))[ranked]
+    centres = _centres(index, files, ranked, device)
+    nearest = np.concatenate(work.map(partial(_nearest_centres, files, centres), [*index.earlier, *index.new]))[ranked]
     order = np.argsort(nearest, axis=None, kind="stable")
     starts = np.searchsorted(nearest.ravel()[order], np.arange(len(centres)))
     _without_vectors, *clusters = np.split(ranked[order // nearest.shape[1]], starts)
     return [cell for cluster in clusters for cell in _cells_of(cluster) if cell[-1] >= index.first_new]
 
 
-def _centres(index: DuplicateIndex, ranked: Nodes, device: Device) -> Vectors:
+def _centres(index: DuplicateIndex, files: VectorFiles, ranked: Nodes, device: Device) -> Vectors:
     count = min(len(ranked) // _DOCUMENTS_PER_CENTRE, math.isqrt(len(ranked)))
     if count <= _PROBES:
-        return np.zeros((1, DIMENSIONS), dtype=np.float32)
-    sample = read_vectors(index, ranked[:: len(ranked) // (count * _SAMPLES_PER_CENTRE)])
+        return np.zeros((1, files.dimensions), dtype=np.float32)
+    sample = files.read(index, ranked[:: len(ranked) // (count * _SAMPLES_PER_CENTRE)])["vector"]
     sample = np.unique(sample, axis=0)
     library = import_module("cuml.cluster" if device == "cuda" else "sklearn.cluster")
     k_means = library.KMeans(n_clusters=min(count, len(sample)), init="random", n_init=1, max_iter=10, random_state=0)
@@ -48,9 +47,9 @@ def _centres(index: DuplicateIndex, ranked: Nodes, device: Device) -> Vectors:
     return on_grid(centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(min=1e-9))
 
 
-def _nearest_centres(centres: Vectors, part: Part) -> NDArray[np.int32]:
+def _nearest_centres(files: VectorFiles, centres: Vectors, part: Part) -> NDArray[np.int32]:
     """A row for each document, of -1 if its vector is zero."""
-    vectors = parse_vectors(part.read(VectorLayer.suffix))
+    vectors = files.whole(part)["vector"]
     blocks = np.split(vectors, range(_BLOCK_ROWS, len(vectors), _BLOCK_ROWS))
     nearest = [
         np.argsort(-on_grid(block) @ centres.T, axis=1, kind="stable")[:, :_PROBES].astype(np.int32) for block in blocks

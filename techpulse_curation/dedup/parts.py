@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +21,9 @@ _GAP_BYTES = 16 * 2**10
 class Layer(Protocol):
     """A kind of index file. Each part has one file of each layer that the recipe needs."""
 
-    suffix: ClassVar[str]
-    """Ends its files' names. It includes the layer's settings, so a file made with others is never found."""
+    @property
+    def suffix(self) -> str:
+        """Ends its files' names. It includes the layer's settings, so a file made with others is never found."""
 
     def build(self, documents: pa.Table) -> bytes:
         """`text` is what is compared of each whole text, and `stored_text` is the text as it stands in the store."""

@@ -1,4 +1,4 @@
-"""Semantic duplicates: documents whose embeddings have a high cosine, whatever their wording."""
+"""Semantic duplicates: documents of one language whose embeddings have a high cosine, whatever their wording."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from techpulse_curation.dedup.clusters import find_cells
 from techpulse_curation.dedup.duplicates import NEAR, REASONS, Duplicates, Match, Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
-from techpulse_curation.dedup.vectors import cosines, on_grid, read_vectors
+from techpulse_curation.dedup.vectors import VectorFiles, cosines, on_grid
 from techpulse_curation.store import Device
 
 _MOST_RIVALS = 8
@@ -23,27 +23,29 @@ _GRID_MARGIN = 0.002
 
 
 def find_semantic_duplicates(
-    work: Work, index: DuplicateIndex, duplicates: Duplicates, threshold: float, device: Device
+    work: Work, index: DuplicateIndex, files: VectorFiles, duplicates: Duplicates, threshold: float, device: Device
 ) -> Matches:
     ranked = index.by_priority(np.append(np.arange(index.first_new), index.new_nodes[duplicates.stays]))
-    found = work.map(partial(_alike_pairs, index, threshold), find_cells(work, index, ranked, device))
+    found = work.map(partial(_alike_pairs, index, files, threshold), find_cells(work, index, files, ranked, device))
     pairs = np.unique(np.concatenate([as_matches([]), *found]))
     rank = np.empty(index.size, dtype=np.int64)
     rank[ranked] = np.arange(len(ranked))
     pairs = pairs[np.lexsort((rank[pairs["survivor"]], rank[pairs["node"]]))]
-    return as_matches(_choose(index, pairs, _followers(duplicates), threshold))
+    return as_matches(_choose(index, files, pairs, _followers(duplicates), threshold))
 
 
-def _alike_pairs(index: DuplicateIndex, threshold: float, cell: Nodes) -> Matches:
-    """For each new document, the first few before it that reach the threshold."""
-    vectors = read_vectors(index, cell)
+def _alike_pairs(index: DuplicateIndex, files: VectorFiles, threshold: float, cell: Nodes) -> Matches:
+    """For each new document, the first few before it that reach the threshold. A translation is no duplicate."""
+    rows = files.read(index, cell)
+    vectors, languages = rows["vector"], rows["language"]
     rounded = on_grid(vectors)
     pairs: list[Match] = []
     for start in range(np.count_nonzero(cell < index.first_new), len(cell), _BLOCK_ROWS):
         stop = start + _BLOCK_ROWS
         close = np.tril(rounded[start:stop] @ rounded[:stop].T >= threshold - _GRID_MARGIN, k=start - 1)
         for row in np.flatnonzero(close.any(axis=1)):
-            rivals = np.flatnonzero(close[row])[:_MOST_RIVALS]
+            rivals = np.flatnonzero(close[row])
+            rivals = rivals[languages[rivals] == languages[start + row]][:_MOST_RIVALS]
             similarities = zip(cell[rivals], cosines(vectors[rivals], vectors[start + row]), strict=True)
             pairs += [(cell[start + row], rival, cosine) for rival, cosine in similarities if cosine >= threshold]
     return as_matches(pairs)
@@ -58,7 +60,7 @@ def _followers(duplicates: Duplicates) -> dict[int, list[int]]:
 
 
 def _choose(
-    index: DuplicateIndex, pairs: Matches, followers: dict[int, list[int]], threshold: float
+    index: DuplicateIndex, files: VectorFiles, pairs: Matches, followers: dict[int, list[int]], threshold: float
 ) -> Iterator[Match]:
     """A document goes only if its near duplicates can follow it: each must be as like the new survivor."""
     gone = set()
@@ -66,15 +68,15 @@ def _choose(
         for _, rival, similarity in rivals:
             if rival in gone:
                 continue
-            moved = _compare(index, followers.get(node, []), rival)
+            moved = _compare(index, files, followers.get(node, []), rival)
             if all(cosine >= threshold for _, _, cosine in moved):
                 gone.add(node)
                 yield from [(node, rival, similarity), *moved]
                 break
 
 
-def _compare(index: DuplicateIndex, nodes: list[int], rival: int) -> list[Match]:
+def _compare(index: DuplicateIndex, files: VectorFiles, nodes: list[int], rival: int) -> list[Match]:
     if not nodes:
         return []
-    vectors = read_vectors(index, np.array([rival, *nodes]))
+    vectors = files.read(index, np.array([rival, *nodes]))["vector"]
     return [(node, rival, cosine) for node, cosine in zip(nodes, cosines(vectors[1:], vectors[0]), strict=True)]

@@ -1,44 +1,86 @@
-"""The layer of embeddings: a row of float32 for each document."""
+"""The layer of embeddings: a row of float32 for each document, and its language if the model reads several."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.dedup.index import DuplicateIndex
-from techpulse_curation.dedup.parts import Nodes
-from techpulse_curation.models.embeddings import DIMENSIONS, embed, revision
+from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.store import Mask
+from techpulse_curation.store.buffers import Texts
 
 Vectors = NDArray[np.float32]
+Rows = NDArray[np.void]
+"""With the fields `vector` and `language`."""
 
-_ROW_BYTES = 4 * DIMENSIONS
+_LANGUAGE_BYTES = 16
 _GRID_STEPS = 2048
 
 
+@dataclass(frozen=True)
 class VectorLayer:
-    suffix: ClassVar[str] = f"vectors-3-{revision()}.bin"
+    revision: str
+    """Of all that decides the rows."""
+    embed: Callable[[Texts], Vectors]
+    reads: Callable[[pa.Table], Mask]
+    """The other documents have a zero vector, which matches nothing."""
+    stores_language: bool
+
+    @property
+    def suffix(self) -> str:
+        return f"vectors-3-{self.revision}.bin"
+
+    @property
+    def language_bytes(self) -> int:
+        return _LANGUAGE_BYTES * self.stores_language
 
     def build(self, documents: pa.Table) -> bytes:
-        # To this model all texts in another language look alike. Their vectors are zero, which matches nothing.
-        return embed(pc.if_else(pc.equal(documents["language"], "en"), documents["text"], None)).astype("<f4").tobytes()
+        read = self.reads(documents)
+        # Only a vector tells how wide the model is, so one is made even if there is nothing to read.
+        vectors = self.embed(documents["text"].filter(read) if read.any() else pa.array([""]))
+        rows = np.zeros(len(documents), _row_type(vectors.shape[1], self.language_bytes))
+        rows["vector"][read] = vectors
+        if self.stores_language:
+            rows["language"] = [(code or "").encode() for code in documents["language"].to_pylist()]
+        return rows.tobytes()
 
     def select(self, content: bytes, keep: Mask) -> bytes:
-        return parse_vectors(content)[keep].tobytes()
+        return np.frombuffer(content, np.uint8).reshape(len(keep), -1)[keep].tobytes()
 
 
-def parse_vectors(content: bytes) -> Vectors:
-    return np.frombuffer(content, "<f4").reshape(-1, DIMENSIONS)
+@dataclass(frozen=True)
+class VectorFiles:
+    """Reads the layer, and needs no model."""
+
+    suffix: str
+    row_type: np.dtype[np.void]
+
+    @classmethod
+    def of(cls, layer: VectorLayer, index: DuplicateIndex) -> Self:
+        row_bytes = len(index.new[0].read(layer.suffix)) // index.new[0].rows
+        return cls(layer.suffix, _row_type((row_bytes - layer.language_bytes) // 4, layer.language_bytes))
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.row_type["vector"].shape[0])
+
+    def whole(self, part: Part) -> Rows:
+        return np.frombuffer(part.read(self.suffix), self.row_type)
+
+    def read(self, index: DuplicateIndex, nodes: Nodes) -> Rows:
+        found, size = np.empty(len(nodes), self.row_type), self.row_type.itemsize
+        for part, rows, places in index.locate(nodes):
+            pieces = part.read_ranges(self.suffix, rows * size, (rows + 1) * size)
+            found[places] = np.frombuffer(b"".join(pieces), self.row_type)
+        return found
 
 
-def read_vectors(index: DuplicateIndex, nodes: Nodes) -> Vectors:
-    vectors = np.empty((len(nodes), DIMENSIONS), dtype=np.float32)
-    for part, rows, places in index.locate(nodes):
-        pieces = part.read_ranges(VectorLayer.suffix, rows * _ROW_BYTES, (rows + 1) * _ROW_BYTES)
-        vectors[places] = parse_vectors(b"".join(pieces))
-    return vectors
+def _row_type(dimensions: int, language_bytes: int) -> np.dtype[np.void]:
+    return np.dtype([("vector", "<f4", (dimensions,)), ("language", f"S{language_bytes}")])
 
 
 def cosines(vectors: Vectors, other: Vectors) -> NDArray[np.float64]:

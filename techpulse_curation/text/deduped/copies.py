@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from techpulse_curation.core import Batch, Reason, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.dedup.catalog import CatalogLayer
 from techpulse_curation.dedup.drafts import write_segment
-from techpulse_curation.dedup.duplicates import EXACT, NEAR, REASONS, SEMANTIC, Duplicates
+from techpulse_curation.dedup.duplicates import EXACT, NEAR, REASONS, Duplicates
 from techpulse_curation.dedup.exact import find_exact_duplicates
 from techpulse_curation.dedup.gpu import gpu_obstacle
 from techpulse_curation.dedup.index import DuplicateIndex
@@ -20,7 +21,8 @@ from techpulse_curation.dedup.parts import Layer, Part
 from techpulse_curation.dedup.passages.layer import PassageLayer
 from techpulse_curation.dedup.sketches import SketchLayer
 from techpulse_curation.engine.devices import choose_device
-from techpulse_curation.store import Device, DeviceRequest
+from techpulse_curation.models import pytorch
+from techpulse_curation.store import Device, DeviceRequest, with_columns
 from techpulse_curation.text.deduped.search import Comparison
 
 
@@ -38,13 +40,15 @@ class ExactCopies(Comparison):
         return {each.name: self.digest(each) for each in self.earlier_crawls()}
 
     def pick_device(self, request: DeviceRequest) -> Device:
+        if self.settings.embedding_model:
+            return choose_device(request, pytorch.gpu_obstacle)
         return choose_device(request, partial(gpu_obstacle, semantic=self.settings.semantic))
 
     def layers(self) -> list[Layer]:
         return [CatalogLayer()]
 
     def search(self, work: Work, index: DuplicateIndex, duplicates: Duplicates) -> None:
-        duplicates.record(EXACT, find_exact_duplicates(index, self.job.device))
+        duplicates.record(EXACT, find_exact_duplicates(index, self.search_device))
 
 
 class NearCopies(Comparison):
@@ -56,40 +60,12 @@ class NearCopies(Comparison):
     )
 
     def layers(self) -> list[Layer]:
-        return [SketchLayer(self.job.device)]
+        return [SketchLayer(self.search_device)]
 
     def search(self, work: Work, index: DuplicateIndex, duplicates: Duplicates) -> None:
         duplicates.record(
-            NEAR, find_near_duplicates(work, index, duplicates.stays, self.settings.threshold, self.job.device)
+            NEAR, find_near_duplicates(work, index, duplicates.stays, self.settings.threshold, self.search_device)
         )
-
-
-class SemanticCopies(Comparison):
-    """Can drop rewordings."""
-
-    switch = "semantic"
-    reasons = terms(
-        semantic_duplicate=Reason(
-            "It means nearly the same as a document that stays.", "semantic", "semantic_threshold"
-        )
-    )
-
-    def models(self) -> dict[str, str]:
-        from techpulse_curation.models.embeddings import revision
-
-        # The two libraries find different clusters, so here alone the device can change the result.
-        return {"embeddings": revision(), "k-means": "cuml" if self.job.device == "cuda" else "scikit-learn"}
-
-    def layers(self) -> list[Layer]:
-        from techpulse_curation.dedup.vectors import VectorLayer
-
-        return [VectorLayer()]
-
-    def search(self, work: Work, index: DuplicateIndex, duplicates: Duplicates) -> None:
-        from techpulse_curation.dedup.semantic import find_semantic_duplicates
-
-        threshold = self.settings.semantic_threshold
-        duplicates.record(SEMANTIC, find_semantic_duplicates(work, index, duplicates, threshold, self.job.device))
 
 
 class KeepSurvivors(Comparison):
@@ -109,6 +85,8 @@ class KeepSurvivors(Comparison):
 
 def _with_findings(layers: Sequence[Layer], folder: str, part: Part, findings: pa.Table, batch: Batch) -> Batch:
     reasons = np.asarray(findings["reason"])
+    if "detail" in batch.evidence:  # That a document was not judged by meaning matters only if it stays.
+        findings = with_columns(findings, detail=pc.if_else(reasons < 0, batch.evidence["detail"], findings["detail"]))
     return replace(batch, attachments=batch.attachments + write_segment(part, reasons < 0, layers, folder)).adding(
         reasons={name: reasons == number for number, name in enumerate(REASONS)},
         evidence={name: findings[name] for name in findings.column_names if name != "reason"},

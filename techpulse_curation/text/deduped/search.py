@@ -1,10 +1,10 @@
 """What the steps of `deduped` share: their settings, and one index that is built for them all."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import pyarrow as pa
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from techpulse_curation.core import Section, Step, Task, Work
 from techpulse_curation.dedup.drafts import build_index
@@ -13,14 +13,15 @@ from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Layer
 from techpulse_curation.dedup.passages.scheme import has_cuts
 from techpulse_curation.errors import UserError
-from techpulse_curation.store import Manifest, fingerprint
+from techpulse_curation.store import Device, Manifest, fingerprint
 from techpulse_curation.store.buffers import Texts
+from techpulse_curation.text.embedding import EmbeddingSettings
 from techpulse_curation.text.raw.named import OTHER
 
 Similarity = Annotated[float, Field(gt=0, le=1)]
 
 
-class DedupedSettings(Section):
+class _SearchSettings(Section):
     near: bool = True
     """Drop near duplicates as well as exact ones."""
     threshold: Similarity = 0.8
@@ -29,7 +30,8 @@ class DedupedSettings(Section):
     across_crawls: bool = True
     """Also compare with the survivors of every crawl whose key sorts before this one's."""
     semantic: bool = False
-    """Also drop English documents that mean nearly the same as one that stays, such as revised articles."""
+    """Also drop documents that mean nearly the same as one in their language that stays, such as revised articles.
+    For any language but English it needs an `embedding_model`."""
     semantic_threshold: Similarity = 0.94
     """A semantic duplicate goes when the cosine of its embedding with that of a document that stays reaches this."""
     passages: bool = False
@@ -46,8 +48,21 @@ class DedupedSettings(Section):
         return names
 
 
+class DedupedSettings(EmbeddingSettings, _SearchSettings):
+    @model_validator(mode="after")
+    def _model_has_a_use(self) -> Self:
+        if self.embedding_model and not self.semantic:
+            raise ValueError("embedding_model needs semantic: true, since nothing else here uses embeddings")
+        return self
+
+
 class Comparison(Step[DedupedSettings]):
     compares_documents = finds_copies = uses_gpu = True
+
+    @property
+    def search_device(self) -> Device:
+        """An embedding model is nearly all the cost, so it has the GPU to itself, and RAPIDS is not needed."""
+        return "cpu" if self.settings.embedding_model else self.job.device
 
     def layers(self) -> list[Layer]:
         """What it needs in the index."""

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from techpulse_curation.dedup import clusters
-from techpulse_curation.models.embeddings import embed
+from techpulse_curation.models.embeddings import embed, revision
 from techpulse_curation.store import Storage
 from techpulse_curation_tests.text.deduped.reference import shuffled, similarity, topic
 from techpulse_curation_tests.text.deduped.runs import deduplicate, dropped, kept, stage
@@ -56,6 +56,12 @@ def test_an_earlier_crawl_is_searched(store, earlier_had_vectors):
     earlier = deduplicate(store, [SAME_TOPIC, SAME_TOPIC, REVISED], "01", semantic=earlier_had_vectors)
     (row,) = dropped(deduplicate(store, [STORY], "02", semantic=True))
     assert (row["duplicate_of"], row["detail"]) == (earlier.ledger[2]["id"], "the survivor is in crawl 01")
+
+
+def test_the_built_in_vectors_are_stored_as_earlier_releases_read_them(store):
+    (shard,) = deduplicate(store, [STORY, {"text": SAME_TOPIC, "language": "de"}], semantic=True).manifest.shards
+    (file,) = (each for each in shard.attachments if each.path.endswith(f".vectors-3-{revision()}.bin"))
+    assert store.files.read(file.path) == embed(pa.array([STORY, None])).astype("<f4").tobytes()
 
 
 def test_a_crawl_of_nothing_but_repeats(store):
