@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 
 from benchmarks.data import arguments, read_rows
 from techpulse_curation.text.classified.columns import in_bytes
-from techpulse_curation.text.classified.features import EMBEDDING, FORM, describe
+from techpulse_curation.text.classified.features import FORM, describe, gists
 from techpulse_curation.text.classified.space import REFERENCE, unit
 
 SETS = {"text/c4": "text", "text/dolma-cc": "text"} | dict.fromkeys(
@@ -20,8 +20,8 @@ WHITENING = 0.25
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     texts = [row[column] for name, column in SETS.items() for row in read_rows(data, name) if row[column]]
-    features = describe(pa.array(texts, pa.large_string())).dense
-    embeddings, form = features[:, EMBEDDING], features[:, FORM]
+    features = describe(pages := pa.array(texts, pa.large_string()))
+    embeddings, form = unit(gists(pages, features)), features.dense[:, FORM]
     variances, directions = np.linalg.eigh(np.cov(embeddings.T))
     whitening = directions * (variances + 0.3 * variances.mean()) ** -WHITENING
     placed = unit((embeddings - embeddings.mean(axis=0)) @ whitening)

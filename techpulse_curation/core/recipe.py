@@ -43,6 +43,8 @@ def _validated(section: type[Section], prefix: str, settings: Settings, folder: 
         error = invalid.errors()[0]
         where = ".".join([prefix[:-1], *(part for part in error["loc"] if isinstance(part, str))])
         what = error["msg"].removeprefix("Value error, ")
+        if not error["loc"]:  # It is about several keys together.
+            raise UserError(f"in {where}, {what}") from None
         value = reprlib.repr(error["input"])
         shown = "that" if _MAY_HOLD_A_SECRET.search(value) or "..." in value else value
         raise UserError(f"{where} cannot be {shown}: {what[0].lower()}{what[1:]}") from None

@@ -1,5 +1,6 @@
 """Any model that sentence-transformers can load, as a source of embeddings."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +15,7 @@ from techpulse_curation.store import Device
 
 TOKENS = 256
 """How much of a text is read. A model that takes fewer at once reads several passages, evenly spaced."""
-_USUAL_CHARACTERS_PER_TOKEN, _MOST_CHARACTERS_PER_TOKEN = 4, 12
+_USUAL_BYTES_PER_TOKEN, _MOST_CHARACTERS_PER_TOKEN = 4, 12
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class SentenceEncoder:
 
 
 def _passages(text: str, tokens: int) -> list[str]:
-    count = max(1, min(TOKENS // tokens, len(text) // (tokens * _USUAL_CHARACTERS_PER_TOKEN)))
+    size = len(text[: TOKENS * _USUAL_BYTES_PER_TOKEN].encode())  # A Chinese character is three bytes, and a token.
+    count = max(1, min(TOKENS // tokens, math.ceil(size / (tokens * _USUAL_BYTES_PER_TOKEN))))
     starts = (number * len(text) // count for number in range(count))
     return [text[start : start + tokens * _MOST_CHARACTERS_PER_TOKEN] for start in starts]
 

@@ -20,6 +20,7 @@ REPORT = "report.json"
 
 _TOLERANCE = 0.01
 _SIGNALS = ("split", "domain", "quality", "source")
+_UNJUDGED = "(not judged)"
 _HOSTS_SHOWN = 10
 
 
@@ -49,8 +50,8 @@ class Contents(Frozen):
             for row in ledger["signals"].filter(pc.equal(ledger["outcome"], KEPT)).to_pylist():
                 altered += row["decodes_back"] is False
                 for signal in _SIGNALS:
-                    documents[signal][row[signal]] += 1
-                    tokens[signal][row[signal]] += row["tokens"] or 0
+                    documents[signal][value := row[signal] or _UNJUDGED] += 1
+                    tokens[signal][value] += row["tokens"] or 0
             kept = store.read_table(shard.documents, ["url", "language"])
             hosts.update(filter(None, map(host_of, kept["url"].to_pylist())))
             languages.update(kept["language"].drop_null().unique().to_pylist())

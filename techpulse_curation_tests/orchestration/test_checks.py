@@ -14,14 +14,16 @@ from techpulse_curation.operations.materialize import materialize
 from techpulse_curation.pipelines import PIPELINES, pipeline_of
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.store import Tally
+from techpulse_curation.store.manifest import Remark
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell, article
-from techpulse_curation_tests.support import ASSETS, BLENDED, SYNTHETIC, job
+from techpulse_curation_tests.support import ASSETS, BLENDED, SYNTHETIC, job, run_stage, seed
 from techpulse_curation_tests.text.raw.samples import read_inputs, zipped
 from techpulse_curation_tests.text.synthetic.model import Model
 
+FRENCH = "Le fabricant a présenté jeudi un processeur plus rapide, qui équipera les ordinateurs dès cet automne."
 ALL_CHECKS = {
     (stage.asset, check.name): check
     for each in PIPELINES.values()
@@ -82,7 +84,21 @@ def read_a_table_without_text(subject):
     return subject._replace(manifest=read_inputs(subject.job.store, archive).manifest)
 
 
+def add_french(subject):
+    asset, store = subject.job.asset, subject.job.store
+    seed(store, subject.job.stage.upstream, [{"text": FRENCH, "language": "fr"}], "c")
+    return subject._replace(
+        manifest=run_stage(job(asset, store, "c", **{"semantic": True} if asset == "deduped" else {})).manifest
+    )
+
+
+def remark_on_labels(subject):
+    return subject._replace(manifest=subject.manifest.model_copy(update={"remarks": [Remark("one class", warns=True)]}))
+
+
 FAULTS = {
+    "languages_read": add_french,
+    "well_taught": remark_on_labels,
     "tables_have_text": read_a_table_without_text,
     "all_accounted_for": miscount,
     "drop_ratio_in_bounds": drop_everything,

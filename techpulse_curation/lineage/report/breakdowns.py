@@ -29,7 +29,7 @@ def domains(ledgers: Ledgers, asset: str) -> list[Row]:
     if "domain" not in ledgers.signals(asset):
         return []
     return ledgers.rows(f"""
-        SELECT "signals.domain" AS domain, histogram("signals.quality") AS grades,
+        SELECT "signals.domain" AS domain, histogram(coalesce("signals.quality", '')) AS grades,
             count(*) AS documents, count(*) FILTER (reasons = []) AS kept
         FROM {quoted(asset)} WHERE domain IS NOT NULL GROUP BY domain ORDER BY documents DESC, domain""")
 

@@ -35,13 +35,13 @@ class BuiltinClassifier:
 
     def results(self, documents: pa.Table) -> Results:
         """With the features that topics and labels need, in a form that is small enough to store."""
-        from techpulse_curation.text.classified.features import EMBEDDING, FORM, describe
+        from techpulse_curation.text.classified.features import FORM, describe, gists
 
         features = describe(documents["text"])
         found = self.predict(documents, features)
         scores = {"domains": found.domains, "quality_score": found.quality_score, **found.evidence}
         return results_of(
-            embedding=in_bytes(features.dense[:, EMBEDDING]),
+            embedding=in_bytes(gists(documents["text"], features)),
             form=features.dense[:, FORM].astype(np.float16),
             **{name: values.astype(np.float32) for name, values in scores.items()},
         )

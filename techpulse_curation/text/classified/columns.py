@@ -28,14 +28,11 @@ def scores_of(batch: Batch, signal: str) -> Scores:
     return np.asarray(batch.signals[signal].to_numpy(zero_copy_only=False))
 
 
-def with_vectors(batch: Batch, chosen: Mask, /, **vectors: NDArray[Any]) -> Batch:
+def with_vectors(batch: Batch, chosen: Mask, name: str, vectors: NDArray[Any]) -> Batch:
     """The other documents get zeros."""
-    columns = {}
-    for name, rows in vectors.items():
-        whole = np.zeros((len(batch), rows.shape[1]), rows.dtype)
-        whole[chosen] = rows
-        columns[name] = pa.FixedSizeListArray.from_arrays(whole.ravel(), rows.shape[1])
-    return batch.adding(columns)
+    whole = np.zeros((len(batch), vectors.shape[1]), vectors.dtype)
+    whole[chosen] = vectors
+    return batch.adding({name: pa.FixedSizeListArray.from_arrays(whole.ravel(), vectors.shape[1])})
 
 
 def vectors_of(batch: Batch, name: str) -> NDArray[Any]:
@@ -43,8 +40,12 @@ def vectors_of(batch: Batch, name: str) -> NDArray[Any]:
     return np.asarray(column.flatten()).reshape(len(batch), column.type.list_size)
 
 
+def with_embeddings(batch: Batch, chosen: Mask, embeddings: NDArray[np.int8]) -> Batch:
+    return with_vectors(batch, chosen, "embedding", embeddings).adding({"embedded": pa.array(chosen)})
+
+
 def embedded(batch: Batch) -> Mask:
-    return np.asarray(vectors_of(batch, "embedding").any(axis=1))
+    return np.asarray(batch.documents["embedded"])
 
 
 def in_bytes(embeddings: NDArray[Any]) -> NDArray[np.int8]:

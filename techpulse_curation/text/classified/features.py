@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
-from techpulse_curation.models.embeddings import DIMENSIONS, embed_counts
+from techpulse_curation.models.embeddings import DIMENSIONS, embed, embed_counts
 from techpulse_curation.models.tokens import Tokens, sample, tokenize, vocabulary
 from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts
@@ -22,6 +22,7 @@ SAMPLE_BYTES = 4000
 EMBEDDING, FORM = slice(DIMENSIONS), slice(DIMENSIONS, None)
 
 _BATCH = 1000
+_OPENING_CHARACTERS, _OPENING_WEIGHT = 300, 0.3
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,12 @@ class Features:
 
 def describe(texts: Texts) -> Features:
     return Features.stack([_describe(texts.slice(start, _BATCH)) for start in range(0, len(texts) or 1, _BATCH)])
+
+
+def gists(texts: Texts, features: Features) -> Scores:
+    """The embeddings that topics and labels go by. A text's opening says most of its subject, and so counts again."""
+    openings = without_markup(pc.utf8_slice_codeunits(texts, 0, _OPENING_CHARACTERS), Keep.BLOCKS)
+    return features.dense[:, EMBEDDING] + _OPENING_WEIGHT * embed(openings)
 
 
 def _describe(texts: Texts) -> Features:

@@ -13,13 +13,14 @@ from techpulse_curation.engine.model_cache import ModelCache, Results, results_o
 from techpulse_curation.errors import UserError
 from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.text_classifier import TextClassifier
+from techpulse_curation.store import Mask
 from techpulse_curation.text.classified import space
 from techpulse_curation.text.classified.builtin import BuiltinClassifier
 from techpulse_curation.text.classified.classifiers import scores_by
-from techpulse_curation.text.classified.columns import in_bytes, scores_of, with_signals, with_vectors
+from techpulse_curation.text.classified.columns import in_bytes, scores_of, with_embeddings, with_signals, with_vectors
 from techpulse_curation.text.classified.heads import load_heads
 from techpulse_curation.text.classified.labels import DOMAINS, GRADES
-from techpulse_curation.text.classified.predictions import domain_signals, grade_of
+from techpulse_curation.text.classified.predictions import Scores, domain_signals, grade_of
 from techpulse_curation.text.classified.step import Classification, Judge, OnPyTorch
 from techpulse_curation.text.embedding import EmbeddingModel
 from techpulse_curation.text.languages import ENGLISH, languages_of, readable
@@ -62,7 +63,8 @@ class BuiltinModel(Classification):
         read = readable(batch.documents, settings.model_languages or ENGLISH) & (settings.model == BUILTIN)
         inputs = batch.documents.select(["text", "language"]).filter(seen := read | english)
         batch, found = cache.ask(BUILTIN, revision, classifier.results, batch, inputs)
-        batch = with_vectors(batch, english, **{name: found[name][english[seen]] for name in ("embedding", "form")})
+        batch = with_embeddings(batch, english, found["embedding"][english[seen]])
+        batch = with_vectors(batch, english, "form", found["form"][english[seen]])
         found = found[read[seen]]
         signals = domain_signals(found["domains"], settings.keep_domains)
         signals |= {"quality": grade_of(found["quality_score"]), "quality_score": found["quality_score"]}
@@ -76,7 +78,7 @@ class _NvidiaModel:
     labels: Sequence[str]
     languages: tuple[str, ...]
 
-    def ask(self, cache: ModelCache, batch: Batch) -> tuple[Batch, np.ndarray, np.ndarray]:
+    def ask(self, cache: ModelCache, batch: Batch) -> tuple[Batch, Mask, Scores]:
         """Also the documents that it reads, and their probabilities in the order of `labels`."""
         batch, scores = scores_by(self.classifier, cache, batch, read := readable(batch.documents, self.languages))
         return batch, read, scores[:, [self.classifier.labels.index(label) for label in self.labels]]
@@ -154,7 +156,7 @@ class YourEmbeddings(OnPyTorch):
             embeddings = found["embedding"]
         domains = own.domains(own.place(embeddings[has_no_domain[chosen]]))
         batch = with_signals(batch, chosen & has_no_domain, **domain_signals(domains, self.settings.keep_domains))
-        return with_vectors(batch, chosen, embedding=embeddings)
+        return with_embeddings(batch, chosen, embeddings)
 
 
 def _embedded(model: EmbeddingModel, documents: pa.Table) -> Results:

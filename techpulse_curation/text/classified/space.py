@@ -47,7 +47,8 @@ class Space:
     subjects: Scores
 
     def place(self, embedded: NDArray[Any]) -> Scores:
-        return self._whitened(unit(embedded) - self.centre)
+        """A text without tokens stays at zero."""
+        return self._whitened((unit(embedded) - self.centre) * embedded.any(axis=1, keepdims=True))
 
     def of_documents(self, texts: list[str]) -> Scores:
         return self.place(_embed(self.model, texts))

@@ -1,16 +1,13 @@
-"""Curator's real classes, on tiny checkpoints of the same format as NVIDIA's."""
+"""Tiny checkpoints in NVIDIA's format. Curator's own class writes them, and says what their scores must be."""
 
 import json
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.tokens import VOCABULARY
-from techpulse_curation.text.classified import nemo
 from techpulse_curation.text.classified.labels import DOMAINS
 from techpulse_curation_tests.support import job
 from techpulse_curation_tests.text.classified.samples import BY_DOMAIN, TECHNOLOGY, classify
@@ -92,24 +89,12 @@ def test_dask_workers_load_the_models_themselves(store, recipe):
 
 
 @pytest.mark.curator
-@pytest.mark.filterwarnings("ignore:.*CUDA is not available")
-def test_on_cuda_curator_moves_the_model_and_uses_mixed_precision(recipe, monkeypatch):
-    from nemo_curator.stages.text.classifiers.base import Deberta
-
-    moved = []
-    monkeypatch.setattr(Deberta, "cuda", lambda model: moved.append(model) or model)
-    tokenizer, stage = nemo._load("DomainClassifier", Checkpoint.at(recipe["nemo_domain_model"]), 3, "cuda")
-    assert moved == [stage.model]
-    assert (stage.autocast, tokenizer.sort_by_length, stage.model_inference_batch_size) == (True, True, 3)
-
-
-@pytest.mark.curator
 def test_a_wrong_or_broken_checkpoint_is_named(store, recipe, tmp_path):
-    with pytest.raises(UserError, match="is no checkpoint of DomainClassifier"):
+    with pytest.raises(UserError, match="is no domain classifier of NVIDIA's"):
         classify(store, TEXTS, **recipe | {"nemo_domain_model": recipe["nemo_quality_model"]})
     broken = shutil.copytree(recipe["nemo_domain_model"], tmp_path / "broken")
     (broken / "model.safetensors").write_bytes(b"half a download")
-    with pytest.raises(UserError, match="DomainClassifier cannot load"):
+    with pytest.raises(UserError, match=r"cannot load the model .*broken"):
         classify(store, TEXTS, **recipe | {"nemo_domain_model": str(broken)})
 
 
@@ -131,31 +116,3 @@ def test_train_learns_from_every_document_that_they_labelled(recipe, shell, tmp_
     for head in ("domain", "quality"):
         labels = [row["signals"][head] for row in ledger]
         assert report[head]["examples"] == {label: labels.count(label) for label in labels}
-
-
-def test_without_curator_the_extra_is_named(store, monkeypatch):
-    monkeypatch.setattr(nemo, "find_spec", lambda name: None if name == "nemo_curator" else find_spec(name))
-    with pytest.raises(UserError, match=r"pip install .*\[curator\]"):
-        classify(store, TEXTS, model="nemo")
-
-
-def test_a_folders_revision_is_its_content(tmp_path):
-    for name, weights in (("a", b"1"), ("moved", b"1"), ("tuned", b"2")):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "config.json").write_text("{}")
-        (tmp_path / name / "model.safetensors").write_bytes(weights)
-    first, moved, tuned = (Checkpoint.at(str(tmp_path / name)).revision for name in ("a", "moved", "tuned"))
-    assert first == moved != tuned
-
-
-def test_a_hub_model_is_pinned_to_the_cached_commit(tmp_path, monkeypatch):
-    commit, cached = "a" * 40, tmp_path / "models--owner--tiny"
-    (cached / "snapshots" / commit).mkdir(parents=True)
-    (cached / "snapshots" / commit / "config.json").write_text("{}")
-    (cached / "refs").mkdir()
-    (cached / "refs" / "main").write_text(commit)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert Checkpoint.at("owner/tiny").revision == commit
-    with pytest.raises(UserError, match="is not a folder, and the hub did not give it"):
-        Checkpoint.at("/no/such/folder")

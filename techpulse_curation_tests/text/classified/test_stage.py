@@ -60,9 +60,10 @@ def test_min_quality_is_the_lowest_grade_that_stays(store):
         } == grades
 
 
-def test_word_order_is_judged_in_english_only(store):
+def test_your_heads_may_read_another_language_but_word_order_is_judged_in_english_only(store):
     rows = [{"text": salad(TECHNOLOGY[0]), "language": language} for language in ("en", "nl")]
-    english, dutch = (row["signals"] for row in classify(store, rows).ledger)
+    result = classify(store, rows, heads=str(SHIPPED_HEADS), model_languages=["en", "nl"])
+    english, dutch = (row["signals"] for row in result.ledger)
     assert english["word_order"] < 0
     assert dutch["word_order"] is None
     assert dutch["quality_score"] == min(dutch["writing_score"], round(1 - dutch["spam_score"], 4))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit
+from threadpoolctl import threadpool_limits
 
 from techpulse_curation.core import Batch
 from techpulse_curation.text.classified.columns import scores_of, vectors_of
@@ -95,7 +96,8 @@ def _fit(lessons: Lessons) -> Scores:
         return _loss(lessons, weights), lessons.features.T @ errors + weights
 
     start, curvature = np.zeros(lessons.features.shape[1]), lambda weights: _curvature(lessons, weights)
-    return np.asarray(minimize(loss_and_gradient, start, jac=True, hess=curvature, method="trust-exact").x.round(6))
+    with threadpool_limits(1):  # Other counts of threads would add up in other orders.
+        return np.asarray(minimize(loss_and_gradient, start, jac=True, hess=curvature, method="trust-exact").x)
 
 
 def _loss(lessons: Lessons, weights: Scores) -> float:

@@ -25,7 +25,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelIndex:
-    """For the labels of one matter. It holds hashes, and no text."""
+    """For the labels of one matter. It holds no text."""
 
     verdicts: list[Verdict]
     keys: list[str]
@@ -37,7 +37,7 @@ class LabelIndex:
     def of(cls, labels: Sequence[Label]) -> Self:
         texts, by_clue = pa.array([label.row.text for label in labels], pa.large_string()), defaultdict(list)
         for number, (label, ends) in enumerate(zip(labels, _ends(texts), strict=True)):
-            for clue in (*ends, *map(text_key, label.names)):
+            for clue in (*ends, *label.names):
                 by_clue[clue].append(number)
         verdicts = [Verdict(label.verdict, label.by_model) for label in labels]
         sketches = [_sketch(label.row.text) for label in labels]
@@ -49,9 +49,7 @@ class LabelIndex:
         names = zip(*(documents[name].to_pylist() for name in ("id", "source_id", "url")), strict=True)
         for row, (ends, own_names) in enumerate(zip(_ends(documents["text"]), names, strict=True)):
             least = {number: _NEAR_COPY for end in ends for number in self.by_clue.get(end, ())}
-            least |= {
-                number: _SAME_NAME for name in own_names if name for number in self.by_clue.get(text_key(name), ())
-            }
+            least |= {number: _SAME_NAME for name in own_names for number in self.by_clue.get(name, ())}
             if least and (alike := list(self._alike(documents["text"][row].as_py(), least))):
                 found[row] = self.verdicts[min(alike)[-1]]
         return found

@@ -9,6 +9,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import Tombstone
 from techpulse_curation.text.contents import fingerprints
+from techpulse_curation.text.raw.columns import NAME_A_COLUMN
 from techpulse_curation.text.raw.table_rows import TableRow, size_and_checksum, table_rows
 
 MOST_ROWS = 50_000
@@ -27,7 +28,12 @@ def read_rows(locations: tuple[str, ...]) -> list[TableRow]:
 @lru_cache(maxsize=2)
 def _read(locations: tuple[str, ...], _checksum: str) -> list[TableRow]:
     """One run asks for its version many times."""
-    rows = list(table_rows(locations, {"raw.limit": MOST_ROWS + 1}))
+    try:
+        rows = list(table_rows(locations, {"raw.limit": MOST_ROWS + 1}))
+    except UserError as error:  # The crawl's own keys for reading do not apply to these files.
+        raise UserError(
+            str(error).replace(NAME_A_COLUMN, "labels and examples need a column text, so add it or rename")
+        ) from error
     if len(rows) > MOST_ROWS:
         raise UserError(f"{locations[0]} has too many rows for labels or examples: the limit is {MOST_ROWS:,} in all")
     return rows

@@ -21,7 +21,7 @@ MOST = 20_000
 _CANDIDATES_FOR_EACH, _MOST_SPARE = 10, 5000
 _OWN_REASONS = {"topic": "off_topic", "quality": "low_quality"}
 # All three are distances from the boundary, in log odds.
-_LIKENESS = 1.5
+_LIKENESS = 1
 _OUT_ANYWAY = 1
 _UNSCORED = 2
 

@@ -36,10 +36,10 @@ class YourLabels(Classification):
     def labels(self) -> list[Label]:
         """Without those of forgotten documents."""
         rows = read_rows(self.settings.labels)
+        labels = read_labels(allowed := split_by_takedowns(rows, tombstones(self.store))[0])
         if not any(map(label_columns, rows)):
             found = ", ".join(sorted({name for row in rows for name in row.columns})[:20]) or "none"
             raise UserError(f"classified.labels needs a column on_topic or quality; the other columns are: {found}")
-        labels = read_labels(allowed := split_by_takedowns(rows, tombstones(self.store))[0])
         if not labels and len(allowed) == len(rows):
             raise UserError("classified.labels has no label yet; write yes or no under on_topic or quality")
         if not self.settings.has_topic and any(label.matter == "topic" for label in labels):

@@ -23,6 +23,7 @@ from techpulse_curation.text.embedding import EmbeddingModel
 ENOUGH_TO_TELL = 10
 """Of each side."""
 _SCORES = {"no": 0.0, "yes": 1.0, **GRADES}
+_WHOSE = {False: "a label", True: "a model's label"}
 _IN_WORDS = {"no": "off topic", "yes": "on topic"} | {grade: f"{grade} quality" for grade in GRADES}
 
 
@@ -42,8 +43,7 @@ class Taught:
         labelled, verdicts = np.isin(np.arange(len(batch)), list(found)), [each.verdict for each in found.values()]
         batch = self._scored(batch, labelled, np.array([_SCORES[each] for each in verdicts], dtype=float))
         notes = {
-            row: f"{'model-labelled' if by_model else 'labelled'} as {_IN_WORDS[verdict]}, which decided that"
-            for row, (verdict, by_model) in found.items()
+            row: f"decided by {_WHOSE[by_model]}: {_IN_WORDS[verdict]}" for row, (verdict, by_model) in found.items()
         }
         return with_signals(batch, labelled, **{f"{self.matter}_label": np.array(verdicts, dtype=str)}).noting(notes)
 

@@ -1,0 +1,71 @@
+# Model-written sentences, from which the tests make documents on a subject.
+security:
+  - Attackers exploited a vulnerability in the server to steal passwords and encryption keys.
+  - The ransomware encrypts every file that it finds, and then demands a payment.
+  - Researchers disclosed the security flaw, and the vendor released a patch within a week.
+  - A phishing email tricked employees into giving their credentials to the hackers.
+  - The cipher was broken because the same secret key had been used for two messages.
+  - Malware on the laptop opened a backdoor through which the intruders came and went.
+  - Two-factor authentication stops most attempts to take over an account.
+  - The breach exposed the records of many customers before the firewall raised an alert.
+  - A digital signature proves that nobody has tampered with the update.
+  - Penetration testers found a buffer overflow that allows remote code execution.
+  - The botnet spreads by guessing weak passwords on unpatched routers.
+  - Cryptographers recommend a longer key and a modern hash function.
+hardware:
+  - The new laptop has a brighter screen, a faster processor and a larger battery.
+  - Its graphics card draws less power than the last model and runs much cooler.
+  - The keyboard is comfortable, although the trackpad feels small and stiff.
+  - There are two ports on the left side and a card reader on the right.
+  - With more memory, the machine opens large photos in a moment.
+  - The monitor shows accurate colours and refreshes twice as often as most.
+  - Under a heavy load the fans are loud, and the case gets warm.
+  - The motherboard takes four drives and has room for a second cooler.
+  - In our benchmarks the chip was a fifth faster than its nearest rival.
+  - The tablet is thin and light, and its speakers are surprisingly good.
+  - A full charge takes about an hour with the adapter in the box.
+  - The cheapest version comes with a slow disk and a dim display.
+cooking:
+  - Melt the butter in a large pan and fry the onions until they are golden.
+  - Add the garlic, the tomatoes and a pinch of salt, and let the sauce simmer.
+  - Knead the dough for ten minutes and leave it to rise in a warm place.
+  - Roast the chicken in a hot oven with lemon, thyme and potatoes.
+  - Whisk the eggs with the sugar until the mixture is pale and thick.
+  - Drain the pasta and toss it with olive oil and grated cheese.
+  - The soup tastes even better on the next day, with a spoonful of cream.
+  - Chop the herbs finely and stir them into the rice just before serving.
+  - This recipe serves four, and you can use beans in place of the beef.
+  - Bake the cake until a skewer comes out clean, and cool it on a rack.
+  - Marinate the fish in ginger and soy sauce for half an hour.
+  - Season the salad with pepper and a splash of vinegar.
+football:
+  - The striker scored twice in the second half to win the match for his team.
+  - Their goalkeeper saved a penalty in the last minute of the cup final.
+  - The coach praised his players after a third victory in a row.
+  - A defender was sent off for a late tackle just before half time.
+  - The club is now top of the league, with five games of the season left.
+  - Thousands of fans travelled to the stadium for the derby on Saturday.
+  - The captain will miss the championship because of an injured knee.
+  - A header from a corner put the visitors ahead after six minutes.
+  - The referee ruled out a goal for offside, to the fury of the crowd.
+  - The winger signed for the champions in the summer transfer window.
+  - Both sides hit the post, and the game ended in a draw.
+  - The squad trained in the rain before their semi-final.
+informatique:
+  - Le fabricant a présenté jeudi un nouveau processeur qui équipera les ordinateurs portables dès cet automne.
+  - La mise à jour du logiciel corrige plusieurs erreurs et rend le système beaucoup plus rapide.
+  - Les développeurs peuvent maintenant déployer leurs applications sur des serveurs dans le nuage.
+  - Ce téléphone possède un écran plus lumineux et une puce dédiée à l'intelligence artificielle.
+  - Des pirates ont profité d'une faille du navigateur pour voler des mots de passe.
+  - Le réseau de neurones a été entraîné sur des millions de pages trouvées sur internet.
+  - La base de données répond deux fois plus vite depuis que le code a été réécrit.
+  - L'opérateur promet une connexion par fibre optique dans tous les foyers de la région.
+cuisine:
+  - Faites fondre le beurre dans une grande poêle et laissez dorer les oignons à feu doux.
+  - Ajoutez l'ail, les tomates et une pincée de sel, puis laissez mijoter la sauce une heure.
+  - Pétrissez la pâte pendant dix minutes avant de la laisser lever dans un endroit chaud.
+  - Le poulet doit rôtir dans un four très chaud avec du citron, du thym et des pommes de terre.
+  - Battez les œufs avec le sucre jusqu'à ce que le mélange devienne pâle et épais.
+  - Cette soupe est encore meilleure le lendemain, servie avec une cuillère de crème.
+  - Hachez finement les herbes et mélangez-les au riz juste avant de passer à table.
+  - Le gâteau est cuit lorsque la lame du couteau en ressort propre et sèche.
