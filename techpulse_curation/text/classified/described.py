@@ -45,7 +45,8 @@ class Topic:
     rivals: Mask
     boundary: float
     excluded: Scores
-    """A row for each exclusion: what sets it apart from the topic."""
+    apart: Scores
+    """A row for each exclusion: its direction, and what sets that apart from the topic's."""
 
     @classmethod
     def described(
@@ -61,7 +62,7 @@ class Topic:
         boundary = scale.boundary - scale.leeway * (_breadth(kinship) - _USUAL_BREADTH)
         widened = unit(direction + scale.pull * (kinship - scale.ally).clip(min=0) @ space.subjects)
         apart = unit(excluded - np.outer(excluded @ direction, direction))
-        return cls(model, widened, kinship < scale.rival, boundary, apart)
+        return cls(model, widened, kinship < scale.rival, boundary, excluded, apart)
 
     def scores(self, placed: Scores) -> Scores:
         from scipy.special import expit, logit, logsumexp
@@ -70,7 +71,7 @@ class Topic:
         best_rival = logsumexp(_SHARPNESS * placed @ rivals.T, axis=1) / _SHARPNESS
         own = placed @ self.direction
         margins = [own - scale.rivalry * best_rival - self.boundary, own - _LEAST_COSINE]
-        margins += list(_EXCLUDED_FROM - self.excluded @ placed.T)
+        margins += [*(own - self.excluded @ placed.T), *(_EXCLUDED_FROM - self.apart @ placed.T)]
         return np.asarray(expit(_SLOPE * np.min(margins, axis=0) + logit(MIN_TOPIC_SCORE)))
 
 

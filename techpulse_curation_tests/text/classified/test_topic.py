@@ -43,7 +43,7 @@ def test_any_topic_gives_any_text_a_score_of_its_own(description, others, texts)
 
 
 def test_an_exclusion_is_left_out(store):
-    both = {"topic": "computers, their hardware and their security", "min_topic_score": 0.2}
+    both = {"topic": "computers, their hardware and their security"}
     assert on_topic(classify(store, documents(), **both)) == {"security": 10, "hardware": 10}
     assert on_topic(classify(store, documents(), **both, topic_excludes="reviews of laptops")) == {"security": 10}
 
