@@ -1,5 +1,6 @@
 """The steps that give a document its domain, its grade and its embedding, where they can read its language."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -100,6 +101,8 @@ class NvidiaModels(OnPyTorch):
         return {"nemo_domain": domain, "nemo_quality": quality, "device": self.job.device}
 
     def judge(self, work: Work) -> Judge:
+        if self.job.device == "cpu":
+            logging.getLogger(__name__).warning("NVIDIA's models run on the CPU, which suits only a sample")
         return partial(self._judge, *self._models())
 
     def _models(self) -> tuple[_NvidiaModel, _NvidiaModel]:

@@ -24,8 +24,8 @@ class TopicAndQuality(Step[ClassifiedSettings]):
     schema = CLASSIFIED
     checks = (LANGUAGES_READ, Check("well_taught", "The model could learn from its topic and labels.", _warnings))
     reasons = terms(
-        off_topic=Reason("It is not about the topic, or the kept domains.", "min_topic_score", "keep_domains", "topic"),
-        low_quality=Reason("Its grade is too low.", "min_quality"),
+        off_topic=Reason("It is not on topic.", "min_topic_score", "keep_domains", "topic", "labels"),
+        low_quality=Reason("Its grade is too low.", "min_quality", "labels"),
     )
 
     def rules(self) -> Sequence[Rule]:
