@@ -63,6 +63,7 @@ def test_it_prefers_a_new_subject_to_more_of_the_same():
     assert _varied(np.array([0, 0.1, 0.5]), placed, placed[:1], 1) == [2]
 
 
+@pytest.mark.slow
 def test_rounds_never_repeat_a_document_and_explain_names_the_label(shell, tmp_path):
     first = label(shell, tmp_path / "next.jsonl", "--limit", 6)
     write_rows(tmp_path / "labels" / "1.jsonl", [row | {"on_topic": n % 2} for n, row in enumerate(first)])
@@ -78,6 +79,7 @@ def test_rounds_never_repeat_a_document_and_explain_names_the_label(shell, tmp_p
     assert "stale (classified.labels changed)" in shell("label", "--crawl", "a", "--out", tmp_path / "b.jsonl").err
 
 
+@pytest.mark.slow
 def test_a_wrong_verdict_is_corrected_by_its_url_in_a_spreadsheet(shell, tmp_path):
     out = tmp_path / "fix.csv"
     shell("label", "https://cooking-1.example/cooking-1", "formula", "--crawl", "a", "--out", out, "--about", "quality")
@@ -135,6 +137,7 @@ def asking(address, *more):
     return ["--ask", "Is it about $title cooking?", *(part for each in settings for part in ("--set", each))]
 
 
+@pytest.mark.slow
 def test_a_language_model_labels_a_sample_and_the_small_model_judges_the_rest(shell, tmp_path):
     sample = [f"{subject}-{n}" for subject in ("cooking", "security", "football") for n in range(6)]
     with serving(cook := Cook()) as address:
@@ -180,6 +183,7 @@ def test_a_model_that_labels_nothing_is_a_failure(shell, tmp_path):
     assert "labelled no document: 2 malformed_reply" in refusal
 
 
+@pytest.mark.slow
 def test_forget_takes_a_document_out_of_labels_embeddings_and_replies(shell, tmp_path):
     def stored_results():
         return [np.load(file) for file in shell.store.files.root.rglob("*.npy")]

@@ -23,7 +23,6 @@ from techpulse_curation_tests.support import ASSETS, BLENDED, SYNTHETIC, job, ru
 from techpulse_curation_tests.text.raw.samples import read_inputs, zipped
 from techpulse_curation_tests.text.synthetic.model import Model
 
-FRENCH = "Le fabricant a présenté jeudi un processeur plus rapide, qui équipera les ordinateurs dès cet automne."
 ALL_CHECKS = {
     (stage.asset, check.name): check
     for each in PIPELINES.values()
@@ -84,12 +83,11 @@ def read_a_table_without_text(subject):
     return subject._replace(manifest=read_inputs(subject.job.store, archive).manifest)
 
 
-def add_french(subject):
-    asset, store = subject.job.asset, subject.job.store
-    seed(store, subject.job.stage.upstream, [{"text": FRENCH, "language": "fr"}], "c")
-    return subject._replace(
-        manifest=run_stage(job(asset, store, "c", **{"semantic": True} if asset == "deduped" else {})).manifest
-    )
+def meet_another_language(subject):
+    store, asset = subject.job.store, subject.job.asset
+    seed(store, subject.job.stage.upstream, [{"text": article(99), "language": "sw"}], "d")
+    made = job(asset, store, "d", **({"semantic": True} if asset == "deduped" else {}))
+    return subject._replace(job=made, manifest=run_stage(made).manifest)
 
 
 def remark_on_labels(subject):
@@ -97,7 +95,7 @@ def remark_on_labels(subject):
 
 
 FAULTS = {
-    "languages_read": add_french,
+    "languages_read": meet_another_language,
     "well_taught": remark_on_labels,
     "tables_have_text": read_a_table_without_text,
     "all_accounted_for": miscount,

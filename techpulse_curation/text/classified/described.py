@@ -88,5 +88,5 @@ def _with_examples(direction: Scores, examples: Scores, rivals: Scores) -> Score
     """
     shared = unit(examples.sum(axis=0))
     distinctive = shared - np.linalg.solve(rivals @ rivals.T + 0.02 * np.eye(len(rivals)), rivals @ shared) @ rivals
-    missed = 6 * max(0, 1 - shared @ direction / _AGREEMENT) ** 2
+    missed = 6 * max(0, 1 - float(shared @ direction) / _AGREEMENT) ** 2
     return unit(direction + len(examples) / (len(examples) + _FEW_EXAMPLES) * (distinctive + missed * shared))

@@ -41,6 +41,7 @@ def test_a_label_in_french_decides_its_own_document(store, tmp_path):
     assert ["cannot read" in each.text for each in result.manifest.remarks if each.warns] == [True]
 
 
+@pytest.mark.slow
 def test_a_run_warns_once_and_everything_after_it_takes_unjudged_documents(shell, tmp_path):
     crawl = write_crawl(tmp_path / "a.jsonl", [0, 1, about("informatique", 0) + " " + about("cuisine", 0)])
     output = shell("run", crawl, "--crawl", "a", "--set", "extracted.languages=[en, fr]")
