@@ -11,7 +11,7 @@ from techpulse_curation.core.batch import Batch
 from techpulse_curation.core.section import Section
 from techpulse_curation.core.work import Task, Work, then
 from techpulse_curation.store import Device, DeviceRequest, Manifest, Rule, Shard, StoredFile
-from techpulse_curation.store.tombstones import Tombstone
+from techpulse_curation.store.screen import TakedownScreen
 
 if TYPE_CHECKING:
     from techpulse_curation.core.job import Check, Job
@@ -160,8 +160,8 @@ class Step(Generic[SettingsT]):
         """A source writes its files again. Each task gives a shard of `stored`, less what is being forgotten."""
         return tasks
 
-    def outside_places(self, tombstones: Sequence[Tombstone]) -> Iterable[str]:
-        """The places in the files that its recipe names which hold something that these take down."""
+    def outside_places(self, screen: TakedownScreen) -> Iterable[str]:
+        """The places in the files that its recipe names which hold something that is taken down."""
         return ()
 
     @classmethod

@@ -52,13 +52,14 @@ class Work:
 
     def remark(self, text: str, *, warns: bool = False) -> None:
         """For the manifest. It goes through the store, since a version may be planned on another machine."""
-        remarks = self.shared[Remark] = [*self.shared.get(Remark, ()), Remark(text, warns)]
-        self.store.files.write(self._remarks_path, json.dumps(remarks).encode())
+        remarks = dict.fromkeys([*self.remarks(), Remark(text, warns)])  # A resumed run says the same again.
+        self.store.files.write(self._remarks_path, json.dumps(list(remarks)).encode())
 
     def remarks(self) -> tuple[Remark, ...]:
-        if not self.store.files.exists(self._remarks_path):
+        try:
+            return tuple(Remark(*each) for each in json.loads(self.store.files.read(self._remarks_path)))
+        except (FileNotFoundError, ValueError):  # A power cut can leave a file empty.
             return ()
-        return tuple(Remark(*each) for each in json.loads(self.store.files.read(self._remarks_path)))
 
     @property
     def _remarks_path(self) -> str:

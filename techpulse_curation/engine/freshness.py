@@ -29,7 +29,7 @@ class Staleness:
         inputs = [name for name in self.inputs if name != "card"] or self.inputs
         changed = [
             *self.settings,
-            *inputs,
+            *(name for name in inputs if name not in self.settings),
             *(f"the step {name}" for name in self.steps),
             *(f"the model {name}" for name in self.models),
         ]

@@ -98,10 +98,10 @@ class Runner:
             bytes_in=size,
             rules=rules,
             meanings=tuple(sorted({*meanings(job.stage, job.steps)} - {*meanings(job.stage, job.stage.steps)})),
-            remarks=work.remarks(),
             device=job.device,
             shards=tuple(shards),
             attachments=tuple(file for step in job.steps for file in step.finish(work, shards)),
+            remarks=work.remarks(),
             pinned_versions=revision.stored.pinned_versions
             if revision
             else {each.name: each.version for each in sources},

@@ -20,7 +20,7 @@ from techpulse_curation.store import Row, Storage
 from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.store.tombstones import require_finished_takedowns
 from techpulse_curation.text.classified.teaching import sheet
-from techpulse_curation.text.classified.teaching.labels import COLUMNS, Matter
+from techpulse_curation.text.classified.teaching.reading import COLUMNS, Matter
 from techpulse_curation.text.classified.teaching.selection import documents_with, worth_labelling
 from techpulse_curation.text.synthetic.answers import Question
 

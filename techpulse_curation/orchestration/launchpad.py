@@ -53,7 +53,8 @@ def _config_type(annotation: Any) -> Any:
     if origin is Literal:
         return dg.Enum("_or_".join(arguments), [dg.EnumValue(choice) for choice in arguments])
     if origin is tuple:
-        return dg.Array(_config_type(arguments[0]))
+        each = _config_type(arguments[0])
+        return dg.ScalarUnion(str, dg.Array(each)) if each is str else dg.Array(each)
     if origin in (Union, UnionType):
         kinds = [each for each in arguments if each is not NoneType]
         return dg.Noneable(_config_type(kinds[0])) if len(kinds) == 1 else dg.Any

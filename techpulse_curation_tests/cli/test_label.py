@@ -196,7 +196,7 @@ def test_forget_takes_a_document_out_of_labels_embeddings_and_replies(shell, tmp
     before = {each for results in stored_results() for each in results["input_hash"]}
 
     output = shell("forget", gone["url"])
-    assert "labels.jsonl, line 1" in output.out
+    assert "labels.jsonl, line 1 (classified.labels)" in output.out
     assert "Labels for on_topic: 1 yes, 1 no" in output.out
     assert len(before - {each for results in stored_results() for each in results["input_hash"]}) == 1
     assert sorted(shell.store.files.names("label-replies/a")) == sorted(row["id"] for row in others)

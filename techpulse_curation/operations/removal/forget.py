@@ -32,7 +32,7 @@ from techpulse_curation.pipelines import (
 )
 from techpulse_curation.publish.copies import copies
 from techpulse_curation.store import FORGOTTEN, Manifest, Storage
-from techpulse_curation.store.screen import filed_keys
+from techpulse_curation.store.screen import TakedownScreen, filed_keys
 from techpulse_curation.store.tombstones import Identity, Tombstone, tombstones
 
 
@@ -115,11 +115,12 @@ class Takedown:
         yield from sorted(set(self._places_in_recipes()))
 
     def _places_in_recipes(self) -> Iterator[str]:
+        screen = TakedownScreen(self.found.tombstones)
         for pipeline in crawl_pipelines():
             for key, stage in product(keys_of(self.store, pipeline), pipeline):
                 with suppress(UserError):  # A file that is gone holds nothing.
                     steps = Crawl.load(self.store, pipeline, key).job(stage.asset, self.store).steps
-                    yield from (place for step in steps for place in step.outside_places(self.found.tombstones))
+                    yield from (place for step in steps for place in step.outside_places(screen))
 
     def copies(self) -> Iterator[str]:
         """The places outside the store that hold one of the documents, or may."""

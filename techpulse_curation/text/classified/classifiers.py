@@ -98,7 +98,7 @@ class YourClassifiers(OnPyTorch):
         return revisions | {"classifier_languages": languages, "device": self.job.device}
 
     def judge(self, work: Work) -> Judge:
-        return partial(_judge, self._signals())
+        return partial(_by_each, self._signals())
 
     def _signals(self) -> list[_Signal]:
         """Those that replace a score come first, so that the order in a recipe does not matter."""
@@ -126,7 +126,7 @@ class YourClassifiers(OnPyTorch):
         return _Signal(name, named, model, languages_of(checkpoint, named.languages), columns)
 
 
-def _judge(signals: list[_Signal], cache: ModelCache, batch: Batch) -> Batch:
+def _by_each(signals: list[_Signal], cache: ModelCache, batch: Batch) -> Batch:
     for signal in signals:
         batch = signal.judge(cache, batch)
     return batch

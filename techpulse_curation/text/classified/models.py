@@ -90,7 +90,7 @@ class NvidiaModels(OnPyTorch):
 
     @classmethod
     def made_for(cls, job: Job) -> list[Self]:
-        return [cls(job)] * (job.settings.model == "nemo")
+        return [cls(job)] if job.settings.model == "nemo" else []
 
     def rehearse(self) -> None:
         for model in self._models():

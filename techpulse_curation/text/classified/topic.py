@@ -1,6 +1,5 @@
 """The step that applies `classified.topic`."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -9,16 +8,17 @@ from techpulse_curation.core import Batch, Work
 from techpulse_curation.engine.model_cache import ModelCache
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import fingerprint
-from techpulse_curation.store.tombstones import Tombstone, tombstones
+from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.text.classified import space
 from techpulse_curation.text.classified.columns import embedded, vectors_of, with_signals
 from techpulse_curation.text.classified.described import Topic
 from techpulse_curation.text.classified.space import space_of
 from techpulse_curation.text.classified.step import Classification, Judge
-from techpulse_curation.text.classified.teaching.rows import as_documents, read_rows, split_by_takedowns
+from techpulse_curation.text.classified.teaching.files import as_documents, read_files
 from techpulse_curation.text.languages import ENGLISH, readable
 
 MOST_EXAMPLES = 1000
+_EXAMPLES = "classified.topic_examples"
 
 
 class YourTopic(Classification):
@@ -36,10 +36,10 @@ class YourTopic(Classification):
         return list(self.models())
 
     def files(self) -> dict[str, str]:
-        return {"classified.topic_examples": fingerprint(self._examples())} if self.settings.topic_examples else {}
+        return {_EXAMPLES: fingerprint(self._examples())} if self.settings.topic_examples else {}
 
-    def outside_places(self, tombstones: Sequence[Tombstone]) -> list[str]:
-        return [row.place for row in split_by_takedowns(read_rows(self.settings.topic_examples), tombstones)[1]]
+    def outside_places(self, screen: TakedownScreen) -> list[str]:
+        return read_files(_EXAMPLES, self.settings.topic_examples, screen).forgotten_places
 
     def judge(self, work: Work) -> Judge:
         settings, model = self.settings, self.embedding_model()
@@ -49,20 +49,21 @@ class YourTopic(Classification):
             work.remark(f"the topic seems to be described in {foreign[0]}, which its model cannot read", warns=True)
         read = readable(as_documents(examples), languages)
         if unread := np.sum(~read):
-            work.remark(f"{unread:,} of the topic's examples are in a language that its model cannot read", warns=True)
+            work.remark(f"the topic's model cannot read the language of {unread:,} of its examples", warns=True)
         examples = [text for text, is_read in zip(examples, read, strict=True) if is_read]
-        return partial(_judge, Topic.described(model, str(settings.topic), examples, [*settings.topic_excludes]))
+        return partial(_with_topic, Topic.described(model, str(settings.topic), examples, [*settings.topic_excludes]))
 
     def _examples(self) -> list[str]:
-        rows = read_rows(self.settings.topic_examples)
-        if self.settings.topic_examples and not any(row.text for row in rows):
-            raise UserError("classified.topic_examples holds no text")
-        if len(rows) > MOST_EXAMPLES:
-            raise UserError(f"classified.topic_examples takes up to {MOST_EXAMPLES:,} documents, and has {len(rows):,}")
-        return sorted({row.text for row in split_by_takedowns(rows, tombstones(self.store))[0] if row.text})
+        files = read_files(_EXAMPLES, self.settings.topic_examples, TakedownScreen.of(self.store))
+        texts = sorted({row.text for row in files.rows if row.text})
+        if self.settings.topic_examples and not (texts or files.forgotten):
+            raise UserError(f"{_EXAMPLES} holds no text")
+        if len(texts) > MOST_EXAMPLES:
+            raise UserError(f"{_EXAMPLES} takes up to {MOST_EXAMPLES:,} documents, and has {len(texts):,}")
+        return texts
 
 
-def _judge(topic: Topic, cache: ModelCache, batch: Batch) -> Batch:
+def _with_topic(topic: Topic, cache: ModelCache, batch: Batch) -> Batch:
     """A domain is not the topic, so a document without an embedding loses the score that it had."""
     scores = topic.scores(space_of(topic.model).place(vectors_of(batch, "embedding")))
     return with_signals(batch, np.ones(len(batch), dtype=bool), topic_score=np.where(embedded(batch), scores, np.nan))

@@ -16,7 +16,6 @@ from techpulse_curation.text.raw.settings import RawSettings
 from techpulse_curation.times import AmbiguousDate, iso_date
 
 MAX_NESTING = 100
-NAME_A_COLUMN = "set raw.text_column or raw.html_column to"
 
 # The first of these that holds anything is the payload.
 _HTML = ("html", "raw_html", "html_content", "body_html", "content_html")
@@ -72,7 +71,7 @@ class Columns:
         found = ", ".join(repr(name[:40]) for name in list(names)[:30]) or "none"
         if wanted := " or ".join(map(repr, filter(None, (self._recipe.text_column, self._recipe.html_column)))):
             return f"no column {wanted}; the columns are {found}"
-        return f"no text or html column; {NAME_A_COLUMN} one of the columns found: {found}"
+        return f"no text or html column; set raw.text_column or raw.html_column to one of the columns found: {found}"
 
     def _pop_payload(self, row: dict[str, Any], roles: Roles, encoded: bool) -> tuple[str, str | bytes]:
         if not roles.payloads:

@@ -16,7 +16,7 @@ from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Storage
 from techpulse_curation.store.ledger import DROPPED
-from techpulse_curation.text.raw.records import EMPTY
+from techpulse_curation.text.raw.records import EMPTY, UNSUPPORTED
 from techpulse_curation.text.raw.step import ReadSources
 
 _READING = Pipeline("text", [Stage("raw", [ReadSources])], named_plainly=True)
@@ -33,13 +33,14 @@ class TableRow:
 
 
 def table_rows(inputs: Sequence[str], settings: Settings) -> Iterator[TableRow]:
-    """Raises for a row that cannot be read. One without a text comes without its columns."""
+    """Raises for a row that cannot be read. One without a text, or a whole sheet of such, comes without its columns."""
     with _reading(inputs, settings) as job, Workers(1) as workers:
         for shard in Runner(workers).run(job).manifest.shards:
             documents = {row["id"]: row for row in job.store.read_table(shard.documents).to_pylist()}
             for entry in job.store.read_table(shard.ledger).to_pylist():
                 place = ", ".join(filter(None, (entry["file"], entry["position"])))
-                if entry["reasons"] == [EMPTY]:
+                is_other_sheet = entry["reasons"] == [UNSUPPORTED] and entry["position"].startswith("sheet")
+                if entry["reasons"] == [EMPTY] or is_other_sheet:
                     yield TableRow(place, "", entry["url"], {}, entry["source_id"])
                     continue
                 if entry["outcome"] == DROPPED:

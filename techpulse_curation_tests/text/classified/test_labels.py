@@ -1,12 +1,13 @@
 import csv
 import random
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.text.classified.teaching import rows as label_rows
+from techpulse_curation.text.classified.teaching import files
 from techpulse_curation_tests.shell import article
 from techpulse_curation_tests.support import job, seed
 from techpulse_curation_tests.text.classified.samples import (
@@ -87,7 +88,7 @@ def test_a_labelled_document_gets_its_labels_verdict_whatever_the_thresholds(tau
     ] == [
         ([], "decided by a label: on topic"),
         (["off_topic"], "decided by a label: off topic"),
-        (["low_quality"], "decided by a label: Low quality; decided by a label: on topic"),
+        (["low_quality"], "decided by a label: on topic; decided by a label: Low quality"),
     ]
     assert rows["cooking-1"]["detail"] is None
 
@@ -112,6 +113,39 @@ def test_a_persons_label_wins_over_a_models(taught):
         "decided by a model's label: off topic",
     ]
     assert "1 yes, 1 no (1 model-labelled). Too few labels to tell precision and recall" in remarks(result)
+
+
+def test_it_settles_a_text_on_which_two_models_disagree(taught):
+    by_models = [row | {"model_labelled": True} for each in ("yes", "no") for row in labels_for([0], security=each)]
+    assert by_name(taught([*by_models, *labels_for([0], security="no")]))["security-0"]["reasons"] == ["off_topic"]
+
+
+def test_labels_that_all_begin_and_end_alike_find_their_own_documents(taught):
+    texts = [
+        f"Welcome to the daily news of our town. {about('cooking', n)} Thanks for reading, and do come back soon."
+        for n in range(70)
+    ]
+    result = taught([{"text": text, "on_topic": "yes"} for text in [*texts[:60], "Not in the crawl."]], texts)
+    assert [row["signals"]["topic_label"] for row in result.ledger] == ["yes"] * 60 + [None] * 10
+    assert "Labelled texts: 61. Documents of this crawl that they decided: 60." in remarks(result)
+
+
+def test_labels_that_cannot_be_read_do_not_loosen_the_model(store, taught):
+    before = classify(store, documents()).ledger
+    french = labels_for(range(8), informatique="yes", cuisine="no")
+    after = taught([*french, *labels_for(ELSEWHERE[:3], security="yes", cooking="no")]).ledger
+    assert [row["signals"]["topic_score"] for row in after] == [row["signals"]["topic_score"] for row in before]
+
+
+def test_a_workbook_may_have_a_sheet_of_notes_and_a_csv_in_another_encoding_is_named(store, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "on_topic"], [about("cooking", 0), True]):
+        book.active.append(row)
+    book.create_sheet("notes").append(["Checked", "on Monday"])
+    book.save(tmp_path / "a.xlsx")
+    assert on_topic(classify(store, documents(1), labels=str(tmp_path / "a.xlsx")))["cooking"] == 1
+    with pytest.raises(UserError, match=r"^classified\.labels: .*save it as UTF-8"):
+        job("classified", store, labels=as_csv(tmp_path / "a.csv", [("Café", "no")], ";", "cp1252")).rehearse()
 
 
 def test_labels_of_one_class_decide_their_documents_with_a_warning(taught):
@@ -178,8 +212,8 @@ def test_labels_for_a_topic_need_one(taught):
 
 
 def test_too_many_labels_are_refused(taught, monkeypatch):
-    monkeypatch.setattr(label_rows, "MOST_ROWS", 3)
-    with pytest.raises(UserError, match=r"too many rows .* the limit is 3"):
+    monkeypatch.setattr(files, "MOST_ROWS", 3)
+    with pytest.raises(UserError, match=r"too many rows: the limit is 3"):
         taught(labels_for(range(4), cooking="yes"))
 
 

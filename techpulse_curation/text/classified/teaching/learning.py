@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from techpulse_curation.core import Batch
 from techpulse_curation.text.classified.columns import scores_of, vectors_of
-from techpulse_curation.text.classified.predictions import GRADE_BOUNDS, Scores
+from techpulse_curation.text.classified.predictions import DECIMALS, GRADE_BOUNDS, Scores
 from techpulse_curation.text.classified.space import Space, reference, unit
-from techpulse_curation.text.classified.teaching.labels import Matter
+from techpulse_curation.text.classified.teaching.reading import Matter
 
 TARGETS = {"no": 0.0, "yes": 1.0, "Low": 0.0, "Medium": 0.75, "High": 1.0}
 """The odds for quality are those of not being Low, and on that scale a score of 0.5 is 0.75."""
@@ -54,7 +54,11 @@ def features_of(batch: Batch, matter: Matter, space: Space) -> Scores:
 def log_odds_of(batch: Batch, matter: Matter) -> Scores:
     """A document that no model has scored begins in the middle."""
     scores = np.nan_to_num(scores_of(batch, f"{matter}_score"), nan=0.5)
-    return np.asarray(logit(scores.clip(1 - _SUREST, _SUREST)) - _SHIFTS[matter])
+    return as_log_odds(scores.clip(1 - _SUREST, _SUREST)) - _SHIFTS[matter]
+
+
+def as_log_odds(scores: Scores) -> Scores:
+    return np.asarray(logit(scores.clip(10**-DECIMALS, 1 - 10**-DECIMALS)))
 
 
 def score_of(log_odds: Scores, matter: Matter) -> Scores:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.text.classified.teaching.labels import Label, text_key
+from techpulse_curation.text.classified.teaching.reading import Label, text_key
 
 COMPARED_CHARACTERS = 30_000
 """A spreadsheet's cell holds little more."""
@@ -16,6 +16,7 @@ _NEAR_COPY = 0.8
 _SAME_NAME = 0.4
 """Ids such as 1 and 2 recur from one file to the next, so an id alone is not enough."""
 _END_CHARACTERS, _END_WORDS = 200, 6
+_CROWD = 50
 
 
 class Verdict(NamedTuple):
@@ -28,10 +29,10 @@ class LabelIndex:
     """For the labels of one matter. It holds no text."""
 
     verdicts: list[Verdict]
-    keys: list[str]
     sketches: list[bytes | None]
+    by_text: dict[str, int]
     by_clue: dict[str, list[int]]
-    """By a name, or by the words at either end of a text."""
+    """By a name, or by the words at either end of a text. One that many share leads only to a look in `by_text`."""
 
     @classmethod
     def of(cls, labels: Sequence[Label]) -> Self:
@@ -39,31 +40,38 @@ class LabelIndex:
         for number, (label, ends) in enumerate(zip(labels, _ends(texts), strict=True)):
             for clue in (*ends, *label.names):
                 by_clue[clue].append(number)
-        verdicts = [Verdict(label.verdict, label.by_model) for label in labels]
-        sketches = [_sketch(label.row.text) for label in labels]
-        return cls(verdicts, [label.key for label in labels], sketches, dict(by_clue))
+        return cls(
+            [Verdict(label.verdict, label.by_model) for label in labels],
+            [_sketch(label.row.text) for label in labels],
+            {label.key: number for number, label in enumerate(labels)},
+            {clue: numbers if len(numbers) <= _CROWD else [] for clue, numbers in by_clue.items()},
+        )
 
     def find(self, documents: pa.Table) -> dict[int, Verdict]:
         """By row. Of several labels, a person's comes first, and then the one whose text is most alike."""
         found = {}
         names = zip(*(documents[name].to_pylist() for name in ("id", "source_id", "url")), strict=True)
         for row, (ends, own_names) in enumerate(zip(_ends(documents["text"]), names, strict=True)):
-            least = {number: _NEAR_COPY for end in ends for number in self.by_clue.get(end, ())}
-            least |= {number: _SAME_NAME for name in own_names for number in self.by_clue.get(name, ())}
-            if least and (alike := list(self._alike(documents["text"][row].as_py(), least))):
-                found[row] = self.verdicts[min(alike)[-1]]
+            clues = dict.fromkeys(ends, _NEAR_COPY) | dict.fromkeys(own_names, _SAME_NAME)
+            if self.by_clue.keys().isdisjoint(clues):
+                continue
+            least = {number: bound for clue, bound in clues.items() for number in self.by_clue.get(clue, ())}
+            if alike := dict(self._alike(documents["text"][row].as_py(), least)):
+                found[row] = self.verdicts[
+                    min(alike, key=lambda each: (self.verdicts[each].by_model, -alike[each], each))
+                ]
         return found
 
-    def _alike(self, text: str, least: dict[int, float]) -> Iterator[tuple[bool, float, int]]:
+    def _alike(self, text: str, least: dict[int, float]) -> Iterator[tuple[int, float]]:
+        """Each label's number and similarity. The very same text counts for more than any sketch can."""
         from techpulse_curation.store.sketches import as_rows, similarities  # Numba is slow to import.
 
-        key, sketch = text_key(text), _sketch(text)
-        yield from ((self.verdicts[number].by_model, -2, number) for number in least if self.keys[number] == key)
         sketched = {number: each for number in least if (each := self.sketches[number])}
-        if sketch and sketched:
-            for number, similarity in zip(sketched, similarities(sketch, as_rows([*sketched.values()])), strict=True):
-                if similarity >= least[number]:
-                    yield self.verdicts[number].by_model, -similarity, number
+        if sketched and (sketch := _sketch(text)):
+            pairs = zip(sketched, similarities(sketch, as_rows([*sketched.values()])), strict=True)
+            yield from ((number, similarity) for number, similarity in pairs if similarity >= least[number])
+        if (same := self.by_text.get(text_key(text))) is not None:
+            yield same, 2
 
 
 def _ends(texts: pa.Array | pa.ChunkedArray) -> Iterator[tuple[str, str]]:

@@ -10,20 +10,23 @@ from techpulse_curation.core import Job
 from techpulse_curation.dedup.vectors import Vectors
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Manifest, Row
+from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.text.classified.predictions import GRADE_BOUNDS, Scores
 from techpulse_curation.text.classified.space import space_of
-from techpulse_curation.text.classified.teaching.labels import Matter, read_labels
+from techpulse_curation.text.classified.teaching.files import read_files
+from techpulse_curation.text.classified.teaching.learning import as_log_odds
 from techpulse_curation.text.classified.teaching.matching import LabelIndex
-from techpulse_curation.text.classified.teaching.rows import read_rows
+from techpulse_curation.text.classified.teaching.reading import Matter, read_labels
+from techpulse_curation.text.classified.teaching.step import KEY
 
 MOST = 20_000
 
 _CANDIDATES_FOR_EACH, _MOST_SPARE = 10, 5000
 _OWN_REASONS = {"topic": "off_topic", "quality": "low_quality"}
-# All three are distances from the boundary, in log odds.
+# These are distances from the boundary, in log odds.
 _LIKENESS = 1
 _OUT_ANYWAY = 1
-_UNSCORED = 2
+_UNSCORED, _UNREADABLE = 2, 100
 
 
 def worth_labelling(job: Job, judged: Manifest, matter: Matter, limit: int) -> list[Row]:
@@ -34,7 +37,8 @@ def worth_labelling(job: Job, judged: Manifest, matter: Matter, limit: int) -> l
             f"crawl {job.crawl} keeps every topic; describe one in classified.topic, or use --about quality"
         )
     # The files may be newer than the scores.
-    labels = [each for each in read_labels(read_rows(job.settings.labels)) if each.matter == matter]
+    files = read_files(KEY, job.settings.labels, TakedownScreen.of(job.store))
+    labels = [each for each in read_labels(files.rows) if each.matter == matter]
     distances = _nearest(job, judged, matter, min(limit * _CANDIDATES_FOR_EACH, limit + _MOST_SPARE) + len(labels))
     candidates = documents_with(job, list(distances))
     labelled = LabelIndex.of(labels).find(pa.Table.from_pylist(candidates)) if candidates else {}
@@ -60,14 +64,16 @@ def documents_with(job: Job, ids: Sequence[str]) -> list[Row]:
 
 def _nearest(job: Job, judged: Manifest, matter: Matter, count: int) -> dict[str, float]:
     """By id, the distances of the unlabelled documents that are nearest to the boundary."""
-    boundary = _log_odds(np.array(_boundary(job, judged, matter)))
+    boundary = as_log_odds(np.array(_boundary(job, judged, matter)))
+    # Only an embedding model can learn from a document that has no score, and then only about its quality.
+    unscored = _UNSCORED if matter == "quality" and job.settings.embedding_model else _UNREADABLE
     nearest = pa.table({"id": pa.array([], pa.string()), "distance": pa.array([], pa.float64())})
     for ledger in (each.flatten() for each in job.store.ledgers(judged, ["id", "reasons", "signals"])):
         if f"signals.{matter}_label" in ledger.column_names:
             ledger = ledger.filter(ledger[f"signals.{matter}_label"].is_null())
-        distances = np.abs(_log_odds(ledger[f"signals.{matter}_score"].to_numpy()) - boundary)
+        distances = np.abs(as_log_odds(ledger[f"signals.{matter}_score"].to_numpy()) - boundary)
         out_anyway = np.array([bool({*each} - {_OWN_REASONS[matter]}) for each in ledger["reasons"].to_pylist()])
-        own = {"id": ledger["id"], "distance": np.nan_to_num(distances, nan=_UNSCORED) + _OUT_ANYWAY * out_anyway}
+        own = {"id": ledger["id"], "distance": np.nan_to_num(distances, nan=unscored) + _OUT_ANYWAY * out_anyway}
         nearest = pa.concat_tables([nearest, pa.table(own, nearest.schema)])
         nearest = nearest.sort_by([("distance", "ascending"), ("id", "ascending")]).slice(0, count)
     return dict(zip(*nearest.to_pydict().values(), strict=True))
@@ -78,11 +84,6 @@ def _boundary(job: Job, judged: Manifest, matter: Matter) -> float:
     asked = [rule.at_least for rule in judged.rules if rule.signal == f"{matter}_score"]
     by_grade = GRADE_BOUNDS[job.settings.min_quality == "High"] if matter == "quality" else 0
     return max([by_grade, *(each for each in asked if isinstance(each, float | int))]) or 0.5
-
-
-def _log_odds(scores: Scores) -> Scores:
-    scores = scores.clip(1e-4, 1 - 1e-4)
-    return np.asarray(np.log(scores / (1 - scores)))
 
 
 def _varied(distances: Scores, placed: Vectors, known: Vectors, count: int) -> list[int]:

@@ -9,9 +9,16 @@ from typing import Any
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Row
 from techpulse_curation.store.rows import json_lines
-from techpulse_curation.text.classified.teaching.labels import COLUMNS, MODEL_LABELLED, Matter, has_label, label_columns
+from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.text.classified.teaching.files import read_files
 from techpulse_curation.text.classified.teaching.matching import COMPARED_CHARACTERS
-from techpulse_curation.text.classified.teaching.rows import read_rows
+from techpulse_curation.text.classified.teaching.reading import (
+    COLUMNS,
+    MODEL_LABELLED,
+    Matter,
+    has_label,
+    label_columns,
+)
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _OTHER_FORMATS = (".parquet", ".arrow", ".xlsx", ".xls", ".ods", ".gz", ".zst", ".bz2", ".xz", ".zip")
@@ -36,7 +43,10 @@ def check_replaceable(out: Path) -> None:
     if not out.is_file() or not out.stat().st_size:
         return
     with suppress(UserError):
-        if all(label_columns(row) and not has_label(row) for row in read_rows((str(out),))):
+        if all(
+            label_columns(row) and not has_label(row)
+            for row in read_files("--out", (str(out),), TakedownScreen(())).rows
+        ):
             return
     raise UserError(f"{out} holds labels or other data, which would be lost; give another --out")
 
@@ -54,4 +64,5 @@ def _cell(value: Any) -> Any:
     """A spreadsheet would run a text that begins like a formula."""
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value[:COMPARED_CHARACTERS]
+    text = value[:COMPARED_CHARACTERS]
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

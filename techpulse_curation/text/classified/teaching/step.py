@@ -1,8 +1,8 @@
 """The step that applies `classified.labels`."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import partial
-from itertools import groupby
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -10,20 +10,19 @@ import pyarrow as pa
 from techpulse_curation.core import Batch, Job, Work, terms
 from techpulse_curation.engine.model_cache import ModelCache
 from techpulse_curation.errors import UserError
-from techpulse_curation.store import Rule, fingerprint
-from techpulse_curation.store.tombstones import Tombstone, tombstones
+from techpulse_curation.store import Rule, Shard, StoredFile, fingerprint
+from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.text.classified import space
 from techpulse_curation.text.classified.models import BUILTIN
-from techpulse_curation.text.classified.predictions import GRADE_BOUNDS
 from techpulse_curation.text.classified.step import Classification, Judge
-from techpulse_curation.text.classified.teaching.labels import Label, has_label, label_columns, read_labels
-from techpulse_curation.text.classified.teaching.rows import as_documents, read_rows, split_by_takedowns
-from techpulse_curation.text.languages import ENGLISH, readable
+from techpulse_curation.text.classified.teaching.files import TeachingFiles, as_documents, read_files
+from techpulse_curation.text.classified.teaching.reading import COLUMNS, Label, has_label, label_columns, read_labels
 from techpulse_curation.text.synthetic.replies import FOR_LABELS, ReplyFolder
 
 if TYPE_CHECKING:
     from techpulse_curation.text.classified.teaching.teacher import Taught
 
+KEY = "classified.labels"
 _LABELS_IN_A_TASK = 2000
 
 
@@ -33,25 +32,11 @@ class YourLabels(Classification):
     switch = "labels"
     signals = terms(topic_label="Its label for the topic: yes or no.", quality_label="The grade that its label gives.")
 
-    def labels(self) -> list[Label]:
-        """Without those of forgotten documents."""
-        rows = read_rows(self.settings.labels)
-        labels = read_labels(allowed := split_by_takedowns(rows, tombstones(self.store))[0])
-        if not any(map(label_columns, rows)):
-            found = ", ".join(sorted({name for row in rows for name in row.columns})[:20]) or "none"
-            raise UserError(f"classified.labels needs a column on_topic or quality; the other columns are: {found}")
-        if not labels and len(allowed) == len(rows):
-            raise UserError("classified.labels has no label yet; write yes or no under on_topic or quality")
-        if not self.settings.has_topic and any(label.matter == "topic" for label in labels):
-            raise UserError("classified.labels has on_topic, but keep_domains is empty; describe classified.topic")
-        return labels
-
     def rehearse(self) -> None:
-        self.labels()
+        self._labels()
 
     def files(self) -> dict[str, str]:
-        stated = [[each.matter, each.row.text, each.verdict, each.by_model, each.names] for each in self.labels()]
-        return {"classified.labels": fingerprint(stated)}
+        return {KEY: self._labels()[1]}
 
     def models(self) -> dict[str, str]:
         return {"subjects": space.revision()}
@@ -66,39 +51,72 @@ class YourLabels(Classification):
             Rule("low_quality", "quality_label", one_of=("Medium", "High")),
         )
 
-    def outside_places(self, tombstones: Sequence[Tombstone]) -> list[str]:
-        return [row.place for row in split_by_takedowns(read_rows(self.settings.labels), tombstones)[1]]
+    def judge(self, work: Work) -> Judge:
+        from techpulse_curation.text.classified.teaching.teacher import Teacher  # SciPy is slow to import.
+
+        taught = []
+        for matter in COLUMNS:
+            if labels := [each for each in self._labels()[0] if each.matter == matter]:
+                teacher = Teacher.of(labels, self._as_judged(work, labels), self.settings, self.embedding_model())
+                taught.append(teacher.teach(work))
+        if unused := sum(not has_label(row) for row in self._files().rows):
+            work.remark(f"Rows of the labels that have no label or no text: {unused:,}")
+        return partial(_with_labels, taught)
+
+    def finish(self, work: Work, shards: Sequence[Shard]) -> Sequence[StoredFile]:
+        """A label that was meant to correct a document, and has missed it, must not go unnoticed."""
+        found = Counter[bool]()
+        for shard in shards:
+            signals = self.store.read_table(shard.ledger, [f"signals.{name}" for name in self.signals]).flatten()
+            found.update(map(any, zip(*signals.to_pydict().values(), strict=True)))
+        texts = len({label.key for label in self._labels()[0]})
+        work.remark(f"Labelled texts: {texts:,}. Documents of this crawl that they decided: {found[True]:,}.")
+        return ()
+
+    def outside_places(self, screen: TakedownScreen) -> list[str]:
+        return read_files(KEY, self.settings.labels, screen).forgotten_places
 
     @classmethod
     def clear_cache(cls, job: Job, ids: Collection[str] | None) -> None:
         ReplyFolder(job.store, FOR_LABELS, job.crawl).clear(ids, about=job.stage.inputs[0])
 
-    def judge(self, work: Work) -> Judge:
-        from techpulse_curation.text.classified.teaching.teacher import Teacher  # SciPy is slow to import.
+    def _files(self) -> TeachingFiles:
+        return read_files(KEY, self.settings.labels, TakedownScreen.of(self.store))
 
-        labels, taught = self.labels(), []
+    def _labels(self) -> tuple[list[Label], str]:
+        labels, digest = _labels_and_digest(self._files())
+        if not self.settings.has_topic and any(label.matter == "topic" for label in labels):
+            raise UserError(f"{KEY} has on_topic, but keep_domains is empty; describe classified.topic")
+        return labels, digest
+
+    def _as_judged(self, work: Work, labels: list[Label]) -> Batch:
+        """What the steps before this one make of the labelled texts."""
         texts = [label.row.text for label in labels]
         parts = [texts[start : start + _LABELS_IN_A_TASK] for start in range(0, len(texts), _LABELS_IN_A_TASK)]
-        cache = ModelCache.of_whole_crawl(self.job, but=BUILTIN)
-        judged = work.map(partial(_judged, self.judges_so_far(work), cache), parts)
-        for matter, numbers in groupby(range(len(labels)), key=lambda number: labels[number].matter):
-            own = pa.concat_tables(judged).take(rows := list(numbers))
-            is_fitted = readable(own, ENGLISH).mean() > 0.5 and not (matter == "topic" and self.settings.topic)
-            teacher = Teacher.of([labels[row] for row in rows], own, self.embedding_model(), is_fitted)
-            taught.append(teacher.teach(work, self.settings.min_topic_score if matter == "topic" else GRADE_BOUNDS[0]))
-        if unused := sum(not has_label(row) for row in read_rows(self.settings.labels)):
-            work.remark(f"Rows of the labels that have no label or no text: {unused:,}")
-        return partial(_judge, taught)
+        judge = partial(_judged_by, self.judges_so_far(work), ModelCache.of_whole_crawl(self.job, but=BUILTIN))
+        return Batch.from_table(pa.concat_tables(work.map(judge, parts)))
 
 
-def _judged(judges: list[Judge], cache: ModelCache, texts: list[str]) -> pa.Table:
+@lru_cache(maxsize=1)
+def _labels_and_digest(files: TeachingFiles) -> tuple[list[Label], str]:
+    labels = read_labels(files.rows)
+    if not (labels or files.forgotten):
+        if any(map(label_columns, files.rows)):
+            raise UserError(f"{KEY} has no label yet; write yes or no under on_topic or quality")
+        found = ", ".join(sorted({name for row in files.rows for name in row.columns})[:20]) or "none"
+        raise UserError(f"{KEY} needs a column on_topic or quality; the other columns are: {found}")
+    stated = [[each.matter, each.row.text, each.verdict, each.by_model, each.names] for each in labels]
+    return labels, fingerprint(stated)
+
+
+def _judged_by(judges: list[Judge], cache: ModelCache, texts: list[str]) -> pa.Table:
     batch = Batch(as_documents(texts))
     for judge in judges:
         batch = judge(cache, batch)
     return batch.as_table().drop_columns("text")
 
 
-def _judge(taught: list["Taught"], cache: ModelCache, batch: Batch) -> Batch:
+def _with_labels(taught: list["Taught"], cache: ModelCache, batch: Batch) -> Batch:
     batch = batch.adding(signals={name: pa.nulls(len(batch), pa.string()) for name in YourLabels.signals})
     for each in taught:
         batch = each.applied_to(batch)

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from techpulse_curation.core import Batch, Work
 from techpulse_curation.store import Mask
 from techpulse_curation.text.classified.columns import embedded, with_signals
 from techpulse_curation.text.classified.labels import GRADES
-from techpulse_curation.text.classified.predictions import Scores, grade_of
+from techpulse_curation.text.classified.predictions import GRADE_BOUNDS, Scores, grade_of
+from techpulse_curation.text.classified.settings import ClassifiedSettings
 from techpulse_curation.text.classified.space import space_of
 from techpulse_curation.text.classified.teaching import learning
-from techpulse_curation.text.classified.teaching.labels import COLUMNS, Label, Matter
 from techpulse_curation.text.classified.teaching.learning import Lessons, features_of, log_odds_of, score_of
 from techpulse_curation.text.classified.teaching.matching import LabelIndex
+from techpulse_curation.text.classified.teaching.reading import COLUMNS, Label, Matter
 from techpulse_curation.text.embedding import EmbeddingModel
+from techpulse_curation.text.languages import ENGLISH, readable
 
 ENOUGH_TO_TELL = 10
 """Of each side."""
@@ -60,25 +61,32 @@ class Teacher:
     """From those of the labels whose language the embeddings read."""
     model: EmbeddingModel | None
     is_fitted: bool
+    """Whether most of those have their scores from a model that was fitted to labels, and not from descriptions."""
+    threshold: float
 
     @classmethod
-    def of(cls, labels: Sequence[Label], judged: pa.Table, model: EmbeddingModel | None, is_fitted: bool) -> Self:
-        """`judged` has what the model says of each label's text."""
-        matter, batch = labels[0].matter, Batch.from_table(judged)
+    def of(
+        cls, labels: Sequence[Label], judged: Batch, settings: ClassifiedSettings, model: EmbeddingModel | None
+    ) -> Self:
+        matter, read = labels[0].matter, embedded(judged)
         targets = np.array([learning.TARGETS[label.verdict] for label in labels])
-        lessons = Lessons(features_of(batch, matter, space_of(model)), log_odds_of(batch, matter), targets)
-        return cls(matter, labels, lessons.among(embedded(batch)), model, is_fitted)
+        lessons = Lessons(features_of(judged, matter, space_of(model)), log_odds_of(judged, matter), targets)
+        mostly_english = 2 * readable(judged.documents, ENGLISH)[read].sum() >= read.sum()
+        if matter == "quality":
+            return cls(matter, labels, lessons.among(read), model, mostly_english, GRADE_BOUNDS[0])
+        is_fitted = mostly_english and not settings.topic
+        return cls(matter, labels, lessons.among(read), model, is_fitted, settings.min_topic_score)
 
-    def teach(self, work: Work, threshold: float) -> Taught:
+    def teach(self, work: Work) -> Taught:
         weights, column = learning.learn(self.lessons, is_fitted=self.is_fitted), COLUMNS[self.matter]
         counts = Counter(label.verdict for label in self.labels)
         tally = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in reversed(_SCORES) if verdict in counts)
         if by_model := sum(label.by_model for label in self.labels):
             tally += f" ({by_model:,} model-labelled)"
-        work.remark(f"Labels for {column}: {tally}. {self._how_well(threshold)}")
+        work.remark(f"Labels for {column}: {tally}. {self._how_well()}")
         if unread := len(self.labels) - len(self.lessons.targets):
-            fault = f"{unread:,} labels for {column} are in a language that the embeddings cannot read"
-            work.remark(f"{fault}, so they decide only their own documents; see classified.embedding_model", warns=True)
+            fault = f"the embeddings cannot read the language of {unread:,} of the labels for {column}"
+            work.remark(f"{fault}, which decide only their own documents; see classified.embedding_model", warns=True)
         if len(set(self.lessons.targets)) == 1:
             fault = f"the labels for {column} are of one class only, so they decide only their own documents"
             work.remark(f"{fault}; label some of the other class to adjust the model", warns=True)
@@ -87,13 +95,13 @@ class Teacher:
             work.remark(f"{fault}; that takes {learning.ENOUGH_TO_REFINE}.")
         return Taught(self.matter, self.model, weights, LabelIndex.of(self.labels))
 
-    def _how_well(self, threshold: float) -> str:
+    def _how_well(self) -> str:
         wanted = self.lessons.targets > 0.5
         if min(wanted.sum(), (~wanted).sum()) < ENOUGH_TO_TELL:
             return f"Too few labels to tell precision and recall; that takes {ENOUGH_TO_TELL} on each side."
 
         def figures(log_odds: Scores) -> tuple[float, float]:
-            kept = score_of(log_odds, self.matter) >= threshold
+            kept = score_of(log_odds, self.matter) >= self.threshold
             return (kept & wanted).sum() / max(kept.sum(), 1), (kept & wanted).sum() / wanted.sum()
 
         after, before = (

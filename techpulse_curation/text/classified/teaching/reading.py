@@ -49,16 +49,17 @@ def text_key(text: str) -> str:
 
 def read_labels(rows: Iterable[TableRow]) -> list[Label]:
     """In an order that does not depend on that of the rows. A person's label wins over a model's."""
-    found: dict[tuple[Matter, str, bool], Label] = {}
-    for label in (label for row in rows for label in _labels_in(row)):
-        first = found.setdefault((label.matter, label.key, label.by_model), label)
+    labels = [label for row in rows for label in _labels_in(row)]
+    by_people = {(label.matter, label.key) for label in labels if not label.by_model}
+    found: dict[tuple[Matter, str], Label] = {}
+    for label in (each for each in labels if not (each.by_model and (each.matter, each.key) in by_people)):
+        first = found.setdefault((label.matter, label.key), label)
         if first.verdict != label.verdict:
             raise UserError(
                 f"the labels contradict each other: the same text has {COLUMNS[label.matter]} {first.verdict} at "
                 f"{first.row.place} and {label.verdict} at {label.row.place}; keep one of them"
             )
-    overruled = {(matter, key, True) for matter, key, by_model in found if not by_model}
-    return [found[each] for each in sorted(found.keys() - overruled)]
+    return [found[each] for each in sorted(found)]
 
 
 def label_columns(row: TableRow) -> dict[str, str]:
@@ -81,7 +82,7 @@ def _labels_in(row: TableRow) -> Iterator[Label]:
         if typed.lower() in _SPELLINGS[name]:
             given[name] = _SPELLINGS[name][typed.lower()]
         elif typed.lower() not in UNLABELLED:
-            grades = ", or High, Medium or Low" * (name == "quality")
+            grades = ", or High, Medium or Low" if name == "quality" else ""
             raise UserError(f"{row.place}: {name} is {typed[:40]!r}; write yes, no, 1, 0, true or false{grades}")
     for matter, column in COLUMNS.items():
         if column in given:
