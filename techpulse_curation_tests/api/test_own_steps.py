@@ -209,6 +209,7 @@ def test_a_name_that_is_taken_is_refused(filtered, name):
 
 @pytest.mark.parametrize(("values", "stored"), [((1, "a"), ["1", "a"]), ((0.5, True), [0.5, 1]), ((0, True), [0, 1])])
 @pytest.mark.parametrize("shards", [1, 4])
+@pytest.mark.slow
 def test_a_signal_of_mixed_kinds_is_read_as_one(source, library, monkeypatch, values, stored, shards):
     @tp.signal
     def mixed(document):

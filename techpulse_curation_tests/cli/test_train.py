@@ -43,6 +43,7 @@ def test_new_heads_decide_and_the_others_stay_as_shipped(train, store, tmp_path)
     ]
 
 
+@pytest.mark.slow
 def test_scores_are_held_out(train, tmp_path):
     rows = [{"text": row["text"], "spam": index % 2, "weight": 100} for index, row in enumerate(ROWS)]
     report, _ = train(write_lines(tmp_path / "in.jsonl", rows))

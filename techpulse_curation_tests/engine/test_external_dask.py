@@ -101,6 +101,7 @@ def test_killing_a_worker_in_the_middle_of_a_stage_changes_no_output(cluster, s3
         assert remote(*command).out == shell(*command).out
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_goes_away_gets_one_line(cluster):
     def lose_the_scheduler(workers):
         for _ in workers.map(time.sleep, [0, 1, 1, 1], size=0):

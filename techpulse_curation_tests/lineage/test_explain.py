@@ -91,6 +91,7 @@ def test_rows_of_stale_partitions_say_so(mixed_copy):
     assert [f"{asset}/a" for asset in stale_rows(mixed_copy, "article-5")] == mixed_copy.stale()
 
 
+@pytest.mark.slow
 def test_releases_follow_the_export(mixed_copy):
     for name in ("r1", "r2"):
         mixed_copy("blend", name)

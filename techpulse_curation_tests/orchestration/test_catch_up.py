@@ -73,6 +73,7 @@ def test_runs_in_any_order_end_as_runs_in_order_do(daemon, shell, sources, in_or
     assert (versions(daemon.store), shell.stale()) == (in_order, [])
 
 
+@pytest.mark.slow
 def test_a_run_that_lost_a_race_is_repeated_with_its_config_after_the_earlier_ones(daemon, sources, in_order):
     first, second, third = (start(daemon, key, sources) for key in CRAWLS)
     daemon.end(second, "PIPELINE_FAILURE")
@@ -94,6 +95,7 @@ def test_a_crawl_that_always_fails_is_given_up_and_holds_no_other_back(daemon, s
 
 
 @pytest.mark.parametrize(("event", "count"), [("SUCCESS", 1), ("CANCELED", 1), ("FAILURE", catch_up.ATTEMPTS)])
+@pytest.mark.slow
 def test_a_refresh_that_changes_nothing_is_not_repeated_for_ever(daemon, sources, event, count):
     for key in "ba":
         daemon.carry_out(start(daemon, key, sources))

@@ -61,6 +61,7 @@ DIVISIBLE = {
 
 
 @pytest.mark.parametrize("name", DIVISIBLE)
+@pytest.mark.slow
 def test_one_file_becomes_many_tasks_with_the_same_result(store, tmp_path, name):
     path = write(tmp_path / name, DIVISIBLE[name])
     stage = raw_stage(store, path, shard_bytes=1500)
