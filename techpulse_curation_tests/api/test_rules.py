@@ -110,7 +110,7 @@ def test_an_infinite_threshold_is_stored_and_goes_with_its_rule(filtered, shell)
 @pytest.mark.slow
 def test_other_assets_take_rules_too_and_ask_no_model_again(source, library, monkeypatch):
     library.run(source, "a", settings={"classified.keep_domains": []})
-    monkeypatch.setattr("techpulse_curation.text.classified.step.judge", lambda *_: pytest.fail("it classified"))
+    monkeypatch.setattr("techpulse_curation.text.classified.features.describe", lambda *_: pytest.fail("it classified"))
     scores = sorted(library.documents("exported").to_pandas()["domain_score"])
     library.refresh(settings={"classified": {"rules": {"domain_score": {"top": 0.25}}}})
     assert list(library.documents("exported").to_pandas()["domain_score"]) == scores[-1:]
