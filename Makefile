@@ -4,9 +4,11 @@ RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 WITH_MODELS := .venv-models/.installed
 TORCH ?= torch
-# uv installs ten times as fast as pip. It reads no settings of pip's, so it is told which index pip would use.
-UV_INDEX = UV_INDEX_URL=$${UV_INDEX_URL:-$${PIP_INDEX_URL:-$$($(@D)/bin/pip config get global.index-url 2>/dev/null)}}
-INSTALL = $(UV_INDEX) $(BIN)/uv pip install --quiet --native-tls --python $(BIN)/python --constraint requirements.txt --editable
+# uv installs ten times as fast as pip. Its minor releases remove options, so it is held to one.
+UV := 'uv==0.14.*'
+# uv reads no settings of pip's, so it is told which index and certificates pip would use.
+UV_SETTINGS = UV_SYSTEM_CERTS=true UV_INDEX_URL=$${UV_INDEX_URL:-$${PIP_INDEX_URL:-$$($(@D)/bin/pip config get global.index-url 2>/dev/null)}}
+INSTALL = $(UV_SETTINGS) $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.txt --editable
 
 .PHONY: demo test test-slow test-models install lint test-gpu test-cluster bench bench-gpu requirements docs
 
@@ -27,13 +29,13 @@ install: $(INSTALLED)
 
 $(WITH_MODELS): pyproject.toml
 	$(PYTHON) -m venv .venv-models
-	.venv-models/bin/pip install --quiet --disable-pip-version-check uv $(TORCH)
-	$(UV_INDEX) .venv-models/bin/uv pip install --quiet --native-tls --python .venv-models/bin/python --editable '.[models,test]'
+	.venv-models/bin/pip install --quiet --disable-pip-version-check $(UV) $(TORCH)
+	$(UV_SETTINGS) .venv-models/bin/uv pip install --quiet --python .venv-models/bin/python --editable '.[models,test]'
 	touch $@
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(BIN)/pip install --quiet --disable-pip-version-check $(UV)
 
 $(RUNNABLE): pyproject.toml requirements.txt | $(BIN)/uv
 	$(INSTALL) .

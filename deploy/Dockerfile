@@ -16,7 +16,7 @@ for target in ('cpu', 'rapids', 'curator')]" \
 FROM ${BASE_IMAGE} AS base
 RUN useradd --uid 10001 --create-home techpulse \
  && python -m venv /opt/venv \
- && /opt/venv/bin/pip install --quiet --no-cache-dir uv \
+ && /opt/venv/bin/pip install --quiet --no-cache-dir 'uv==0.14.*' \
  && install -d -o techpulse /opt/models
 ENV PATH=/opt/venv/bin:$PATH \
     VIRTUAL_ENV=/opt/venv \
