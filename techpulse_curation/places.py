@@ -1,4 +1,4 @@
-"""Places to write to, as users type them."""
+"""Where things are by default, and places to write to as users type them."""
 
 import re
 from os import PathLike
@@ -8,6 +8,8 @@ from techpulse_curation.errors import UserError
 
 STORE_VARIABLE = "TECHPULSE_STORE"
 DEFAULT_STORE = "techpulse-store"
+BROWSER_VARIABLE = "TECHPULSE_BROWSER_URL"
+BROWSER_PORT = 3001
 
 _MISTYPED_URI = re.compile(r"\s+\w+://|[A-Za-z][\w+.-]+:[/\\](?!/)|(?i:s3|gs|gcs|az|abfs|hf|file|https?)(?::(?!//)|//)")
 
