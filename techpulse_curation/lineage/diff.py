@@ -13,6 +13,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.diff_results import Difference, History
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.mix import domain_mix
+from techpulse_curation.lineage.rejudging import is_dropped
 from techpulse_curation.lineage.snapshots import Snapshot, crawl_versions, current_snapshot
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import crawl_keys, stages
@@ -27,27 +28,39 @@ _SHORTEST_HASH = 6
 
 
 def diff(store: Storage, pipeline: Pipeline, first: str, second: str | None = None) -> Difference:
+    with open_ledgers(store) as ledgers:
+        return compare(ledgers, pipeline, first, second)
+
+
+def compare(ledgers: Ledgers, pipeline: Pipeline, first: str, second: str | None) -> Difference:
     """Each side is `KEY` or `KEY@VERSION`. Alone, `KEY` is its last two versions, and `KEY@VERSION` meets `KEY`."""
+    store = ledgers.store
     if second is None:
-        first, second = _both_sides(store, pipeline, first)
-    before, after = _snapshot(store, pipeline, first), _snapshot(store, pipeline, second)
+        first, second = both_sides(store, pipeline, first)
+    before, after = snapshot_named(store, pipeline, first), snapshot_named(store, pipeline, second)
     pairs = _pairs(before, after)
     shared = [old.origin.asset for old, _ in pairs]
     assets, classifier = before.manifests | after.manifests, pipeline.measuring("domain")
-    with open_ledgers(store) as ledgers:
-        same_ids = pairs[0][0].digest == pairs[0][1].digest and before.crawl == after.crawl
-        _load_fates(ledgers, "before", before.until(shared[-1]), same_ids)
-        _load_fates(ledgers, "after", after.until(shared[-1]), same_ids)
-        return Difference(
-            before=first,
-            after=second,
-            **_causes(before, after),
-            funnel={asset: _sides(_flow(before, asset), _flow(after, asset)) for asset in assets},
-            reasons={old.origin.asset: _shifts(old.tally.reasons, new.tally.reasons) for old, new in pairs},
-            domains=_domains(store, classifier, before, after) if classifier in shared else {},
-            hosts=_hosts(ledgers),
-            verdicts={"as_of": shared[-1], **_verdicts(ledgers, before, after)},
-        )
+    same_ids = pairs[0][0].digest == pairs[0][1].digest and before.crawl == after.crawl
+    _load_fates(ledgers, "before", before.until(shared[-1]), same_ids)
+    _load_fates(ledgers, "after", after.until(shared[-1]), same_ids)
+    return Difference(
+        before=first,
+        after=second,
+        **_causes(before, after),
+        funnel={asset: _sides(_flow(before, asset), _flow(after, asset)) for asset in assets},
+        reasons={old.origin.asset: _shifts(old.tally.reasons, new.tally.reasons) for old, new in pairs},
+        domains=_domains(store, classifier, before, after) if classifier in shared else {},
+        hosts=_hosts(ledgers),
+        verdicts={"as_of": shared[-1], **_verdicts(ledgers, before, after)},
+    )
+
+
+def flipped(ledgers: Ledgers) -> pa.Table:
+    """After `compare`, each document that only one side keeps, by its id on the later side."""
+    return ledgers.table("""
+        SELECT new.id, old.reasons AS old_reasons, new.reasons AS new_reasons
+        FROM shared WHERE (old.reasons = []) != (new.reasons = [])""")
 
 
 def history(store: Storage, pipeline: Pipeline, key: str) -> History:
@@ -65,7 +78,7 @@ def history(store: Storage, pipeline: Pipeline, key: str) -> History:
     return History(rows)
 
 
-def _both_sides(store: Storage, pipeline: Pipeline, name: str) -> tuple[str, str]:
+def both_sides(store: Storage, pipeline: Pipeline, name: str) -> tuple[str, str]:
     key, at, _ = name.partition("@")
     if at:
         return name, key
@@ -75,7 +88,7 @@ def _both_sides(store: Storage, pipeline: Pipeline, name: str) -> tuple[str, str
     return f"{key}@{numbers[-2]}", f"{key}@{numbers[-1]}"
 
 
-def _snapshot(store: Storage, pipeline: Pipeline, name: str) -> Snapshot:
+def snapshot_named(store: Storage, pipeline: Pipeline, name: str) -> Snapshot:
     key, at, wanted = name.partition("@")
     crawl_keys(store, key)
     if not at:
@@ -137,11 +150,14 @@ def _domains(store: Storage, asset: str, *snapshots: Snapshot) -> Row:
 
 def _load_fates(ledgers: Ledgers, side: str, snapshot: Snapshot, same_ids: bool) -> None:
     """Each document's last row, with the `name` by which the other side knows it. Ids hold only for the same files."""
+    kept = ["id", "host", "asset", "reasons"]
     for manifest in snapshot.manifests.values():
-        for batch in ledgers.batches(manifest, ["id", "source_id", "url", "asset", "reasons"]):
-            if manifest is not snapshot.last:
-                batch = batch.filter(pc.greater(pc.list_value_length(batch["reasons"]), 0))
-            ledgers.append(side, batch.append_column("name", batch["id"] if same_ids else _lasting_names(batch)))
+        if not (manifest.tally.dropped or manifest is snapshot.last):
+            continue
+        for batch in ledgers.batches(manifest, kept if same_ids else [*kept, "source_id", "url"]):
+            batch = batch if manifest is snapshot.last else batch.filter(is_dropped(batch))
+            names = batch["id"] if same_ids else _lasting_names(batch)
+            ledgers.append(side, batch.select(kept).append_column("name", names))
 
 
 def _lasting_names(rows: pa.Table) -> pa.Array:
@@ -152,10 +168,10 @@ def _lasting_names(rows: pa.Table) -> pa.Array:
 def _hosts(ledgers: Ledgers) -> Row:
     rows = ledgers.rows(f"""
         WITH by_host AS (
-            SELECT host_of(url) AS host,
+            SELECT host,
                 {{'documents': count(*) FILTER (was), 'kept': count(*) FILTER (was AND reasons = [])}} AS old,
                 {{'documents': count(*) FILTER (NOT was), 'kept': count(*) FILTER (NOT was AND reasons = [])}} AS new
-            FROM (SELECT true AS was, url, reasons FROM before UNION ALL SELECT false, url, reasons FROM after)
+            FROM (SELECT true AS was, host, reasons FROM before UNION ALL SELECT false, host, reasons FROM after)
             GROUP BY host
         )
         FROM by_host WHERE host IS NOT NULL AND old != new

@@ -1,9 +1,11 @@
 """A crawl's mix of domains."""
 
+import threading
 from collections import Counter
 from dataclasses import dataclass
 
 import pyarrow.compute as pc
+from cachetools import LRUCache, cached
 
 from techpulse_curation.store import KEPT, Manifest, Storage
 from techpulse_curation.store.schema import SOURCE
@@ -15,6 +17,8 @@ class DomainMix:
     kept: Counter[str]
 
 
+# Trends ask for that of a dozen crawls at a time, and a version never changes.
+@cached(LRUCache(1024), lambda store, classified, source=None: (classified.identity, source), threading.Lock())
 def domain_mix(store: Storage, classified: Manifest, source: str | None = None) -> DomainMix:
     """Of the whole crawl, or of one of its named sources."""
     mix = DomainMix(Counter(), Counter())

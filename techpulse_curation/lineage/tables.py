@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from techpulse_curation.errors import UserError, first_line
-from techpulse_curation.lineage.ledgers import common_type, open_ledgers
+from techpulse_curation.lineage.batches import common_type
+from techpulse_curation.lineage.ledgers import open_ledgers
 from techpulse_curation.pipelines import stages
 from techpulse_curation.publish.dataset import input_columns, schema_of
 from techpulse_curation.publish.formats import typed_array

@@ -1,7 +1,9 @@
 """What other thresholds would drop or keep, from stored signals alone. Nothing is written."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -11,19 +13,20 @@ from techpulse_curation.core import Job
 from techpulse_curation.core.crawl import Crawl, keys_of
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.engine.freshness import Staleness, differing, why_stale
+from techpulse_curation.engine.lookup import rows_at
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.batches import ReadBatches, ledger_batches, with_signals
 from techpulse_curation.lineage.forecasts import SAMPLES, Forecast, Forecasts
-from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers, quoted, with_signals
+from techpulse_curation.lineage.rejudging import flips, is_dropped, with_cuts
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import DEFAULT, crawl_keys, crawl_pipelines
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.pipelines.settings import owner
 from techpulse_curation.store import Manifest, Row, Rule, Storage
-from techpulse_curation.store.ledger import nonzero_by_document, reasons_beyond
-from techpulse_curation.store.rules import apply_rules
+from techpulse_curation.store.schema import IDENTITY
 
 
-def whatif(store: Storage, key: str | None, request: Request) -> Forecasts:
+def whatif(store: Storage, key: str | None, request: Request, read: ReadBatches | None = None) -> Forecasts:
     """A forecast for each asset that the request names or changes: in one crawl, or without a key, in all of them."""
     pipeline = next((each for each in map(owner, request.changes) if each in crawl_pipelines()), DEFAULT)
     request.refuse_keys_beyond([pipeline])
@@ -37,7 +40,7 @@ def whatif(store: Storage, key: str | None, request: Request) -> Forecasts:
     by_crawl: dict[str, dict[str, Forecast]] = {}
     moved: dict[str, str] = {}
     for crawl in crawls:
-        by_crawl[crawl.key] = dict(_forecasts(store, crawl, named, moved))
+        by_crawl[crawl.key] = dict(_forecasts(store, read or partial(ledger_batches, store), crawl, named, moved))
     missing = [(asset, key) for key in keys for asset in named if asset not in by_crawl[key]]
     lacks = "{} has not been materialized for crawl {}, so it has no signals to try".format
     if unknown := [asset for asset in named if all((asset, key) in missing for key in keys)]:
@@ -50,27 +53,28 @@ def whatif(store: Storage, key: str | None, request: Request) -> Forecasts:
     return Forecasts(totals, warnings=[lacks(*each) for each in missing])
 
 
-def _forecasts(store: Storage, crawl: Crawl, named: list[str], moved: dict[str, str]) -> Iterator[tuple[str, Forecast]]:
+def _forecasts(
+    store: Storage, read: ReadBatches, crawl: Crawl, named: list[str], moved: dict[str, str]
+) -> Iterator[tuple[str, Forecast]]:
     """As far as the crawl is stored. `moved` gathers each asset that may keep others, with the first such crawl."""
     obstacle, other_documents, arrivals = None, False, 0
-    with open_ledgers(store) as ledgers:
-        ledgers.run("CREATE TABLE gone (id VARCHAR)")
-        for asset in crawl.pipeline.until(named[-1]):
-            job, manifest = crawl.job(asset, store), store.current(asset, crawl.key)
-            if manifest is None:
-                return
-            changes, cause = _changes(job, manifest), obstacle or _obstacle(crawl, job, manifest, other_documents)
-            if not cause and asset in moved and f"{asset}/{moved[asset]}" in manifest.origin.inputs:
-                cause = f"it would be compared with other documents of crawl {moved[asset]}"
-            if cause:
-                yield asset, Forecast(changes, cause)
-                obstacle = obstacle or f"it follows {asset}, where {cause}"
-                moved.setdefault(asset, crawl.key)
-            elif asset in named or changes or other_documents:
-                forecast = replace(_forecast(ledgers, manifest, job.rules()), changes=changes, unjudged=arrivals)
-                yield asset, forecast
-                arrivals += forecast.newly_kept or 0
-                other_documents |= bool(forecast.newly_dropped or forecast.newly_kept)
+    gone: list[pa.Array] = []
+    for asset in crawl.pipeline.until(named[-1]):
+        job, manifest = crawl.job(asset, store), store.current(asset, crawl.key)
+        if manifest is None:
+            return
+        changes, cause = _changes(job, manifest), obstacle or _obstacle(crawl, job, manifest, other_documents)
+        if not cause and asset in moved and f"{asset}/{moved[asset]}" in manifest.origin.inputs:
+            cause = f"it would be compared with other documents of crawl {moved[asset]}"
+        if cause:
+            yield asset, Forecast(changes, cause)
+            obstacle = obstacle or f"it follows {asset}, where {cause}"
+            moved.setdefault(asset, crawl.key)
+        elif asset in named or changes or other_documents:
+            forecast = replace(_forecast(store, read, manifest, job.rules(), gone), changes=changes, unjudged=arrivals)
+            yield asset, forecast
+            arrivals += forecast.newly_kept or 0
+            other_documents |= bool(forecast.newly_dropped or forecast.newly_kept)
 
 
 def _named_assets(store: Storage, crawls: Sequence[Crawl], request: Request) -> list[str]:
@@ -113,55 +117,55 @@ def _obstacle(crawl: Crawl, job: Job, manifest: Manifest, other_documents: bool)
     return f"no rule has read the column {missing[0]} yet, so it is not stored as a signal" if missing else None
 
 
-def _forecast(ledgers: Ledgers, manifest: Manifest, rules: Sequence[Rule]) -> Forecast:
-    """Adds the newly dropped to the table `gone`, and leaves out those that are in it."""
-    table, gone = quoted(manifest.origin.asset), ledgers.table("FROM gone")["id"].cast(pa.string())
+def _forecast(
+    store: Storage, read: ReadBatches, manifest: Manifest, rules: Sequence[Rule], gone: list[pa.Array]
+) -> Forecast:
+    """It leaves out the ids that are `gone`, and adds those of the newly dropped."""
+    earlier = pa.chunked_array(gone, pa.string())
 
-    def batches(*columns: str) -> Iterator[pa.Table]:
-        return (
-            each.filter(pc.invert(pc.is_in(each["id"], gone))) for each in ledgers.batches(manifest, ["id", *columns])
-        )
+    def arriving(manifest: Manifest, columns: Sequence[str]) -> Iterator[pa.Table]:
+        for batch in read(manifest, columns):
+            yield batch.filter(pc.invert(pc.is_in(batch["id"], earlier))) if len(earlier) else batch
 
-    def values(signal: str) -> list[pa.Array]:
-        return [each[f"signals.{signal}"].combine_chunks() for each in batches(f"signals.{signal}") if len(each)]
-
-    rules = [rule.cut_among(values(rule.signal)) if rule.top else rule for rule in rules]
-    signals = sorted({f"signals.{rule.signal}" for rule in (*manifest.rules, *rules)})
-    for batch in batches("source_id", "url", "crawl", "reasons", *signals):
-        ledgers.append(
-            manifest.origin.asset, batch.append_column("new_reasons", _judged_again(batch, manifest.rules, rules))
-        )
-    dropped = f"FROM {table} WHERE reasons = [] AND new_reasons != []"
-    kept = f"FROM {table} WHERE reasons != [] AND new_reasons = []"
-    ledgers.run(f"INSERT INTO gone SELECT id {dropped}")
-    reasons = f"SELECT reason, count(*) AS n FROM (SELECT unnest(new_reasons) AS reason {dropped}) GROUP BY reason"
-    # Ids are hashes, so the first few are a fair sample.
-    sample = f"ORDER BY id LIMIT {SAMPLES}"
+    dropped, kept, rules = _Flipped(), _Flipped(), with_cuts(arriving, manifest, rules)
+    for batch in flips(arriving, manifest, rules):
+        going = batch.filter(~is_dropped(batch))
+        dropped.add(going, "new_reasons")
+        kept.add(batch.filter(is_dropped(batch)), "reasons")
+        gone += going["id"].chunks
+    staying = manifest.tally.documents_out
+    if len(earlier):
+        staying = sum(int((~is_dropped(batch)).sum()) for batch in arriving(manifest, ["id", "reasons"]))
     return Forecast(
-        newly_dropped=ledgers.count(dropped),
-        newly_kept=ledgers.count(kept),
-        kept_after=ledgers.count(f"FROM {table} WHERE new_reasons = []"),
+        newly_dropped=dropped.count,
+        newly_kept=kept.count,
+        kept_after=staying - dropped.count + kept.count,
         kept_before=manifest.tally.documents_out,
-        reasons=ledgers.counts(f"{reasons} ORDER BY n DESC, reason"),
-        dropped_samples=[_sample(row, row["new_reasons"], rules) for row in ledgers.rows(f"{dropped} {sample}")],
-        kept_samples=[_sample(row, row["reasons"], manifest.rules) for row in ledgers.rows(f"{kept} {sample}")],
+        reasons=dict(sorted(dropped.reasons.items(), key=lambda each: (-each[1], each[0]))),
+        dropped_samples=dropped.samples(store, manifest, rules),
+        kept_samples=kept.samples(store, manifest, manifest.rules),
     )
 
 
-def _judged_again(batch: pa.Table, old_rules: Sequence[Rule], new_rules: Sequence[Rule]) -> pa.Array:
-    """Each document's reasons under the new rules. Those that no old rule accounts for, such as `opt_out`, stay."""
-    if not batch.num_rows:
-        return batch["reasons"]
-    reasons = apply_rules(
-        new_rules, {rule.signal: batch[f"signals.{rule.signal}"].combine_chunks() for rule in new_rules}
-    )
-    for reason, stored in reasons_beyond(batch, old_rules).items():
-        reasons[reason] = reasons.get(reason, False) | stored
-    return pa.ListArray.from_arrays(*nonzero_by_document(reasons, batch.num_rows)[:2])
+class _Flipped:
+    """The documents that flip one way, with the reasons that they would gain, or lose."""
 
+    def __init__(self) -> None:
+        self.count, self.reasons = 0, Counter[str]()
+        self._first: list[Row] = []
 
-def _sample(row: Row, reasons: list[str], rules: Sequence[Rule]) -> Row:
-    """With the reasons that the document would gain, or lose."""
-    judged = with_signals(row) | {"reasons": reasons}
-    shown = {name: judged[name] for name in ("id", "source_id", "url", "crawl", "reasons")}
-    return shown | {"failed_rules": failed_rules(rules, judged)}
+    def add(self, rows: pa.Table, column: str) -> None:
+        self.count += len(rows)
+        self.reasons.update(pc.list_flatten(rows[column]).to_pylist())
+        if len(rows):  # Ids are hashes, so the first few are a fair sample.
+            first = rows.take(pc.bottom_k_unstable(rows["id"], SAMPLES)).to_pylist()
+            self._first += (with_signals(row) | {"reasons": row[column]} for row in first)
+
+    def samples(self, store: Storage, manifest: Manifest, rules: Sequence[Rule]) -> list[Row]:
+        first = sorted(self._first, key=lambda row: row["id"])[:SAMPLES]
+        stored = rows_at(store, manifest, [(row["shard"], row["row"]) for row in first])
+        return [
+            {name: whole[name] for name in IDENTITY.names}
+            | {"reasons": row["reasons"], "failed_rules": failed_rules(rules, row)}
+            for row, whole in zip(first, stored, strict=True)
+        ]

@@ -180,6 +180,11 @@ class Manifest(Versioned):
     def name(self) -> str:
         return f"{self.origin.asset}/{self.origin.crawl}"
 
+    @property
+    def identity(self) -> tuple[str, datetime]:
+        """For caches: whatever is computed from a version's files holds as long as this does."""
+        return self.folder, self.finished_at
+
     def follows(self, upstream: "Manifest") -> bool:
         """Whether it was made from the documents of that version."""
         return self.origin.inputs.get(upstream.origin.asset) == upstream.digest

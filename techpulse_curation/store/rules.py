@@ -41,6 +41,11 @@ class Rule:
     def is_on_times(self) -> bool:
         return isinstance(self.at_least, str) or isinstance(self.at_most, str)
 
+    @property
+    def has_thresholds(self) -> bool:
+        """Whether it bounds a number."""
+        return not self.is_on_times and (self.at_least, self.at_most) != (None, None)
+
     def broken_by(self, values: pa.Array) -> Mask:
         if self.is_on_times or self.short_names:
             return np.array([not self.allows(value) for value in values.to_pylist()], dtype=bool)

@@ -221,7 +221,7 @@ def test_a_signal_of_mixed_kinds_is_read_as_one(source, library, monkeypatch, va
     library.run(source, "a", settings=settings, until="filtered", workers=1)
     assert len(library._storage.current("filtered", "a").shards) == shards
     assert [row["signals"]["mixed"] for row in library.ledger("filtered").to_pylist()[:2]] == stored
-    monkeypatch.setattr("techpulse_curation.lineage.ledgers._SHARDS_IN_A_BATCH", 1)
+    monkeypatch.setattr("techpulse_curation.lineage.batches._SHARDS_IN_A_BATCH", 1)
     assert "your rule on mixed" in Path(library.report("a")).read_text()
 
 

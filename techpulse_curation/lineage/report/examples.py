@@ -6,7 +6,8 @@ from itertools import pairwise
 from math import isfinite
 from operator import itemgetter
 
-from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column, with_signals
+from techpulse_curation.lineage.batches import with_signals
+from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column
 from techpulse_curation.lineage.report.excerpts import excerpts
 from techpulse_curation.lineage.snapshots import Snapshot
 from techpulse_curation.lineage.verdicts import failed_rules
