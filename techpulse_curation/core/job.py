@@ -98,12 +98,20 @@ class Subject(NamedTuple):
     map: Map
 
 
+class Finding(NamedTuple):
+    """What a check has found. It passes if there are no faults."""
+
+    faults: list[str]
+    figures: Mapping[str, float] = {}
+    """What it measured, and then its bounds, which are called `at_least` and `at_most` or by their recipe key."""
+
+
 class Check(NamedTuple):
     """A test of a finished version."""
 
     name: str
     description: str
-    faults: Callable[[Subject], list[str]]
+    examine: Callable[[Subject], Finding]
     blocking: bool = False
     """Whether a fault stops the run, or only warns."""
     once: bool = False

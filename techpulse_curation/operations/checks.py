@@ -1,9 +1,9 @@
 """The checks that follow each asset."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from techpulse_curation.core import Check, Pipeline, Stage, Subject
+from techpulse_curation.core import Check, Finding, Pipeline, Stage, Subject
 from techpulse_curation.core.pipeline import CHECKS
 from techpulse_curation.engine.accounting import discrepancies, to_account_for
 from techpulse_curation.lineage.drift import drift
@@ -15,6 +15,7 @@ from techpulse_curation.store.ledger import UNJUDGED
 class CheckResult:
     check: Check
     faults: list[str]
+    figures: Mapping[str, float]
 
     @property
     def summary(self) -> str:
@@ -38,29 +39,43 @@ def checks_of(pipeline: Pipeline, stage: Stage) -> list[Check]:
     )
 
 
-def _unaccounted(subject: Subject) -> list[str]:
-    return discrepancies(subject.job.store, subject.manifest, to_account_for(subject.job))
+def _unaccounted(subject: Subject) -> Finding:
+    manifest, tally, before = subject.manifest, subject.manifest.tally, to_account_for(subject.job)
+    parts = sum(shard.parts for shard in manifest.shards)
+    due = sum(each.tally.documents_out for each in before) + parts if before else tally.documents_in
+    figures = {"due": due, "kept": tally.documents_out, "dropped": tally.dropped}
+    return Finding(
+        discrepancies(subject.job.store, manifest, before),
+        figures | {"unaccounted": abs(due - tally.documents_out - tally.dropped), "at_most": 0},
+    )
 
 
-def _unusual_drop_ratio(subject: Subject) -> list[str]:
+def _unusual_drop_ratio(subject: Subject) -> Finding:
     job, tally = subject.job, subject.manifest.tally
-    if not (job.stage.inputs or tally.documents_in):
-        return ["the inputs hold no records"]
     unjudged = sum(tally.reasons.get(reason, 0) for reason in UNJUDGED)
     ratio, key = (tally.dropped - unjudged) / max(tally.documents_in - unjudged, 1), f"{job.stage.name}_drop_ratio"
     lowest, highest = getattr(job.recipe[CHECKS], key)
+    figures = {"drop_ratio": ratio, "at_least": float(lowest), "at_most": float(highest)}
+    if not (job.stage.inputs or tally.documents_in):
+        return Finding(["the inputs hold no records"], figures)
     expected = f"{job.pipeline.key_prefix}{CHECKS}.{key} expects {lowest:.0%} to {highest:.0%}"
-    return [] if lowest <= ratio <= highest else [f"{job.asset} dropped {ratio:.1%}, and {expected}"]
+    return Finding([] if lowest <= ratio <= highest else [f"{job.asset} dropped {ratio:.1%}, and {expected}"], figures)
 
 
-def _drift(subject: Subject) -> list[str]:
+def _drift(subject: Subject) -> Finding:
     return drift(subject.job.store, subject.manifest, dict(subject.job.recipe[CHECKS])["max_drift"])
 
 
-def _stale_sources(subject: Subject) -> list[str]:
+def _stale_sources(subject: Subject) -> Finding:
     """From the store alone, since this pod need not have the crawls' sources or models."""
-    cause = Statuses(subject.job.store, deep=False).cause(subject.manifest)
-    return [f"the release is stale already ({cause}); blend it again once the crawls are up to date"] * bool(cause)
+    statuses = Statuses(subject.job.store, deep=False)
+    cause = statuses.cause(subject.manifest)
+    sources = [statuses.store.current(*name.rsplit("/", 1)) for name in subject.manifest.pinned_versions]
+    stale = sum(1 for source in sources if source is None or statuses.cause(source))
+    return Finding(
+        [f"the release is stale already ({cause}); blend it again once the crawls are up to date"] * bool(cause),
+        {"sources": len(sources), "stale_sources": stale, "at_most": 0},
+    )
 
 
 _ACCOUNTS = Check("all_accounted_for", "Every document that came in was kept or dropped.", _unaccounted, blocking=True)

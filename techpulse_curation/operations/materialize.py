@@ -36,7 +36,7 @@ def materialize(asset: str, key: str, request: Request, store: Storage, runner: 
     if is_crawl and request != Request():  # Only now, so that a mistyped input does not replace those that worked.
         remember(store, crawl)
     subject = Subject(job, outcome.manifest, runner.mapper(asset, outcome.manifest.bytes_in))
-    checks = [CheckResult(check, check.faults(subject)) for check in checks_of(pipeline, job.stage)]
+    checks = [CheckResult(check, *check.examine(subject)) for check in checks_of(pipeline, job.stage)]
     return Materialization(outcome.manifest, outcome.computed, checks)
 
 

@@ -84,5 +84,5 @@ def _shown(result: CheckResult) -> dg.AssetCheckResult:
         passed=not result.faults,
         severity=dg.AssetCheckSeverity.ERROR if result.check.blocking else dg.AssetCheckSeverity.WARN,
         description=result.summary or None,
-        metadata={"faults": len(result.faults)},
+        metadata={**result.figures, "faults": len(result.faults)},
     )

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Check, Map
+from techpulse_curation.core import Check, Finding, Map, Subject
 from techpulse_curation.publish.card import declared_columns
 from techpulse_curation.publish.columns import Columns, holds
 from techpulse_curation.publish.formats import CARD, dataset_folder, decode
@@ -77,10 +77,17 @@ def export_faults(store: Storage, manifest: Manifest, spread: Map) -> list[str]:
     return [fault for faults in spread(check, manifest.filled_shards) for fault in faults]
 
 
+def _invalid(subject: Subject) -> Finding:
+    manifest = subject.manifest
+    faults = export_faults(subject.job.store, manifest, subject.map)
+    files = len(manifest.attachments) + sum(len(shard.attachments) for shard in manifest.filled_shards)
+    return Finding(faults, {"files": files, "rows": manifest.tally.documents_out, "faults": len(faults), "at_most": 0})
+
+
 EXPORT_VALID = Check(
     "export_valid",
     "Every file matches its checksum, and every row matches the card and the ledger.",
-    lambda subject: export_faults(subject.job.store, subject.manifest, subject.map),
+    _invalid,
     blocking=True,
 )
 

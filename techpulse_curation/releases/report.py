@@ -123,6 +123,15 @@ class ReleaseReport(Versioned):
                 "their ledger rows have decodes_back false"
             )
 
+    def figures(self, recipe: BlendedSettings) -> dict[str, float]:
+        """What `warnings` goes by, each before its bound."""
+        figures: dict[str, float] = {self.unit: self.size}
+        if recipe.budget:
+            figures[f"max_{self.unit}"] = recipe.budget
+        if gaps := [abs(row["reached"] - row["asked"]) for row in self.shares if row["asked"] is not None]:
+            figures |= {"largest_share_gap": max(gaps), "at_most": _TOLERANCE}
+        return figures
+
     def _unmet_shares(self, budget: int | None) -> Iterator[str]:
         reached = {(row["by"], row["value"]): row["reached"] for row in self.shares}
         short = []

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Batch, Check, Reason, Step, Subject, Task, Work, terms
+from techpulse_curation.core import Batch, Check, Finding, Reason, Step, Subject, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.passes import Group, gathered
 from techpulse_curation.errors import UserError
@@ -30,8 +30,9 @@ from techpulse_curation.text.schema import CLASSIFIED, SAMPLES
 _BYTES_DEALT_AT_ONCE = 64 * 2**20
 
 
-def _not_as_asked(subject: Subject) -> list[str]:
-    return list(ReleaseReport.of(subject.job.store, subject.manifest).warnings(subject.job.settings))
+def _not_as_asked(subject: Subject) -> Finding:
+    report, recipe = ReleaseReport.of(subject.job.store, subject.manifest), subject.job.settings
+    return Finding(list(report.warnings(recipe)), report.figures(recipe))
 
 
 class Blend(Step[BlendedSettings]):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BeforeValidator
 
-from techpulse_curation.core import Batch, Check, Subject
+from techpulse_curation.core import Batch, Check, Finding, Subject
 from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.store import Mask
 from techpulse_curation.text.language_codes import parse_language, parse_languages
@@ -58,17 +58,21 @@ def noting_unread(batch: Batch, unread: Mapping[str, Mask]) -> Batch:
     return batch.noting({row: _NOTE.format(*each) for row, *each in zip(rows, matters, languages, strict=True)})
 
 
-def _unread(subject: Subject) -> list[str]:
+def _unread(subject: Subject) -> Finding:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
+    unread = 0
     for ledger in subject.job.store.ledgers(subject.manifest, ["detail"]):
         for detail in ledger["detail"].drop_null().to_pylist():
-            for matter, language in _NOTED.findall(detail):
+            noted = _NOTED.findall(detail)
+            unread += bool(noted)
+            for matter, language in noted:
                 counts[matter][language] += 1
-    return [
+    faults = [
         f"no model for {matter} reads {_named(languages)}, so {languages.total():,} "
         f"{'document was' if languages.total() == 1 else 'documents were'} not judged for that"
         for matter, languages in counts.items()
     ]
+    return Finding(faults, {"unread_documents": unread, "at_most": 0})
 
 
 def _named(languages: Counter[str]) -> str:

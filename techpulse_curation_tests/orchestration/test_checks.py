@@ -109,6 +109,19 @@ FAULTS = {
 }
 
 
+BOUNDED = {
+    "languages_read": "unread_documents",
+    "tables_have_text": "tables_without_text",
+    "all_accounted_for": "unaccounted",
+    "drop_ratio_in_bounds": "drop_ratio",
+    "no_drift": "drop_ratio_shift",
+    "export_valid": "faults",
+    "within_budget": "samples_not_reached",
+    "all_answered": "unanswered",
+    "sources_up_to_date": "stale_sources",
+}
+
+
 def test_these_are_all_the_checks():
     keys = defs.resolve_asset_graph().asset_check_keys
     assert {(key.asset_key.to_user_string(), key.name) for key in keys} == set(ALL_CHECKS)
@@ -119,8 +132,28 @@ def test_it_passes_and_can_fail(original, tmp_path, asset, name):
     store = Shell(shutil.copytree(original.location, tmp_path / "store")).store
     made = Crawl.load(store, pipeline_of(asset), "c").job(asset, store)
     subject, check = Subject(made, store.current(asset, "c"), Runner().mapper(asset, 0)), ALL_CHECKS[asset, name]
-    assert check.faults(subject) == []
-    assert check.faults(FAULTS[name](subject))
+    sound, faulty = check.examine(subject), check.examine(FAULTS[name](subject))
+    assert sound.faults == []
+    assert faulty.faults
+    if name in BOUNDED:
+        assert sound.figures[BOUNDED[name]] <= sound.figures["at_most"] < faulty.figures[BOUNDED[name]]
+
+
+def test_a_budget_is_shown_beside_what_was_spent(original):
+    store, examine = original.store, ALL_CHECKS[SYNTHETIC, "within_budget"].examine
+    spent = sum(row["signals"]["tokens"] for row in original.rows("ledger") if row["asset"] == SYNTHETIC)
+    found = examine(Subject(job(SYNTHETIC, store, "c", max_tokens=9000), store.current(SYNTHETIC, "c"), None))
+    assert spent > 0
+    assert found.figures == {"samples_not_reached": 0, "at_most": 0, "tokens": spent, "max_tokens": 9000}
+
+
+def test_a_release_shows_its_size_and_shares_beside_what_was_asked(original, tmp_path):
+    store = Shell(shutil.copytree(original.location, tmp_path / "store")).store
+    manifest = blend(store, "r", validation=0, max_documents=3, source_shares={"a": 0.5, "b": 0.5}).manifest
+    subject = Subject(job(BLENDED, store, "r", **manifest.origin.recipe), manifest, None)
+    assert ALL_CHECKS[BLENDED, "blended_as_asked"].examine(subject).figures == pytest.approx(
+        {"documents": 3, "max_documents": 3, "largest_share_gap": 1 / 6, "at_most": 0.01}
+    )
 
 
 def test_no_check_is_reported_for_samples_that_were_not_made(original, monkeypatch):

@@ -125,7 +125,7 @@ def test_a_source_drifts_only_from_itself(shell):
             f"{name}/a.jsonl": [{"text": "a" * (n >= count)} for n in range(60)] for name, count in empty_rows.items()
         }
         sources = {name: {"files": f"{key}/{name}"} for name in empty_rows}
-        return drift(shell.store, run(shell, key, files, "raw", raw__sources=sources).manifest, 0.15)
+        return drift(shell.store, run(shell, key, files, "raw", raw__sources=sources).manifest, 0.15).faults
 
     assert faults("a", news=0) == faults("b", forum=30) == faults("c", forum=30, news=1) == []
     (fault,) = faults("d", forum=30, news=30)

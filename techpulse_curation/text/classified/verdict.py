@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from techpulse_curation.core import Batch, Check, Reason, Step, Subject, terms
+from techpulse_curation.core import Batch, Check, Finding, Reason, Step, Subject, terms
 from techpulse_curation.store import Rule
 from techpulse_curation.text.classified.columns import scores_of
 from techpulse_curation.text.classified.labels import GRADES
@@ -14,8 +14,8 @@ from techpulse_curation.text.languages import LANGUAGES_READ, noting_unread
 from techpulse_curation.text.schema import CLASSIFIED
 
 
-def _warnings(subject: Subject) -> list[str]:
-    return [remark.text for remark in subject.manifest.remarks if remark.warns]
+def _warnings(subject: Subject) -> Finding:
+    return Finding([remark.text for remark in subject.manifest.remarks if remark.warns])
 
 
 class TopicAndQuality(Step[ClassifiedSettings]):

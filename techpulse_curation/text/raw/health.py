@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Check, Subject
+from techpulse_curation.core import Check, Finding, Subject
 from techpulse_curation.errors import UserError
 from techpulse_curation.sources.files import Source
 from techpulse_curation.store import Shard, Storage, Tally
@@ -44,14 +43,15 @@ def check_readable(store: Storage, shards: Sequence[Shard], files: Mapping[str, 
             raise UserError(f"the input is mostly unreadable ({counts} files); {place}: {row['detail']}")
 
 
-def _members_without_text(subject: Subject) -> list[str]:
+def _members_without_text(subject: Subject) -> Finding:
     """Such a file would fail the run, but a member cannot be left out of its archive."""
     shards = (shard for shard in subject.manifest.shards if UNREADABLE in shard.tally.reasons)
     ledgers = (subject.job.store.read_table(shard.ledger, ["file", "position", "detail"]) for shard in shards)
-    rows = (row for each in ledgers for row in each.filter(pc.ends_with(each["detail"], NO_TEXT_COLUMN)).to_pylist())
-    return [
-        f"{row['file']}, {row['position'].removesuffix(f', {WHOLE_FILE}')} {NO_TEXT_COLUMN}" for row in islice(rows, 3)
-    ]
+    rows = [row for each in ledgers for row in each.filter(pc.ends_with(each["detail"], NO_TEXT_COLUMN)).to_pylist()]
+    return Finding(
+        [f"{row['file']}, {row['position'].removesuffix(f', {WHOLE_FILE}')} {NO_TEXT_COLUMN}" for row in rows[:3]],
+        {"tables_without_text": len(rows), "at_most": 0},
+    )
 
 
 TABLES_HAVE_TEXT = Check("tables_have_text", "Each table inside an archive has a text column.", _members_without_text)

@@ -5,7 +5,9 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 
-from techpulse_curation.core import Batch, Check, Job, Reason, Step, Subject, Task, Work, terms
+import pyarrow.compute as pc
+
+from techpulse_curation.core import Batch, Check, Finding, Job, Reason, Step, Subject, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.progress import counted
 from techpulse_curation.publish.dataset import DatasetFolder
@@ -23,21 +25,38 @@ from techpulse_curation.text.synthetic.templates import read_templates
 _ROWS_IN_A_SHARD = 10_000
 
 
-def _unaccounted(subject: Subject) -> list[str]:
-    job, rows = subject.job, subject.manifest.tally.documents_in
-    due = len(job.settings.kinds) * job.current(job.stage.inputs[0]).tally.documents_out
-    return [f"{due} samples were due, but the ledger has {rows} rows"] * (rows != due)
+def _unaccounted(subject: Subject) -> Finding:
+    job, tally = subject.job, subject.manifest.tally
+    due, rows = len(job.settings.kinds) * job.current(job.stage.inputs[0]).tally.documents_out, tally.documents_in
+    return Finding(
+        [f"{due} samples were due, but the ledger has {rows} rows"] * (rows != due),
+        {
+            "due": due,
+            "kept": tally.documents_out,
+            "dropped": tally.dropped,
+            "unaccounted": abs(due - rows),
+            "at_most": 0,
+        },
+    )
 
 
-def _counting(reason: str, message: str, subject: Subject) -> list[str]:
-    count = subject.manifest.tally.reasons.get(reason, 0)
-    return [message.format(f"{count:,}")] * bool(count)
+def _out_of_budget(subject: Subject) -> Finding:
+    left = subject.manifest.tally.reasons.get(OVER_BUDGET, 0)
+    ledgers = subject.job.store.ledgers(subject.manifest, ["signals.tokens"])
+    tokens = sum(pc.sum(each.flatten().column(0).cast("int64")).as_py() or 0 for each in ledgers if each.num_columns)
+    budget = subject.job.settings.model_dump(include={"max_tokens", "max_requests"}, exclude_none=True)
+    return Finding(
+        [f"the budget stopped synthetic {left:,} samples before the end; raise it to go on"] * bool(left),
+        {"samples_not_reached": left, "at_most": 0, "tokens": tokens} | budget,
+    )
 
 
-_out_of_budget = partial(
-    _counting, OVER_BUDGET, "the budget stopped synthetic {} samples before the end; raise it to go on"
-)
-_unanswered = partial(_counting, UNANSWERED, "{} requests of synthetic got no answer; `techpulse refresh` asks again")
+def _unanswered(subject: Subject) -> Finding:
+    count = subject.manifest.tally.reasons.get(UNANSWERED, 0)
+    return Finding(
+        [f"{count:,} requests of synthetic got no answer; `techpulse refresh` asks again"] * bool(count),
+        {"unanswered": count, "at_most": 0},
+    )
 
 
 class WriteSamples(Step[SyntheticSettings]):

@@ -90,7 +90,7 @@ def test_a_language_that_is_not_read_is_noted_and_never_embedded(store, recipe, 
     assert [row["detail"] for row in result.ledger] == [NOTE.format("sw")] * 2 + [None] * 3
     assert kept(result) == [0, 1, 2, 3, 4]
     assert set(embedded) <= {"", rows[4]["text"]}
-    assert LANGUAGES_READ.faults(Subject(stage(store, **recipe), result.manifest, None)) == [
+    assert LANGUAGES_READ.examine(Subject(stage(store, **recipe), result.manifest, None)).faults == [
         "no model for semantic copies reads sw, so 2 documents were not judged for that"
     ]
 
