@@ -1,10 +1,12 @@
 """Addresses of the browser's pages. They are here because Dagster and the report's templates link to them too."""
 
 import os
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
-from techpulse_curation.pipelines import RELEASES
+from techpulse_curation.core import Pipeline
+from techpulse_curation.pipelines import DEFAULT, RELEASES
 from techpulse_curation.places import BROWSER_PORT, BROWSER_VARIABLE
 
 
@@ -15,7 +17,7 @@ def browser_url() -> str:
 
 def address(path: str, **parameters: Any) -> str:
     stated = {name: value for name, value in parameters.items() if value is not None}
-    return f"{path}?{urlencode(stated)}" if stated else path
+    return f"{path}?{urlencode(stated, doseq=True)}" if stated else path
 
 
 def asset_address(asset: str, key: str) -> str:
@@ -26,3 +28,45 @@ def list_address(asset: str, key: str, **filters: Any) -> str:
     """Of the documents that an asset saw in a crawl or a release."""
     partition = {"release": key} if asset in RELEASES.assets else {"crawl": key, "asset": asset}
     return address("/documents", **partition, **filters)
+
+
+@dataclass(frozen=True)
+class Links:
+    """To the pages on one crawl or release. Its key may name a version, as in `2026-01@2`."""
+
+    pipeline: Pipeline
+    key: str
+
+    def of(self, key: str) -> "Links":
+        return replace(self, key=key)
+
+    @property
+    def home(self) -> str:
+        if self.pipeline is RELEASES:
+            return self.asset(RELEASES.assets[0])
+        return address(f"/crawls/{self.key.partition('@')[0]}", pipeline=self.other_pipeline)
+
+    def asset(self, asset: str) -> str:
+        return asset_address(asset, self.key.partition("@")[0])
+
+    def documents(self, asset: str | None = None, **filters: Any) -> str:
+        """Without an asset, each document's last verdict."""
+        if asset or self.pipeline is RELEASES:
+            return list_address(asset or RELEASES.assets[0], self.key, **filters)
+        return address("/documents", crawl=self.key, pipeline=self.other_pipeline, **filters)
+
+    def arrivals(self, **filters: Any) -> str:
+        """All that came in. Last verdicts say more than the first asset's, unless they count parts as well."""
+        splits = set(self.pipeline.having("makes_parts")).intersection(self.pipeline.assets)
+        return self.documents(self.pipeline.assets[0] if splits else None, **filters)
+
+    def rule(self, asset: str, signal: str, **bounds: Any) -> str:
+        partition = {"release" if self.pipeline is RELEASES else "crawl": self.key}
+        return address("/rule", **partition, asset=asset, signal=signal, **bounds)
+
+    def compare(self, before: str | None = None) -> str:
+        return address("/compare", before=before, after=self.key, pipeline=self.other_pipeline)
+
+    @property
+    def other_pipeline(self) -> str | None:
+        return None if self.pipeline is DEFAULT else self.pipeline.name

@@ -88,7 +88,7 @@ def test_every_signal_has_a_histogram_that_counts_every_measured_document(mixed)
     signals = [row["signals"] for row in mixed.rows("ledger", "--asset", "filtered")]
     with open_ledgers(mixed.store) as ledgers:
         ledgers.load("filtered", manifest)
-        charts = {each.signal: each for each in histograms(ledgers, "filtered", manifest.rules)}
+        charts = {each.signal: each for each in histograms(ledgers, [manifest])}
     measured = {name: sum(row[name] is not None for row in signals) for name in signals[0]}
     assert {name: sum(bar.total for bar in chart.bars) for name, chart in charts.items()} == measured
     assert (charts["words"].out_of_bounds, len(charts["words"].thresholds)) == (3, 2)

@@ -1,1 +1,1 @@
-"""One self-contained HTML page on a crawl, or on all."""
+"""One self-contained HTML page on a crawl, or on all. The browser shows the same figures and charts."""

@@ -1,9 +1,9 @@
-"""The report's tables. Each asset's ledger rows are in a table of its name."""
+"""The tables of the report and the browser. Each asset's ledger rows are in a table of its name."""
 
 from collections.abc import Sequence
 
 from techpulse_curation.lineage.ledgers import Ledgers, quoted
-from techpulse_curation.store import Row
+from techpulse_curation.store import FORGOTTEN, Row
 
 ROWS = 12
 CLUSTERS = 8
@@ -43,19 +43,25 @@ def languages(ledgers: Ledgers, asset: str) -> list[Row]:
         GROUP BY language ORDER BY documents DESC, language""")
 
 
-def hosts(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
-    return ledgers.rows(f"""
-        WITH largest AS MATERIALIZED (
-            SELECT host, count(*) AS documents FROM (SELECT host_of(url) AS host FROM {quoted(assets[0])})
-            GROUP BY host ORDER BY host IS NULL, documents DESC, host LIMIT {ROWS}
-        ), drops AS MATERIALIZED (
-            SELECT host_of(url) AS host, reasons FROM {_union(assets, "url, reasons")} WHERE reasons != []
-        ), by_reason AS (
-            SELECT host, reason, count(*) AS n FROM (SELECT host, unnest(reasons) AS reason FROM drops) GROUP BY ALL
+def hosts(ledgers: Ledgers, assets: Sequence[str], crawls: Sequence[str]) -> list[Row]:
+    """A takedown may be of a whole host, so forgotten documents do not count."""
+    rows = _union(assets, "id, crawl, asset, host, reasons")
+    return ledgers.rows(
+        f"""
+        WITH seen AS NOT MATERIALIZED (
+            FROM {rows} WHERE list_contains($1, crawl)
+                AND id NOT IN (SELECT id FROM {rows} WHERE list_contains(reasons, '{FORGOTTEN}'))
+        ), largest AS (
+            SELECT host, count(*) FILTER (asset = $2) AS documents, count(*) FILTER (asset = $3 AND reasons = []) AS kept
+            FROM seen WHERE host IS NOT NULL GROUP BY host ORDER BY documents DESC, host LIMIT {ROWS}
+        ), commonest AS (
+            SELECT host, asset, reason FROM (SELECT host, asset, unnest(reasons) AS reason FROM seen)
+            GROUP BY host, asset, reason
+            QUALIFY row_number() OVER (PARTITION BY host ORDER BY count(*) DESC, reason, asset) = 1
         )
-        SELECT host, documents, documents - (SELECT count(*) FROM drops WHERE drops.host = largest.host) AS kept,
-            (SELECT first(reason ORDER BY n DESC, reason) FROM by_reason WHERE by_reason.host = largest.host) AS reason
-        FROM largest WHERE host IS NOT NULL ORDER BY documents DESC, host""")
+        FROM largest LEFT JOIN commonest USING (host) WHERE documents > 0 ORDER BY documents DESC, host""",
+        *(crawls, assets[0], assets[-1]),
+    )
 
 
 def clusters(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
@@ -63,8 +69,8 @@ def clusters(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
         return []
     return ledgers.rows(f"""
         SELECT duplicate_of AS id, count(*) AS copies, min(similarity) AS similarity,
-            count(DISTINCT host_of(url)) AS hosts
-        FROM {_union(assets, "duplicate_of, similarity, url")} WHERE duplicate_of IS NOT NULL
+            count(DISTINCT host) AS hosts
+        FROM {_union(assets, "duplicate_of, similarity, host")} WHERE duplicate_of IS NOT NULL
         GROUP BY duplicate_of ORDER BY copies DESC, id LIMIT {CLUSTERS}""")
 
 

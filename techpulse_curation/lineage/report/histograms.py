@@ -1,14 +1,15 @@
 """Each numeric signal's distribution, with the thresholds on it."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from math import expm1, inf, isfinite, log1p, sqrt
 
 import pyarrow as pa
 
 from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column
-from techpulse_curation.store import Rule
+from techpulse_curation.lineage.rejudging import returning
+from techpulse_curation.store import Manifest, Rule
 
 BINS = 40
 
@@ -44,6 +45,8 @@ class Bar:
     kept: int
     out_of_bounds: int
     dropped_otherwise: int
+    least: float
+    most: float
 
     @property
     def total(self) -> int:
@@ -59,6 +62,8 @@ class Histogram:
     bars: list[Bar]
     overflows: bool
     """Whether the last bar also holds values beyond the axis."""
+    returning: int
+    """Of those that are out of bounds, the documents that nothing else in this asset keeps out."""
 
     @property
     def out_of_bounds(self) -> int:
@@ -82,17 +87,22 @@ class Histogram:
         return paths
 
 
-def histograms(ledgers: Ledgers, asset: str, rules: tuple[Rule, ...]) -> list[Histogram]:
-    """A few queries cover all of an asset's signals: on a small crawl, planning one costs more than running it."""
-    signals = [signal for signal, numeric in ledgers.signals(asset).items() if numeric]
+def histograms(ledgers: Ledgers, manifests: Sequence[Manifest], only: Collection[str] = ()) -> list[Histogram]:
+    """Of one asset, with the thresholds of its last manifest.
+
+    A few queries cover all signals: on a small crawl, planning one costs more than running it.
+    """
+    asset, rules = manifests[-1].origin.asset, manifests[-1].rules
+    signals = [signal for signal, numeric in ledgers.signals(asset).items() if numeric and signal in (only or [signal])]
     if not signals:
         return []
     rules_on = {signal: [rule for rule in rules if rule.signal == signal and _bounds([rule])] for signal in signals}
     extents = _extents(ledgers, asset, signals)
     axes = {signal: _axis(extent, _bounds(rules_on[signal])) for signal, extent in extents.items()}
     bars = _bars(ledgers, asset, axes, rules_on) if axes else {}
+    back = sum((returning(ledgers.batches, each) for each in manifests), Counter[str]())
     return [
-        Histogram(asset, signal, rules_on[signal], axis, bars[signal], extents[signal][-1] > axis.high)
+        Histogram(asset, signal, rules_on[signal], axis, bars[signal], extents[signal][-1] > axis.high, back[signal])
         for signal, axis in axes.items()
     ]
 
@@ -135,7 +145,7 @@ def _bars(ledgers: Ledgers, asset: str, axes: dict[str, Axis], rules_on: dict[st
         SELECT signal, least(floor({place} * {BINS}), {BINS - 1})::INTEGER AS number,
             count(*) FILTER (NOT {_DROPPED}) AS kept,
             count(*) FILTER ({_DROPPED} AND x NOT BETWEEN lowest AND highest) AS out_of_bounds,
-            count(*) - kept - out_of_bounds AS dropped_otherwise
+            count(*) - kept - out_of_bounds AS dropped_otherwise, min(x) AS least, max(x) AS most
         FROM {_values(quoted(asset), axes)} JOIN {quoted(asset + "_scales")} USING (signal)
         GROUP BY signal, number ORDER BY number"""):
         bars[row.pop("signal")].append(Bar(**row))

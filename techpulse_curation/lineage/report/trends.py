@@ -33,6 +33,11 @@ class Trends:
     mixes: dict[str, list[float]]
     """For each crawl, the share of each of `domains`, and then of all others."""
 
+    @property
+    def last_asset(self) -> str:
+        """Of the crawls that got furthest."""
+        return max(self.snapshots, key=lambda each: len(each.manifests)).last.origin.asset
+
 
 def trends(store: Storage, pipeline: Pipeline, snapshots: Sequence[Snapshot]) -> Trends | None:
     if len(snapshots) < 2:

@@ -1,0 +1,50 @@
+"""The templates, figures and filters that the report and the browser share."""
+
+from typing import Any
+
+import jinja2
+
+from techpulse_curation.lineage.redacted import redacted, redacted_url
+from techpulse_curation.lineage.report import breakdowns
+from techpulse_curation.lineage.report.histograms import BINS
+from techpulse_curation.lineage.verdicts import rule_in_words
+
+LOADER = jinja2.PackageLoader(__package__)
+OPTIONS: dict[str, Any] = {
+    "autoescape": True,
+    "undefined": jinja2.StrictUndefined,
+    "trim_blocks": True,
+    "lstrip_blocks": True,
+}
+
+
+def equip(environment: jinja2.Environment) -> jinja2.Environment:
+    environment.globals.update(BINS=BINS, ROWS=breakdowns.ROWS, share=lambda part, whole: part / whole if whole else 0)
+    environment.filters.update(
+        count="{:,}".format,
+        percent=_percent,
+        figure=_figure,
+        size=_size,
+        redacted=redacted,
+        redacted_url=redacted_url,
+        in_words=rule_in_words,
+    )
+    return environment
+
+
+def _percent(share: float) -> str:
+    """Never rounds a few documents away."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:.2g}"
+
+
+def _size(size: int) -> str:
+    scale, unit = next((each for each in ((1e9, "GB"), (1e6, "MB")) if size >= each[0]), (1e3, "kB"))
+    return f"{size / scale:,.1f} {unit}"
