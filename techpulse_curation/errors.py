@@ -16,6 +16,10 @@ class MissingInput(UserError):
     """An input that is not there, or no longer. What was read from it earlier is still good."""
 
 
+class NotFound(UserError):
+    """A crawl or a document that the store does not have."""
+
+
 class MissingExtra(UserError):
     """An optional package is not installed here."""
 

@@ -8,6 +8,7 @@ from techpulse_curation.errors import UserError
 
 STORE_VARIABLE = "TECHPULSE_STORE"
 DEFAULT_STORE = "techpulse-store"
+DEFAULT_LABELS = "labels.jsonl"
 BROWSER_VARIABLE = "TECHPULSE_BROWSER_URL"
 BROWSER_PORT = 3001
 

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from techpulse_curation.cli import forget, inspect, label, preflight, releases, removal, run, train, ui
+from techpulse_curation.cli import browse, forget, inspect, label, preflight, releases, removal, run, train, ui
 from techpulse_curation.errors import UserError, printable
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ app.command()(inspect.explain)
 app.command()(inspect.whatif)
 app.command()(inspect.diff)
 app.command()(inspect.report)
+app.command()(browse.browse)
 app.command()(inspect.cat)
 app.command()(inspect.ledger)
 app.command()(forget.forget)

@@ -30,3 +30,6 @@ SchedulerOption = Annotated[
 ]
 OutOption = Annotated[str | None, typer.Option("--out", metavar="PATH_OR_URI", help="Copy the dataset here.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the effect, and change nothing.")]
+LabelsOption = Annotated[
+    str, typer.Option("--labels", metavar="FILE_OR_S3_URI", help="The JSON Lines file in which labels are saved.")
+]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
@@ -68,6 +68,12 @@ def _payload_hashes(documents: pa.Table) -> list[list[str]]:
     return [[each["sha256"]] if each else [] for each in documents[PAYLOAD.name].to_pylist()]
 
 
+class Media(NamedTuple):
+    type: str
+    """Such as `image/jpeg` or `video/mp4`."""
+    content: bytes
+
+
 def _no_preview(document: Row) -> str:
     return ""
 
@@ -80,7 +86,11 @@ class Pipeline:
     contents: Contents = _payload_hashes
     """Each document's fingerprints, one of which a copy shares. Tombstones hold hashes of them, so none may change."""
     preview: Callable[[Row], str] = _no_preview
-    """A document in words, for a report."""
+    """A document in words, for the report and the browser."""
+    picture: Callable[[Storage, Row], Media | None] | None = None
+    """A small still of a document, which the browser shows wherever it lists that."""
+    recording: Callable[[Storage, Row], Media | None] | None = None
+    """A video or a sound, which the document's own page plays."""
     named_plainly: bool = False
     """Whether its assets and keys go without its name in front."""
     job: str = ""

@@ -7,7 +7,7 @@ from techpulse_curation.core.glossary import glossary
 from techpulse_curation.dedup.duplicates import COPY_OF, EMPTIED
 from techpulse_curation.dedup.passages.scheme import HOLDERS
 from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import NotFound
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.lineage.story import story_lines
@@ -41,7 +41,7 @@ def explain(store: Storage, id_or_url: str) -> Explanation:
     matches = inquiry.matches(id_or_url)
     if not matches:
         takedown = "; a takedown keeps that address out" if TakedownScreen.of(store).at(id_or_url) else ""
-        raise UserError(f"no document has the id, source id or URL {id_or_url} in {store.files.location()}{takedown}")
+        raise NotFound(f"no document has the id, source id or URL {id_or_url} in {store.files.location()}{takedown}")
     rows = [row | inquiry.related(row) for match in matches[:MAX_DOCUMENTS] for row in inquiry.history(match)]
     more = max(len(matches) - MAX_DOCUMENTS, 0)
     advice = f"{more:,} more documents match. `techpulse ledger --asset {matches[0]['asset']}` gives their ids."

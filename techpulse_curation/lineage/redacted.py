@@ -1,4 +1,4 @@
-"""Crawled values as a report or Dagster may show them: without personal data or secrets, and short."""
+"""Crawled values as a report, the browser or Dagster may show them: without personal data or secrets, and short."""
 
 import re
 from urllib.parse import unquote
@@ -7,12 +7,13 @@ from techpulse_curation.text.redaction import redact
 
 # Redaction reads well past the cut, because half of a key or an address would not be recognised.
 _READ_AHEAD = 1500
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff]")
+INVISIBLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff]"
+"""These would hide an address from redaction, and not from a reader."""
 _URL_SEPARATOR = re.compile("[/?&#]")
 
 
 def redacted(text: str | None, length: int = 200) -> str:
-    clean, _ = redact(_INVISIBLE.sub("", (text or "")[: length + _READ_AHEAD]))
+    clean, _ = redact(re.sub(INVISIBLE, "", (text or "")[: length + _READ_AHEAD]))
     return _cut(clean, length)
 
 

@@ -17,13 +17,13 @@ def story_lines(rows: list[Row]) -> Iterator[str]:
         if number:
             yield ""
         yield name_of(history[0])
-        yield f"  {_fate(history)}"
+        yield f"  {fate(history)}"
         for row in history:
             yield f"  {row['asset'] + ' ':<11}{row['outcome']:<9}version {row['version']}"
             yield from (f"{_MARGIN}{line}" for line in _particulars(row))
 
 
-def _fate(history: list[Row]) -> str:
+def fate(history: list[Row]) -> str:
     """In its crawl. What each release made of it has a row of its own."""
     in_crawl = [row for row in history if row["asset"] not in RELEASES.assets]
     last = in_crawl[-1]

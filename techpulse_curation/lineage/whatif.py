@@ -1,32 +1,29 @@
 """What other thresholds would drop or keep, from stored signals alone. Nothing is written."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from techpulse_curation.core import Job
 from techpulse_curation.core.crawl import Crawl, keys_of
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.engine.freshness import Staleness, differing, why_stale
-from techpulse_curation.engine.lookup import rows_at
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.batches import ReadBatches, ledger_batches, with_signals
-from techpulse_curation.lineage.forecasts import SAMPLES, Forecast, Forecasts
-from techpulse_curation.lineage.rejudging import flips, is_dropped, with_cuts
-from techpulse_curation.lineage.verdicts import failed_rules
+from techpulse_curation.lineage.batches import ReadBatches, ledger_batches
+from techpulse_curation.lineage.forecaster import Forecaster, OnFlips
+from techpulse_curation.lineage.forecasts import Forecast, Forecasts
 from techpulse_curation.pipelines import DEFAULT, crawl_keys, crawl_pipelines
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.pipelines.settings import owner
-from techpulse_curation.store import Manifest, Row, Rule, Storage
-from techpulse_curation.store.schema import IDENTITY
+from techpulse_curation.store import Manifest, Storage
 
 
-def whatif(store: Storage, key: str | None, request: Request, read: ReadBatches | None = None) -> Forecasts:
+def whatif(
+    store: Storage, key: str | None, request: Request, read: ReadBatches | None = None, hear: OnFlips | None = None
+) -> Forecasts:
     """A forecast for each asset that the request names or changes: in one crawl, or without a key, in all of them."""
     pipeline = next((each for each in map(owner, request.changes) if each in crawl_pipelines()), DEFAULT)
     request.refuse_keys_beyond([pipeline])
@@ -40,7 +37,8 @@ def whatif(store: Storage, key: str | None, request: Request, read: ReadBatches 
     by_crawl: dict[str, dict[str, Forecast]] = {}
     moved: dict[str, str] = {}
     for crawl in crawls:
-        by_crawl[crawl.key] = dict(_forecasts(store, read or partial(ledger_batches, store), crawl, named, moved))
+        forecaster = Forecaster(store, read or partial(ledger_batches, store), hear)
+        by_crawl[crawl.key] = dict(_forecasts(store, forecaster, crawl, named, moved))
     missing = [(asset, key) for key in keys for asset in named if asset not in by_crawl[key]]
     lacks = "{} has not been materialized for crawl {}, so it has no signals to try".format
     if unknown := [asset for asset in named if all((asset, key) in missing for key in keys)]:
@@ -54,11 +52,10 @@ def whatif(store: Storage, key: str | None, request: Request, read: ReadBatches 
 
 
 def _forecasts(
-    store: Storage, read: ReadBatches, crawl: Crawl, named: list[str], moved: dict[str, str]
+    store: Storage, forecaster: Forecaster, crawl: Crawl, named: list[str], moved: dict[str, str]
 ) -> Iterator[tuple[str, Forecast]]:
     """As far as the crawl is stored. `moved` gathers each asset that may keep others, with the first such crawl."""
     obstacle, other_documents, arrivals = None, False, 0
-    gone: list[pa.Array] = []
     for asset in crawl.pipeline.until(named[-1]):
         job, manifest = crawl.job(asset, store), store.current(asset, crawl.key)
         if manifest is None:
@@ -71,7 +68,7 @@ def _forecasts(
             obstacle = obstacle or f"it follows {asset}, where {cause}"
             moved.setdefault(asset, crawl.key)
         elif asset in named or changes or other_documents:
-            forecast = replace(_forecast(store, read, manifest, job.rules(), gone), changes=changes, unjudged=arrivals)
+            forecast = replace(forecaster.forecast(manifest, job.rules()), changes=changes, unjudged=arrivals)
             yield asset, forecast
             arrivals += forecast.newly_kept or 0
             other_documents |= bool(forecast.newly_dropped or forecast.newly_kept)
@@ -115,57 +112,3 @@ def _obstacle(crawl: Crawl, job: Job, manifest: Manifest, other_documents: bool)
         elif others := step.read_otherwise(manifest):
             return f"the column {others[0]} is stored for another kind of rule"
     return f"no rule has read the column {missing[0]} yet, so it is not stored as a signal" if missing else None
-
-
-def _forecast(
-    store: Storage, read: ReadBatches, manifest: Manifest, rules: Sequence[Rule], gone: list[pa.Array]
-) -> Forecast:
-    """It leaves out the ids that are `gone`, and adds those of the newly dropped."""
-    earlier = pa.chunked_array(gone, pa.string())
-
-    def arriving(manifest: Manifest, columns: Sequence[str]) -> Iterator[pa.Table]:
-        for batch in read(manifest, columns):
-            yield batch.filter(pc.invert(pc.is_in(batch["id"], earlier))) if len(earlier) else batch
-
-    dropped, kept, rules = _Flipped(), _Flipped(), with_cuts(arriving, manifest, rules)
-    for batch in flips(arriving, manifest, rules):
-        going = batch.filter(~is_dropped(batch))
-        dropped.add(going, "new_reasons")
-        kept.add(batch.filter(is_dropped(batch)), "reasons")
-        gone += going["id"].chunks
-    staying = manifest.tally.documents_out
-    if len(earlier):
-        staying = sum(int((~is_dropped(batch)).sum()) for batch in arriving(manifest, ["id", "reasons"]))
-    return Forecast(
-        newly_dropped=dropped.count,
-        newly_kept=kept.count,
-        kept_after=staying - dropped.count + kept.count,
-        kept_before=manifest.tally.documents_out,
-        reasons=dict(sorted(dropped.reasons.items(), key=lambda each: (-each[1], each[0]))),
-        dropped_samples=dropped.samples(store, manifest, rules),
-        kept_samples=kept.samples(store, manifest, manifest.rules),
-    )
-
-
-class _Flipped:
-    """The documents that flip one way, with the reasons that they would gain, or lose."""
-
-    def __init__(self) -> None:
-        self.count, self.reasons = 0, Counter[str]()
-        self._first: list[Row] = []
-
-    def add(self, rows: pa.Table, column: str) -> None:
-        self.count += len(rows)
-        self.reasons.update(pc.list_flatten(rows[column]).to_pylist())
-        if len(rows):  # Ids are hashes, so the first few are a fair sample.
-            first = rows.take(pc.bottom_k_unstable(rows["id"], SAMPLES)).to_pylist()
-            self._first += (with_signals(row) | {"reasons": row[column]} for row in first)
-
-    def samples(self, store: Storage, manifest: Manifest, rules: Sequence[Rule]) -> list[Row]:
-        first = sorted(self._first, key=lambda row: row["id"])[:SAMPLES]
-        stored = rows_at(store, manifest, [(row["shard"], row["row"]) for row in first])
-        return [
-            {name: whole[name] for name in IDENTITY.names}
-            | {"reasons": row["reasons"], "failed_rules": failed_rules(rules, row)}
-            for row, whole in zip(first, stored, strict=True)
-        ]

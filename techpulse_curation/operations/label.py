@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from techpulse_curation.core import Job
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.progress import Progress, task_progress
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.lineage.explain import explain
@@ -16,7 +17,7 @@ from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.pipelines import DEFAULT, crawl_keys
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.places import local_file
-from techpulse_curation.store import Row, Storage
+from techpulse_curation.store import Manifest, Row, Storage
 from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.store.tombstones import require_finished_takedowns
 from techpulse_curation.text.classified.teaching import sheet
@@ -61,9 +62,7 @@ def label(store: Storage, key: str, wanted: Wanted, request: Request, out: Path,
     sheet.check_replaceable(out := local_file(out))
     matter, crawl = cast(Matter, wanted.about), request.applied_to(store, DEFAULT, key)
     question = Question.put(wanted.question, crawl, request.changes)
-    job = crawl.job(DEFAULT.measuring("topic_score"), store)
-    if (judged := store.current(job.asset, key)) is None:
-        raise UserError(f"crawl {key} has no scores to choose by; run it as far as {job.asset} first")
+    job, judged = classifier_of(store, crawl)
     if wanted.documents:
         documents = documents_with(job, [each for typed in wanted.documents for each in _ids_of(job, typed)])
     else:
@@ -88,6 +87,14 @@ def label(store: Storage, key: str, wanted: Wanted, request: Request, out: Path,
     first = "Check the labels" if question else f"Write yes or no under {COLUMNS[matter]}"
     advice = f"{first}, name the file in {job.stage.key_prefix}labels, and run `techpulse refresh`."
     return Labelling(out, rows, COLUMNS[matter], warnings=warnings, advice=[advice])
+
+
+def classifier_of(store: Storage, crawl: Crawl) -> tuple[Job, Manifest]:
+    """The job that labels teach, and the version whose scores tell which documents would teach it most."""
+    job = crawl.job(DEFAULT.measuring("topic_score"), store)
+    if (judged := store.current(job.asset, crawl.key)) is None:
+        raise UserError(f"crawl {crawl.key} has no scores to choose by; run it as far as {job.asset} first")
+    return job, judged
 
 
 def _ids_of(job: Job, typed: str) -> list[str]:

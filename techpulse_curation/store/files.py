@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol, cast
 
 
 class Files(Protocol):
@@ -125,3 +125,17 @@ class LocalFiles:
             yield draft
         finally:
             draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class _ReadOnly:
+    files: Files
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("write", "create", "remove"):
+            raise PermissionError(f"{self.files.location()} is open only for reading")
+        return getattr(self.files, name)
+
+
+def read_only(files: Files) -> Files:
+    return cast(Files, _ReadOnly(files))

@@ -1,5 +1,6 @@
 """Documents as users see them: flat rows, with the input's other columns beside ours."""
 
+import re
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
@@ -20,6 +21,7 @@ _OUR_COLUMNS = frozenset(
 
 # JSON allows these inside a string, but many readers take them for the end of a line.
 _LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}
+_FORMULA = re.compile(r"[\t\r]|[\s\x00\ufeff]*+[-=+@＝＋－＠]")
 
 
 def carried_columns(carried: str | None, taken: Iterable[str] = ()) -> dict[str, Any]:
@@ -44,6 +46,11 @@ def json_lines(rows: Iterable[Row]) -> bytes:
     content = BytesIO()
     content.writelines(map(_json_line, rows))
     return content.getvalue()
+
+
+def spreadsheet_cell(value: Any) -> Any:
+    """A spreadsheet would run a text that begins like a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def _json_line(row: Row) -> bytes:

@@ -73,7 +73,7 @@ class Storage:
     def partitions(self, asset: str) -> list[str]:
         """The keys that have a committed version of this asset, in crawl order."""
         names = self.files.names
-        return self._once(
+        return self.once(
             asset, lambda: [key for key in names(asset) if is_valid_key(key) and self.last_commit(asset, key)]
         )
 
@@ -82,7 +82,7 @@ class Storage:
             number = self.last_commit(asset, crawl)
             return self.read_manifest(_commit_path(asset, crawl, number)) if number else None
 
-        return self._once((asset, crawl), read)
+        return self.once((asset, crawl), read)
 
     def current_manifests(self, assets: Iterable[str], before: str = "~") -> list[Manifest]:
         """Of the crawls whose keys sort before this one, or of all."""
@@ -92,7 +92,8 @@ class Storage:
         with ThreadPoolExecutor(_READS_AT_ONCE) as readers:  # On S3, a read is mostly waiting.
             return list(filter(None, readers.map(lambda each: self.current(*each), wanted)))
 
-    def _once(self, key: Any, find: Callable[[], Found]) -> Found:
+    def once(self, key: Any, find: Callable[[], Found]) -> Found:
+        """A `cached` view remembers the answer."""
         seen = {} if self._seen is None else self._seen
         return seen[key] if key in seen else seen.setdefault(key, find())
 

@@ -1,4 +1,4 @@
-"""What a takedown knows a document by, and what a report shows of it."""
+"""What a takedown knows a document by, and what the report and the browser show of it."""
 
 import html
 import re
@@ -19,8 +19,11 @@ _UNSEEN = "|".join(rf"<{tag}\b.*?(?:</{tag}>|$)" for tag in ("script", "style", 
 _STRIPPING = (
     (f"{_UNSEEN}|<!--.*?(?:-->|$)", " "),
     (r"</?(?:a|b|i|u|em|strong|span|code|wbr)\b[^>]*>", ""),  # These may stand inside an address.
-    ("<[^>]*>?", " "),
     (r"\s+", " "),
+    (r"</?(?:p|div|br|li|h[1-6]|tr|pre|blockquote|section|article|header|footer)\b[^>]*>", "\n"),
+    ("<[^>]*>?", " "),
+    (r" *\n\s*", "\n"),
+    ("  +", " "),
 )
 
 
@@ -51,4 +54,4 @@ def preview(document: Row) -> str:
     for pattern, replacement in _STRIPPING:
         text = pc.replace_substring_regex(text, f"(?is){pattern}", replacement)
     # Python refuses to read a number of thousands of digits.
-    return html.unescape(re.sub(r"&#\d{9,}", "", text.as_py()))
+    return html.unescape(re.sub(r"&#\d{9,}", "", text.as_py())).strip()

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from techpulse_curation.lineage.ledgers import Ledgers, quoted
+from techpulse_curation.lineage.ledgers import Ledgers, quoted, signal_column
 from techpulse_curation.store import FORGOTTEN, Row
 
 ROWS = 12
 CLUSTERS = 8
+VALUES = 300
 
 
 def reasons(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
@@ -43,6 +44,13 @@ def languages(ledgers: Ledgers, asset: str) -> list[Row]:
         GROUP BY language ORDER BY documents DESC, language""")
 
 
+def values(ledgers: Ledgers, asset: str, signal: str) -> list[Row]:
+    """The commonest of a signal that is a label."""
+    return ledgers.rows(f"""
+        SELECT {signal_column(signal)} AS label, count(*) AS documents, count(*) FILTER (reasons = []) AS kept
+        FROM {quoted(asset)} GROUP BY label ORDER BY documents DESC, label LIMIT {VALUES}""")
+
+
 def hosts(ledgers: Ledgers, assets: Sequence[str], crawls: Sequence[str]) -> list[Row]:
     """A takedown may be of a whole host, so forgotten documents do not count."""
     rows = _union(assets, "id, crawl, asset, host, reasons")
@@ -52,7 +60,8 @@ def hosts(ledgers: Ledgers, assets: Sequence[str], crawls: Sequence[str]) -> lis
             FROM {rows} WHERE list_contains($1, crawl)
                 AND id NOT IN (SELECT id FROM {rows} WHERE list_contains(reasons, '{FORGOTTEN}'))
         ), largest AS (
-            SELECT host, count(*) FILTER (asset = $2) AS documents, count(*) FILTER (asset = $3 AND reasons = []) AS kept
+            SELECT host, count(*) FILTER (asset = $2) AS documents,
+                count(*) FILTER (asset = $3 AND reasons = []) AS kept
             FROM seen WHERE host IS NOT NULL GROUP BY host ORDER BY documents DESC, host LIMIT {ROWS}
         ), commonest AS (
             SELECT host, asset, reason FROM (SELECT host, asset, unnest(reasons) AS reason FROM seen)

@@ -74,7 +74,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Summary:
+class CrawlSummary:
     totals: Totals
     judges: list[str]
     """The assets, without those that only write a dataset."""
@@ -88,14 +88,14 @@ class Summary:
     clusters: list[Row]
 
 
-def summarize(ledgers: Ledgers, pipeline: Pipeline, snapshots: Sequence[Snapshot]) -> Summary:
+def summarize(ledgers: Ledgers, pipeline: Pipeline, snapshots: Sequence[Snapshot]) -> CrawlSummary:
     """It leaves each asset's ledger rows in a table of its name."""
     totals = Totals(snapshots)
     judges = [asset for asset in totals.assets if not pipeline[asset].has("writes_dataset")]
     manifests = [manifest for asset in judges for manifest in totals.manifests(asset)]
     for manifest in manifests:
         ledgers.load(manifest.origin.asset, manifest)
-    return Summary(
+    return CrawlSummary(
         totals,
         judges,
         terms_of(manifests),

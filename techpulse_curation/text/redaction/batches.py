@@ -46,6 +46,11 @@ def redact_all(
     return replaced(column, changed, list(redacted.values())), counts
 
 
+def may_change(texts: pa.Array) -> NDArray[np.bool_]:
+    """False for each text in which no detector has anything to look at."""
+    return np.isin(np.arange(len(texts)), _SuspectLines.suspect_in(texts).owners)
+
+
 def _plan(texts: pa.Array, detectors: list[int]) -> tuple[Searches, Searches]:
     """The searches of the unescaped texts, and those for secrets in the texts that have escapes."""
     # Arrow compiles a pattern at every call, which costs more than a small shard's search. So this ends early.

@@ -42,6 +42,18 @@ def redacted_addresses(urls: Sequence[str]) -> list[str]:
     return list(_Redactor(len(urls), (), raise_failure).addresses(pa.array(urls, pa.string())).to_pylist())
 
 
+def redacted_objects(objects: Sequence[str | None]) -> list[str | None]:
+    """Of the column `carried`."""
+    return list(_Redactor(len(objects), (), raise_failure).objects(pa.array(objects, pa.string())).to_pylist())
+
+
+def redacted_values(name: str, values: Sequence[str]) -> pa.Array:
+    """Of one column, each read after that column's name."""
+    label = _label(name)
+    redacted, _ = redact_all(pa.array([label + each for each in values], pa.string()))
+    return pa.array([each.removeprefix(label) for each in redacted.to_pylist()], pa.string())
+
+
 class _Redactor:
     def __init__(self, count: int, leave: Collection[Kind], on_failure: OnFailure) -> None:
         self._leave, self._on_failure = leave, on_failure

@@ -70,6 +70,11 @@ def label_columns(row: TableRow) -> dict[str, str]:
     return {name: normalize("NFKC", str(row.columns[names[name]])).strip() for name in _SPELLINGS if name in names}
 
 
+def spelt(column: str, typed: object) -> str | None:
+    """The verdict that a cell means, if it means one."""
+    return _SPELLINGS[column].get(normalize("NFKC", str(typed)).strip().lower())
+
+
 def has_label(row: TableRow) -> bool:
     return any(typed.lower() not in UNLABELLED for name, typed in label_columns(row).items() if name != MODEL_LABELLED)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Row
-from techpulse_curation.store.rows import json_lines
+from techpulse_curation.store.rows import json_lines, spreadsheet_cell
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.text.classified.teaching.files import read_files
 from techpulse_curation.text.classified.teaching.matching import COMPARED_CHARACTERS
@@ -61,8 +61,4 @@ def content(rows: list[Row], out: Path) -> bytes:
 
 
 def _cell(value: Any) -> Any:
-    """A spreadsheet would run a text that begins like a formula."""
-    if not isinstance(value, str):
-        return value
-    text = value[:COMPARED_CHARACTERS]
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return spreadsheet_cell(value[:COMPARED_CHARACTERS] if isinstance(value, str) else value)

@@ -1,0 +1,1 @@
+"""The web pages of `techpulse browse`. They only show what `lineage` finds."""

@@ -1,0 +1,61 @@
+"""One document's story, and the box that finds it."""
+
+import io
+import re
+
+from flask import Blueprint, abort, redirect, render_template, send_file
+from flask.typing import ResponseReturnValue
+
+from techpulse_curation.browser.site import looking, named_scope, parameter
+from techpulse_curation.errors import NotFound
+from techpulse_curation.lineage.corpus.documents import media_of
+from techpulse_curation.lineage.corpus.dossier import MOST_CHARACTERS, dossier, find
+from techpulse_curation.lineage.corpus.look import Look
+from techpulse_curation.lineage.corpus.scope import Scope
+
+pages = Blueprint("document", __name__)
+
+# No SVG and no HTML, which can hold scripts.
+_HARMLESS = re.compile(r"image/(png|jpeg|gif|webp|avif)|(video|audio)/[a-z0-9.-]+")
+_ADDRESS_OR_ID = re.compile(r"\w+://\S+|[0-9a-f]{24}", re.IGNORECASE)
+
+
+@pages.get("/documents/<path:typed>")
+@looking
+def document(look: Look, typed: str) -> ResponseReturnValue:
+    try:
+        story = dossier(look, typed)
+    except NotFound:
+        return _matches(look, typed)
+    scope = Scope.of_crawl(look.store, story.chapters[0].row["crawl"], story.pipeline.name)
+    return render_template("document.html", scope=scope, story=story, most=MOST_CHARACTERS)
+
+
+@pages.get("/find")
+@looking
+def lookup(look: Look) -> ResponseReturnValue:
+    """Whatever is no document's name is searched for as words."""
+    typed = parameter("q") or ""
+    try:
+        if typed:
+            return _matches(look, typed)
+    except NotFound:
+        if _ADDRESS_OR_ID.fullmatch(typed):
+            raise
+    return redirect(named_scope(look).links.documents(q=typed or None))
+
+
+@pages.get("/media/<any(picture, recording):kind>/<document_id>")
+@looking
+def media(look: Look, kind: str, document_id: str) -> ResponseReturnValue:
+    found = media_of(look, named_scope(look).manifest(parameter("asset") or ""), document_id, kind)
+    if not _HARMLESS.fullmatch(found.type):
+        abort(415, "A preview must be a video, a sound, or a picture such as a JPEG.")
+    response = send_file(io.BytesIO(found.content), found.type)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def _matches(look: Look, typed: str) -> ResponseReturnValue:
+    rows = find(look, typed)
+    return redirect(f"/documents/{rows[0]['id']}") if len(rows) == 1 else render_template("matches.html", rows=rows)

@@ -1,0 +1,118 @@
+"""Labelling by keyboard. Each verdict goes to the file at once, and the address names the document."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from typing import Self, cast
+
+from flask import Blueprint, redirect, render_template
+from flask.typing import ResponseReturnValue
+
+from techpulse_curation.browser.site import latest_crawl, looking, parameter, site
+from techpulse_curation.core import Job
+from techpulse_curation.errors import NotFound, UserError, suggestion
+from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
+from techpulse_curation.lineage.corpus.look import Look
+from techpulse_curation.lineage.corpus.scope import Scope
+from techpulse_curation.lineage.links import address
+from techpulse_curation.operations.label import USUAL_LIMIT, classifier_of
+from techpulse_curation.pipelines import DEFAULT
+from techpulse_curation.pipelines.request import Request
+from techpulse_curation.store import Manifest, Row
+from techpulse_curation.text.classified.teaching.reading import COLUMNS, Matter
+from techpulse_curation.text.classified.teaching.selection import worth_labelling
+
+pages = Blueprint("labelling", __name__)
+
+
+@dataclass(frozen=True)
+class _Round:
+    look: Look
+    scope: Scope
+    matter: Matter
+    job: Job
+    """As it would be with the browser's labels."""
+    judged: Manifest
+
+    @classmethod
+    def named(cls, look: Look) -> Self:
+        scope = Scope.of_crawl(look.store, parameter("crawl") or latest_crawl(look), DEFAULT.name)
+        job, judged = classifier_of(look.store, Request().applied_to(look.store, DEFAULT, scope.key))
+        matter = parameter("about") or ("topic" if job.settings.has_topic else "quality")
+        if matter not in COLUMNS:
+            raise UserError(f"labels cannot be about {matter}; {suggestion(matter, COLUMNS)}")
+        if any(map(site().labels.verdicts, COLUMNS)):
+            files = list(dict.fromkeys([*job.settings.labels, site().labels.location]))
+            request = Request(changes={f"{job.stage.key_prefix}labels": files})
+            job, _ = classifier_of(look.store, request.applied_to(look.store, DEFAULT, scope.key))
+        return cls(look, scope, cast(Matter, matter), job, judged)
+
+    @property
+    def queue(self) -> list[str]:
+        """It stays as it is while labels are added, so that one can go back."""
+        return self.look.recall(("to label", self.matter), [self.judged], lambda: self.further([]))
+
+    def further(self, queue: list[str]) -> list[str]:
+        """What `techpulse label` would choose, less those that were skipped."""
+        skipped = len({*queue} - site().labels.verdicts(self.matter).keys())
+        chosen = (each["id"] for each in worth_labelling(self.job, self.judged, self.matter, USUAL_LIMIT + skipped))
+        left_out = self.look.hidden(DEFAULT, self.scope.key).union(queue)
+        return [each for each in chosen if each not in left_out][:USUAL_LIMIT]
+
+    def document(self, document_id: str) -> Row:
+        """As the classifier saw it, but for redaction."""
+        look, holder = self.look, self.scope.manifest(self.job.stage.inputs[0])
+        found = stored_documents(look, holder, {document_id} - look.hidden(DEFAULT, self.scope.key))
+        if not found:
+            raise NotFound(f"only a document that {holder.origin.asset} has kept in {self.scope.key} can be labelled")
+        return look.redaction.fields(found[document_id]) | {"text": shown_previews(look, found)[document_id]}
+
+    def link(self, document: str | None = None, **more: int) -> str:
+        return address("/label", crawl=self.scope.key, about=self.matter, document=document, **more)
+
+
+@pages.get("/label")
+@looking
+def label(look: Look) -> ResponseReturnValue:
+    work, labels = _Round.named(look), site().labels
+    verdicts, named = labels.verdicts(work.matter), parameter("document")
+    queue = [named] if named and parameter("alone") else work.queue
+    if not (named or parameter("end")) and (waiting := [each for each in queue if each not in verdicts]):
+        return redirect(work.link(waiting[0]))
+    place = queue.index(named) if named in queue else len(queue)
+    setting = f"{work.job.stage.key_prefix}labels={json.dumps(work.job.settings.labels)}"
+    return render_template(
+        "label.html",
+        scope=work.scope,
+        work=work,
+        document=work.document(named) if named else None,
+        queue=queue,
+        verdicts=verdicts,
+        previous=work.link(queue[place - 1]) if place else None,
+        following=_after(work, queue, named),
+        alone=parameter("alone"),
+        file=labels.location,
+        command=shlex.join(["techpulse", "refresh", "--set", setting, "--store", look.store.files.location()]),
+    )
+
+
+@pages.post("/label")
+@looking
+def save(look: Look) -> ResponseReturnValue:
+    work, named = _Round.named(look), parameter("document")
+    if named is None:
+        (queue := work.queue).extend(added := work.further(queue))
+        return redirect(work.link(added[0]) if added else work.link(end=1), 303)
+    if (verdict := parameter("verdict")) is None:
+        raise UserError("the form has no verdict")
+    site().labels.record(work.document(named), work.matter, None if verdict == "clear" else verdict)
+    if parameter("alone"):
+        return redirect(work.link(named, alone=1), 303)
+    return redirect(work.link(named) if verdict == "clear" else _after(work, work.queue, named), 303)
+
+
+def _after(work: _Round, queue: list[str], named: str | None) -> str:
+    if named is None or named not in queue:
+        return work.link()
+    later = queue[queue.index(named) + 1 :]
+    return work.link(later[0]) if later else work.link(end=1)

@@ -1,0 +1,105 @@
+"""A list of documents: a page of it to look at, or all of it to download."""
+
+import math
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
+from techpulse_curation.lineage.corpus.filters import Filters
+from techpulse_curation.lineage.corpus.look import Look
+from techpulse_curation.lineage.corpus.scope import Scope
+from techpulse_curation.lineage.corpus.search import WordSearch, pattern_of
+from techpulse_curation.lineage.corpus.selection import select
+from techpulse_curation.lineage.verdicts import failed_rules
+from techpulse_curation.store import Row, ledger_rows
+
+PAGE = 25
+SEARCH_SECONDS = 4.0
+
+_EXCERPT, _LEAD_IN = 280, 80
+_ROWS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Listed:
+    row: Row
+    """Of the ledger, with its `failed_rules` and whatever `select` adds."""
+    title: str
+    text: str
+    holder: str | None
+    """The asset that stores it, if one does."""
+
+    def excerpt(self, words: Sequence[str] = ()) -> list[str]:
+        """From near the first of the words. Every second piece is one of them."""
+        pattern = re.compile(f"({'|'.join(map(pattern_of, words)) or '(?!)'})", re.IGNORECASE)
+        start = max(found.start() - _LEAD_IN, 0) if (found := pattern.search(self.text)) else 0
+        piece = " ".join(self.text[start : start + _EXCERPT].split())
+        return pattern.split(f"{'…' * bool(start)}{piece}{'…' * (start + _EXCERPT < len(self.text))}")
+
+
+@dataclass(frozen=True)
+class Listing:
+    look: Look
+    scope: Scope
+    rows: pa.Table
+    search: WordSearch | None = None
+
+    @classmethod
+    def of(
+        cls, look: Look, scope: Scope, filters: Filters, *, seconds: float = SEARCH_SECONDS, thorough: bool = False
+    ) -> "Listing":
+        deadline, rows = time.monotonic() + seconds, select(look, scope, filters)
+        if not filters.q:
+            return cls(look, scope, rows)
+        search = WordSearch.among(look, scope, filters, rows)
+        search.advance(look, max(deadline, time.monotonic() + seconds / 4), thorough=thorough)
+        return cls(look, scope, search.matching(rows), search)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def parts(self) -> Iterator[list[Listed]]:
+        return (self.slice(start, _ROWS_AT_ONCE) for start in range(0, len(self), _ROWS_AT_ONCE))
+
+    @property
+    def pages(self) -> int:
+        return max(math.ceil(len(self) / PAGE), 1)
+
+    def page(self, number: int) -> list[Listed]:
+        return self.slice((number - 1) * PAGE, PAGE)
+
+    def slice(self, start: int, count: int) -> list[Listed]:
+        look, selected = self.look, self.rows.slice(min(start, len(self)), count).to_pylist()
+        by_holder = defaultdict(list)
+        for each in selected:
+            if holder := self.scope.holder(each["asset"], each["is_kept"]):
+                by_holder[holder.origin.asset].append(each["id"])
+        documents = {
+            name: document | {"holder": asset}
+            for asset, ids in by_holder.items()
+            for name, document in stored_documents(look, self.scope.manifests[asset], ids).items()
+        }
+        texts, listed = shown_previews(look, documents), []
+        for each, row in zip(selected, look.redaction.rows(self._ledger_rows(selected)), strict=True):
+            row |= each | {"failed_rules": failed_rules(self.scope.manifests[row["asset"]].rules, row)}
+            document = documents.get(row["id"], {})
+            title = look.redaction.words(document.get("title"), 300)
+            listed.append(Listed(row, title, texts.get(row["id"], ""), document.get("holder")))
+        return listed
+
+    def _ledger_rows(self, selected: list[Row]) -> list[Row]:
+        by_shard: dict[tuple[str, int], list[int]] = defaultdict(list)
+        for each in selected:
+            by_shard[each["asset"], each["shard"]].append(each["row"])
+
+        def read(place: tuple[str, int]) -> list[Row]:
+            file = self.scope.manifests[place[0]].shards[place[1]].ledger
+            return ledger_rows(self.look.store.read_table(file).take(by_shard[place]))
+
+        found = {row["id"]: row for rows in self.look.readers.map(read, by_shard) for row in rows}
+        return [found[each["id"]] for each in selected]
