@@ -24,6 +24,7 @@ from techpulse_curation.text.extracted.cleaning import clean
 from techpulse_curation.text.extracted.language import identify, language_model
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.extracted.page.reading import read_page
+from techpulse_curation.text.extracted.wordpress import without_shortcodes
 from techpulse_curation.text.markup import Keep, one_without_markup
 from techpulse_curation.text.prose import prose_of
 from techpulse_curation.text.raw.formats.wikitext import prose
@@ -191,6 +192,13 @@ TARGETS = {
         _fragments(
             "``` ~~~ --- +++ ]( ][ ]: <pre> </pre> <pre <table &amp; &#1; Ã© â€ https:// 1. and • \x1b[ a: <a@",
             *("\n```\n", "\n---\n", "\n    ", "\n> ", "\n- ", "\n|", "|-", _SENTENCE),
+        ),
+    ),
+    "shortcodes": Target(
+        without_shortcodes,
+        ['One [youtube https://v.example/1] two.\n[vc_row a="b"]Three[/vc_row] `[gallery ids=1]`'],
+        _fragments(
+            "[vc_row] [vc_row [embed]http://a [video= [video ] ` ``` ~~~", " [vc_a] ", "\n[vc_a]", "\n```", "\n> "
         ),
     ),
     "addresses": Target(

@@ -11,7 +11,7 @@ from techpulse_curation.store import Row
 
 OTHER_FORM = "other_form"
 """A column that is never stored, with another text that a tombstone may know the document by: a page as commit 8861c05
-read it, or Markdown and reStructuredText on the other side of the removal of their directives."""
+read it, or a text on the other side of the removal of its directives or shortcodes."""
 
 # A page that `extracted` dropped is stored only as HTML. It may be one that stalls a parser, so RE2 strips its markup.
 _PAGE_CHARACTERS = 300_000

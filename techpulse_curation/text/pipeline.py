@@ -18,6 +18,7 @@ from techpulse_curation.text.extracted.licence import Licence
 from techpulse_curation.text.extracted.main_text import MainText
 from techpulse_curation.text.extracted.refusals import RefuseOptOuts
 from techpulse_curation.text.extracted.steps import Language, RemoveTemplates, Repair
+from techpulse_curation.text.extracted.wordpress import RemoveShortcodes
 from techpulse_curation.text.filtered.curator_steps import CuratorFilters, CuratorModifiers
 from techpulse_curation.text.filtered.heuristics import Heuristics
 from techpulse_curation.text.filtered.steps import Contamination, FastTextQuality, Redact, Toxicity, YourSteps
@@ -26,8 +27,8 @@ from techpulse_curation.text.synthetic.step import WriteSamples
 
 TEXT = Pipeline("text", [
     Stage("raw", [ReadSources], usual_drop=0.5),
-    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, RemoveDirectives, Licence, Repair, RemoveTemplates,
-                        Language, Rules], usual_drop=0.8),
+    Stage("extracted", [RefuseOptOuts, CaptureTime, MainText, RemoveDirectives, Licence, Repair, RemoveShortcodes,
+                        RemoveTemplates, Language, Rules], usual_drop=0.8),
     Stage("deduped", [ExactCopies, NearCopies, SemanticCopies, RepeatedPassages, KeepSurvivors], usual_drop=0.7),
     Stage("filtered", [CuratorModifiers, YourSteps, CuratorFilters, Heuristics, Toxicity, FastTextQuality,
                        Contamination, Redact, Rules], usual_drop=0.7),

@@ -29,6 +29,7 @@ DIGESTS = {
     ("extracted", 3): "c4a15680c201082b4041",
     ("extracted", 8): "6b51b08cb5018188098d",
     ("extracted", 11): "6b51b08cb5018188098d",
+    ("extracted", 12): "6b51b08cb5018188098d",
     ("deduped", 1): "5d7f91e899710dcb9488",
     ("deduped", 2): "5d7f91e899710dcb9488",
     ("deduped", 4): "5d7f91e899710dcb9488",

@@ -2,6 +2,11 @@
 
 import random
 
+import pyarrow as pa
+
+from techpulse_curation.store.sketches import sketches
+from techpulse_curation.store.tombstones import Tombstone
+from techpulse_curation.text.contents import fingerprints
 from techpulse_curation.text.extracted.page.reading import read_page
 from techpulse_curation_tests.support import job, run_stage, seed
 
@@ -49,3 +54,10 @@ def in_article(markup, **options):
     text = read_page(page, **options).text
     assert text.endswith("\n\n".join(PARAGRAPHS[2:]))
     return text.partition(PARAGRAPHS[1])[2].partition(PARAGRAPHS[2])[0].strip("\n")
+
+
+def take_down(store, *texts):
+    """As a release does that stored these texts in `extracted`."""
+    table = pa.table({"text": texts})
+    found = {each.hex(): 0.75 for group in sketches(table, fingerprints(table)) for each in group}
+    Tombstone(target="a", sketches=found, finished=True).save(store)

@@ -2,15 +2,11 @@
 
 import random
 
-import pyarrow as pa
 import pytest
 from markdown_it import MarkdownIt
 
-from techpulse_curation.store.sketches import sketches
-from techpulse_curation.store.tombstones import Tombstone
-from techpulse_curation.text.contents import fingerprints
 from techpulse_curation.text.extracted.directives.conversion import Converter
-from techpulse_curation_tests.text.extracted.samples import ENGLISH, PARAGRAPHS, extract
+from techpulse_curation_tests.text.extracted.samples import ENGLISH, PARAGRAPHS, extract, take_down
 
 
 def convert(text, syntax="markdown", name=None, markdown=True):
@@ -274,13 +270,6 @@ def test_only_what_is_named_or_has_front_matter_changes(store):
     ]
     edits = [dict(row["edits"]) for row in result.ledger]
     assert edits == [*[{}] * 5, {"front_matter": 1}, *[{"directives": 8, "rst": 1}] * 2]
-
-
-def take_down(store, *texts):
-    """As a release does that stored these texts in `extracted`."""
-    table = pa.table({"text": texts})
-    found = {each.hex(): 0.75 for group in sketches(table, fingerprints(table)) for each in group}
-    Tombstone(target="a", sketches=found, finished=True).save(store)
 
 
 def test_a_takedown_of_a_text_with_its_directives_catches_its_copies(store):
