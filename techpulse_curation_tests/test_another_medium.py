@@ -9,11 +9,13 @@ import pytest
 
 import techpulse_curation as tp
 from techpulse_curation.core import Batch, Measure, Pipeline, Reason, Section, Stage, Step, terms
+from techpulse_curation.core.pipeline import Media
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.pipelines import PIPELINES
 from techpulse_curation.sources.step import ReadFiles
 from techpulse_curation.store.payloads import PAYLOAD
 from techpulse_curation.store.schema import IDENTITY, document_id
+from techpulse_curation_tests.browsing.visitor import Visitor
 
 SOUND = pa.schema([*IDENTITY, pa.field("canonical_url", pa.string()), PAYLOAD])
 
@@ -59,8 +61,17 @@ class Length(Measure[LengthSettings]):
         return batch.adding(signals={"samples": batch.documents.flatten()["payload.size"]})
 
 
+def sound_of(store, document):
+    return Media("audio/wav", store.read_payload(document["payload"]))
+
+
 AUDIO = Pipeline(
-    "audio", [Stage("raw", [ReadRecordings]), Stage("clips", [CutAtSilences]), Stage("filtered", [Length, Rules])]
+    "audio",
+    [Stage("raw", [ReadRecordings]), Stage("clips", [CutAtSilences]), Stage("filtered", [Length, Rules])],
+    picture=lambda store, document: Media(
+        "image/svg+xml" if document["payload"]["size"] == 2 else "image/png", b"wave"
+    ),
+    recording=sound_of,
 )
 
 RECORDINGS = {"a.wav": b"first words\0tk\0shared jingle", "b.wav": b"shared jingle\0other speech"}
@@ -109,6 +120,19 @@ def test_explain_goes_from_a_recording_to_its_clips_and_back(sounds):
     assert "See audio.filtered.min_samples." in story
     (click,) = (row for row in sounds.rows("ledger", "--asset", "audio/filtered") if row["reasons"])
     assert sounds.json("explain", click["id"])[0]["source"][0]["source_id"] == "a.wav"
+
+
+def test_the_browser_shows_and_plays_its_previews_on_the_same_pages(sounds):
+    visit = Visitor(sounds)
+    kept = visit(dict(visit("/").links())["4"])
+    assert [visit(each.attributes["src"]).html for each in kept.css(".thumbnail")] == ["wave"] * 4
+    (click,) = visit(dict(visit("/crawls/a").links("#reasons a"))["click"]).links(".listed h3 a")
+    story = visit(click[1])
+    assert "To change that, set audio.filtered.min_samples." in story.text()
+    source = story.css("video")[0].attributes["src"]
+    assert visit(source).html == "tk"
+    visit(source.replace("recording", "picture"), 415)
+    assert visit("/rule", crawl="a", signal="samples", min=13).text("#newly-dropped") == "2"
 
 
 @pytest.mark.slow

@@ -28,9 +28,9 @@ def test_a_jump_in_drops_names_its_reason_and_its_domain(store):
     assert ratio == "classified of crawl b drifts from earlier crawls: it drops 60%, against 10%; off_topic moved most"
     assert mix.endswith("60% of its domain mix moved; Games is 30%, against 90%")
     assert figures == pytest.approx(
-        {"earlier_crawls": 1, "drop_ratio_shift": 0.5, "domain_mix_shift": 0.6, "at_most": 0.15}
+        {"earlier_crawls": 1, "drop_ratio_shift": 0.5, "domain_mix_shift": 0.6, "max_drift": 0.15}
     )
-    assert drift(store, first, 0.15) == ([], {"earlier_crawls": 0, "at_most": 0.15})
+    assert drift(store, first, 0.15) == ([], {"earlier_crawls": 0, "max_drift": 0.15})
 
 
 def test_the_mix_can_drift_while_the_drop_ratio_stays(store):

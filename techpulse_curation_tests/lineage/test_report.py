@@ -164,6 +164,23 @@ def test_crawls_that_are_unfinished_stale_or_emptied_are_reported_as_such(mixed_
     assert "Nothing was dropped." in render_report(mixed_copy.store, TEXT, "c")
 
 
+def test_a_crawl_that_stopped_early_does_not_count_towards_the_total_kept(mixed_copy):
+    curate(mixed_copy, "b", [page(f"new-{n}", article(30 + n), "mirror.example") for n in range(3)], until="filtered")
+    report, exported = render_report(mixed_copy.store, TEXT), mixed_copy.store.current("exported", "a").tally
+    figures = [each.text().split() for each in LexborHTMLParser(report).css(".headline dd")]
+    assert figures[:3] == [["25"], [str(exported.documents_out), f"{exported.documents_out / 22:.1%}"], ["3"]]
+    assert rows(report, "hosts")[0][:2] == ["mirror.example", "2"]
+
+
+def test_a_threshold_says_how_many_documents_lifting_it_would_bring_back(mixed_copy):
+    curate(mixed_copy, "a", filtered={"min_words": 45, "rules": {"prose_words": {"at_least": 35}}})
+    effects = [
+        " ".join(each.text().split()) for each in LexborHTMLParser(render_report(mixed_copy.store, TEXT)).css(".effect")
+    ]
+    assert {"3 beyond it; lifting it would bring back 1", "2 beyond it; lifting it would bring back none"} <= {*effects}
+    assert mixed_copy.json("whatif", "--crawl", "a", "--set", "filtered.min_words=null")["filtered"]["newly_kept"] == 1
+
+
 def test_the_stored_report_is_written_again_only_when_a_version_changes(mixed_copy):
     files, path = mixed_copy.store.files, report_path(TEXT, "a")
     update_report(mixed_copy.store, TEXT, "a")

@@ -18,14 +18,14 @@ function valueAt(place) {
   return axis.whole ? Math.round(value) : Number(value.toPrecision(3));
 }
 
-function shade(side) {
+function shade(side, slider) {
   const typed = form.elements[side].value;
   const place = typed === "" ? Number(side === "max") : placeOf(Number(typed));
   const area = form.querySelector(`rect[data-side=${side}]`);
   const width = area.ownerSVGElement.viewBox.baseVal.width;
   area.setAttribute("x", side === "min" ? 0 : place * width);
   area.setAttribute("width", (side === "min" ? place : 1 - place) * width);
-  return place;
+  if (slider) slider.value = place * slider.max;
 }
 
 async function ask() {
@@ -46,12 +46,12 @@ async function ask() {
   trial.ariaBusy = false;
 }
 
-for (const slider of form.querySelectorAll("[type=range]")) {
-  const { side } = slider.dataset;
-  const follow = () => (slider.value = shade(side) * slider.max);
+for (const { dataset: { side } } of form.querySelectorAll("rect[data-side]")) {
+  const slider = form.querySelector(`input[data-side=${side}]`);
+  form.elements[side].addEventListener("input", () => shade(side, slider));
+  if (!slider) continue;
   slider.hidden = false;
-  follow();
-  form.elements[side].addEventListener("input", follow);
+  shade(side, slider);
   slider.addEventListener("input", () => {
     form.elements[side].value = valueAt(slider.value / slider.max);
     shade(side);

@@ -1,13 +1,14 @@
 """What differs between two texts, word by word."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, groupby
 from typing import Literal, NamedTuple, Self
 
 from rapidfuzz.distance import Levenshtein
 
-_WORD = re.compile(r"\S+\s*|\s+")
+_WORD = re.compile(r"\s*+\S++\s*+|\s++")
 # Fewer words than this between two changes are alike by chance, and would only chop the changes up.
 _SHORTEST_MATCH = 3
 _CONTEXT = 160
@@ -23,13 +24,11 @@ class TextChange:
     stretches: list[Stretch]
 
     @classmethod
-    def between(cls, before: str, after: str, *, spacing: bool = True) -> Self:
-        """Without `spacing`, white space and the marks around a word make no difference."""
+    def between(cls, before: str, after: str, *, from_page: bool = False) -> Self:
+        """White space makes no difference, and after a page, neither do the marks of Markdown around a word."""
         old, new = _WORD.findall(before), _WORD.findall(after)
-        numbers: dict[str, int] = {}
-        compared = (
-            [numbers.setdefault(each if spacing else _bare(each), len(numbers)) for each in side] for side in (old, new)
-        )
+        numbers, marks = defaultdict[str, int](count().__next__), "`*_#>|" * from_page
+        compared = ([numbers[each.strip().strip(marks)] for each in side] for side in (old, new))
         blocks = Levenshtein.opcodes(*compared).as_list()
         ends = (blocks[0], blocks[-1]) if blocks else ()
         stretches = []
@@ -62,7 +61,3 @@ class TextChange:
                 parts = each.text[:start], each.text[start:stop], each.text[stop:]
                 found += [Stretch("same", parts[0]), Stretch("folded", parts[1]), Stretch("same", parts[2])]
         return [each for each in found if each.text]
-
-
-def _bare(word: str) -> str:
-    return word.strip().strip("`*_#>|")

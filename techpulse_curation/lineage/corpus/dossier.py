@@ -163,7 +163,7 @@ def _change(look: Look, row: Row, stored: dict[str, Row], texts: dict[str, str])
     if not (upstream and _manifest(look, row).follows(upstream)):
         return None
     sides = texts[before][:MOST_CHARACTERS], texts[asset][:MOST_CHARACTERS]
-    return TextChange.between(*sides, spacing=not stored[before]["is_page"])
+    return TextChange.between(*sides, from_page=stored[before]["is_page"])
 
 
 def _failed(manifest: Manifest, row: Row) -> list[Row]:
