@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.core.own.functions import OwnFunction
 from techpulse_curation.errors import UserError, printable, suggestion
 from techpulse_curation.lineage import explain, status
 from techpulse_curation.lineage.partitions import stored_manifests
 from techpulse_curation.lineage.results import Result
-from techpulse_curation.pipelines import DEFAULT, RELEASES, asset_named, pipeline_named, stages
+from techpulse_curation.pipelines import DEFAULT, RELEASES, asset_named, pipeline_named, pipeline_of, stages
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.pipelines.settings import flatten, read_settings
 from techpulse_curation.places import DEFAULT_STORE, STORE_VARIABLE
@@ -75,7 +76,7 @@ class Store:
         """Recomputes what is stale, in crawl order. Given a recipe or settings, it rolls them out to every crawl."""
         from techpulse_curation.operations.run import refresh
 
-        with self._session(compute) as lent:
+        with self._session(compute, changes_all=bool(recipe or settings)) as lent:
             return self._done(refresh(lent, self._request(recipe, settings)))
 
     def blend(
@@ -164,7 +165,7 @@ class Store:
         """Deletes documents from the store, by id, URL or host, and keeps them out of later runs."""
         from techpulse_curation.operations.removal.forget import forget
 
-        with self._session(compute) as lent:
+        with self._session(compute, changes_all=not dry_run) as lent:
             return self._done(forget(lent, _listed(targets), keep_copies=keep_copies, dry_run=dry_run))
 
     def containing(self, text: str, **compute: Unpack[Compute]) -> "results.Candidates":
@@ -183,7 +184,10 @@ class Store:
         """Ends takedowns. `refresh` then brings their documents back."""
         from techpulse_curation.operations.removal.lift import lift
 
-        return self._done(lift(self._storage, _listed(targets), dry_run=dry_run))
+        result = lift(self._storage, _listed(targets), dry_run=dry_run)
+        if not dry_run:
+            self._show_changes(DEFAULT, "")
+        return self._done(result)
 
     def prune(self, *, dry_run: bool = False) -> "prune.Pruned":
         """Deletes old versions and abandoned work that nothing needs."""
@@ -198,6 +202,7 @@ class Store:
 
         remove_crawl(self._storage, crawl)
         delete_crawl_partition(self._storage, crawl)
+        self._show_changes(DEFAULT, crawl)
 
     def train(
         self, inputs: Place | Iterable[Place] = (), *, crawl: str | None = None, out: Place = "heads.json",
@@ -242,7 +247,7 @@ class Store:
         return Request(recipe=read_settings(os.fspath(recipe)) if recipe else None, changes=changes)
 
     @contextmanager
-    def _session(self, compute: Compute) -> Iterator["session.Session"]:
+    def _session(self, compute: Compute, changes_all: bool = False) -> Iterator["session.Session"]:
         from techpulse_curation.api.progress import shown_progress
         from techpulse_curation.engine.workers import Workers
         from techpulse_curation.operations.session import Session
@@ -254,8 +259,25 @@ class Store:
             raise UserError(f"there is no device {device}; {suggestion(device, get_args(DeviceRequest))}")
         if count is not None and not (isinstance(count, int) and count >= 1):
             raise UserError("workers must be 1 or more, as a whole number")
-        with Workers(count, compute.get("scheduler")) as workers:
-            yield Session(self._storage, workers, device, _launch, shown_progress, self._tell)
+        changed = [(DEFAULT, "")] * changes_all
+
+        def launcher(store: Storage, runner: Any, key: str, assets: Sequence[str], request: Request) -> Any:
+            from techpulse_curation.orchestration.local.launch import launch
+
+            changed.append((pipeline_of(assets[0]), key))
+            return launch(store, runner, key, assets, request)
+
+        try:
+            with Workers(count, compute.get("scheduler")) as workers:
+                yield Session(self._storage, workers, device, launcher, shown_progress, self._tell)
+        finally:
+            if changed:
+                self._show_changes(*min(changed, key=lambda each: each[1]))
+
+    def _show_changes(self, pipeline: Pipeline, since: str) -> None:
+        from techpulse_curation.orchestration.local.launch import show_changes
+
+        show_changes(self._storage, pipeline, since)
 
     def _tell(self, result: Result) -> None:
         """A script that ignores a result still shows its warnings."""
@@ -265,12 +287,6 @@ class Store:
     def _done(self, result: ResultT) -> ResultT:
         self._tell(Result(warnings=result.warnings))
         return result
-
-
-def _launch(*arguments: Any) -> Any:
-    from techpulse_curation.orchestration.local.launch import launch
-
-    return launch(*arguments)
 
 
 def _path(place: Place | None) -> str | None:

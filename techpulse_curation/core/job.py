@@ -103,7 +103,7 @@ class Finding(NamedTuple):
 
     faults: list[str]
     figures: Mapping[str, float] = {}
-    """What it measured, and then its bounds, which are called `at_least` and `at_most` or by their recipe key."""
+    """What it measured, and the bounds. A bound has its recipe key's name, or that of its figure, with `_at_most`."""
 
 
 class Check(NamedTuple):

@@ -38,7 +38,7 @@ def drift(store: Storage, manifest: Manifest, limit: float) -> Finding:
         for name, (shift, fault) in found.items():
             figures[f"{name}_shift"] = max(figures.get(f"{name}_shift", 0.0), shift)
             faults += [f"{asset} of crawl {crawl} drifts from earlier crawls{where}: {fault}"] * bool(fault)
-    return Finding(faults, figures | {"at_most": float(limit)})
+    return Finding(faults, figures | {"max_drift": float(limit)})
 
 
 def _tallies(manifest: Manifest) -> dict[str | None, Tally]:

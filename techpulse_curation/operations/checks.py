@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from techpulse_curation.core import Check, Finding, Pipeline, Stage, Subject
 from techpulse_curation.core.pipeline import CHECKS
 from techpulse_curation.engine.accounting import discrepancies, to_account_for
+from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.drift import drift
 from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.store.ledger import UNJUDGED
@@ -29,6 +30,11 @@ def warnings_of(results: Iterable[CheckResult]) -> list[str]:
     return ["; ".join(each) for each in warnings.values()]
 
 
+def require_passed(results: Iterable[CheckResult]) -> None:
+    if failed := next((each for each in results if each.faults and each.check.blocking), None):
+        raise UserError(f"the check {failed.check.name} failed: {failed.summary}")
+
+
 def checks_of(pipeline: Pipeline, stage: Stage) -> list[Check]:
     """A step's check takes the place of a general one of the same name."""
     general = [_STALE_SOURCES] if pipeline.partitions == "releases" else [_DROP_RATIO, *([] if stage.job else [_DRIFT])]
@@ -46,7 +52,7 @@ def _unaccounted(subject: Subject) -> Finding:
     figures = {"due": due, "kept": tally.documents_out, "dropped": tally.dropped}
     return Finding(
         discrepancies(subject.job.store, manifest, before),
-        figures | {"unaccounted": abs(due - tally.documents_out - tally.dropped), "at_most": 0},
+        figures | {"unaccounted": abs(due - tally.documents_out - tally.dropped), "unaccounted_at_most": 0},
     )
 
 
@@ -55,7 +61,7 @@ def _unusual_drop_ratio(subject: Subject) -> Finding:
     unjudged = sum(tally.reasons.get(reason, 0) for reason in UNJUDGED)
     ratio, key = (tally.dropped - unjudged) / max(tally.documents_in - unjudged, 1), f"{job.stage.name}_drop_ratio"
     lowest, highest = getattr(job.recipe[CHECKS], key)
-    figures = {"drop_ratio": ratio, "at_least": float(lowest), "at_most": float(highest)}
+    figures = {"drop_ratio": ratio, "drop_ratio_at_least": float(lowest), "drop_ratio_at_most": float(highest)}
     if not (job.stage.inputs or tally.documents_in):
         return Finding(["the inputs hold no records"], figures)
     expected = f"{job.pipeline.key_prefix}{CHECKS}.{key} expects {lowest:.0%} to {highest:.0%}"
@@ -74,7 +80,7 @@ def _stale_sources(subject: Subject) -> Finding:
     stale = sum(1 for source in sources if source is None or statuses.cause(source))
     return Finding(
         [f"the release is stale already ({cause}); blend it again once the crawls are up to date"] * bool(cause),
-        {"sources": len(sources), "stale_sources": stale, "at_most": 0},
+        {"sources": len(sources), "stale_sources": stale, "stale_sources_at_most": 0},
     )
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from techpulse_curation.engine.progress import Progress
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.pipelines.request import Request
@@ -20,7 +19,7 @@ class Session:
     workers: Workers
     device: DeviceRequest
     launcher: Callable[[Storage, Runner, str, Sequence[str], Request], list[Materialization]]
-    """Calls `materialize` for each of a partition's assets, as one run that Dagster's UI shows."""
+    """Calls `materialize` for each of a partition's assets, as one run that Dagster's UI shows. It raises a failure."""
     progress: Callable[[], AbstractContextManager[Progress]]
     tell: Callable[[Result], None]
     """Hears of the parts of a long operation as they are finished."""
@@ -32,7 +31,4 @@ class Session:
 
     def launch(self, key: str, assets: Sequence[str], request: Request) -> list[Materialization]:
         with self.runner() as runner:
-            done = self.launcher(self.store, runner, key, assets, request)
-        if failed := [each for asset in done for each in asset.checks if each.faults and each.check.blocking]:
-            raise UserError(f"the check {failed[0].check.name} failed: {failed[0].summary}")
-        return done
+            return self.launcher(self.store, runner, key, assets, request)

@@ -1,7 +1,8 @@
 """One asset for each stage of any pipeline. It calls `materialize`, and shows what comes of that."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -9,13 +10,18 @@ import dagster as dg
 from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.report.page import update_report
-from techpulse_curation.operations.checks import CheckResult, checks_of
+from techpulse_curation.lineage.status import Statuses
+from techpulse_curation.operations.checks import CheckResult, checks_of, require_passed
 from techpulse_curation.operations.materialize import Materialization, materialize
+from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.kubernetes.pods import pod_options
+from techpulse_curation.orchestration.markdown import inert
 from techpulse_curation.orchestration.metadata import column_schema, materialization_metadata
-from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys
-from techpulse_curation.orchestration.resources import user_errors_as_failures
-from techpulse_curation.pipelines import stages
+from techpulse_curation.orchestration.names import PARTITIONS, PROCESS_TAG, STORE, AssetKeys, parents
+from techpulse_curation.orchestration.status.board import StatusBoard
+from techpulse_curation.orchestration.status.provenance import never_unsynced
+from techpulse_curation.orchestration.status.standing import ABOUT, UP_TO_DATE, Standing, funnel_of
+from techpulse_curation.store import Storage
 
 
 def asset_of(
@@ -29,8 +35,7 @@ def asset_of(
         key,
         description=stage.description,
         group_name=stage.job or pipeline.name,
-        # Not on an optional asset: the UI would warn before every run that it has not been materialized.
-        deps=[dg.AssetDep(keys(each), partition_mapping=mapping) for each in stage.inputs if not stages()[each].job],
+        deps=[dg.AssetDep(keys(each), partition_mapping=mapping) for each in parents(stage)],
         partitions_def=partitions,
         code_version=str(stage.code_version),
         metadata={"dagster/column_schema": column_schema(stage.schema)},
@@ -42,6 +47,7 @@ def asset_of(
             )
             for each in checks_of(pipeline, stage)
         ]
+        checks.append(dg.AssetCheckSpec(UP_TO_DATE, asset=key, description=ABOUT, partitions_def=partitions))
 
     @dg.multi_asset(
         name=key.to_python_identifier(),
@@ -51,31 +57,54 @@ def asset_of(
         required_resource_keys={STORE, request, "runner"},
         **pod_options(stage.asset),
     )
-    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
-        lent, partition = context.resources, context.partition_key
+    def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:  # type: ignore[type-arg]
+        lent, policy = context.resources, context.op_def.retry_policy
         store = getattr(lent, STORE)
-        with user_errors_as_failures():
-            done = materialize(stage.asset, partition, getattr(lent, request), store, lent.runner)
-            if done is None:  # Without a result, a backfill over all assets would count as failed.
-                skipped: dict[str, Any] = {
-                    "skipped": f"{stage.key_prefix}{stage.steps[0].switch} is not set",
-                    "computed": False,
-                }
-                return dg.MaterializeResult(metadata=skipped, data_version=dg.DataVersion("none"))
-            hear(done)
-            if not is_release and [stage.asset] == (keys.selected(pipeline, context.run) or pipeline.assets)[-1:]:
-                try:
-                    update_report(store, pipeline, partition)
-                except (UserError, OSError) as error:  # The data is committed by now.
-                    context.log.warning(f"the report was not written: {error}")
-            selected = {each.name for each in context.selected_asset_check_keys}
-            return dg.MaterializeResult(
-                metadata=materialization_metadata(store, pipeline, done),
-                data_version=dg.DataVersion(done.manifest.digest),
-                check_results=[_shown(each) for each in done.checks if each.check.name in selected],
-            )
+        try:
+            with user_errors_as_failures(may_retry=bool(policy and context.retry_number < policy.max_retries)):
+                done = materialize(stage.asset, context.partition_key, getattr(lent, request)(), store, lent.runner)
+                if done is None:
+                    yield _skipped(stage, keys)
+                else:
+                    hear(done)
+                    yield _result(context, store, pipeline, done, keys)
+                    require_passed(done.checks)
+        except Exception:
+            _show_changes(context, store, pipeline, keys)
+            raise
+        later = pipeline.stages[pipeline.stages.index(stage) + 1 :]
+        if context.job_def.asset_layer.selected_asset_keys.isdisjoint(keys(each.asset) for each in later):
+            _show_changes(context, store, pipeline, keys)
 
     return asset
+
+
+def _skipped(stage: Stage, keys: AssetKeys) -> dg.MaterializeResult:  # type: ignore[type-arg]
+    """Without a result, a backfill over all assets would count as failed."""
+    metadata: dict[str, Any] = {"skipped": f"{stage.key_prefix}{stage.steps[0].switch} is not set", "computed": False}
+    return dg.MaterializeResult(
+        metadata=metadata, data_version=dg.DataVersion("none"), tags=never_unsynced(stage, keys)
+    )
+
+
+def _result(
+    context: dg.AssetExecutionContext, store: Storage, pipeline: Pipeline, done: Materialization, keys: AssetKeys
+) -> dg.MaterializeResult:  # type: ignore[type-arg]
+    asset, partition, is_release = done.manifest.origin.asset, context.partition_key, pipeline.partitions == "releases"
+    if not is_release and [asset] == (keys.selected(pipeline, context.run) or pipeline.assets)[-1:]:
+        try:
+            update_report(store, pipeline, partition)
+        except (UserError, OSError) as error:  # The data is committed by now.
+            context.log.warning(f"the report was not written: {error}")
+    standing = Standing.of(pipeline, asset, partition, funnel_of(Statuses(store, deep=False), pipeline, partition))
+    results = [*map(_shown, done.checks), dg.AssetCheckResult(**standing.verdict)]
+    selected = {each.name for each in context.selected_asset_check_keys}
+    return dg.MaterializeResult(
+        metadata=standing.metadata | materialization_metadata(store, pipeline, done),
+        data_version=dg.DataVersion(done.manifest.digest),
+        tags=never_unsynced(pipeline[asset], keys) if is_release else None,
+        check_results=[each for each in results if each.check_name in selected],
+    )
 
 
 def _shown(result: CheckResult) -> dg.AssetCheckResult:
@@ -83,6 +112,13 @@ def _shown(result: CheckResult) -> dg.AssetCheckResult:
         check_name=result.check.name,
         passed=not result.faults,
         severity=dg.AssetCheckSeverity.ERROR if result.check.blocking else dg.AssetCheckSeverity.WARN,
-        description=result.summary or None,
+        description=inert(result.summary) or None,
         metadata={**result.figures, "faults": len(result.faults)},
     )
+
+
+def _show_changes(context: dg.AssetExecutionContext, store: Storage, pipeline: Pipeline, keys: AssetKeys) -> None:
+    """A command does this itself, once for all its runs."""
+    if PROCESS_TAG not in context.run.tags:
+        with suppress(UserError, OSError):  # The sensor's tick will fail with it.
+            StatusBoard(context.instance, store, keys, context.run.run_id).follow(pipeline, context.partition_key)

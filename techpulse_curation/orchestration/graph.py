@@ -9,8 +9,9 @@ import dagster as dg
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.orchestration import resources
 from techpulse_curation.orchestration.assets import asset_of
-from techpulse_curation.orchestration.kubernetes.pods import executor, runs_in_pods
+from techpulse_curation.orchestration.kubernetes.pods import executor
 from techpulse_curation.orchestration.names import STORE, AssetKeys, job_for
+from techpulse_curation.orchestration.processes import runs_in_pods
 from techpulse_curation.pipelines import PIPELINES, crawl_pipelines
 
 
@@ -60,6 +61,7 @@ def _sensors(keys: AssetKeys) -> dg.Definitions:
     from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
     from techpulse_curation.orchestration.sensors.catch_up import catch_up_sensor
     from techpulse_curation.orchestration.sensors.drop_sensor import drop_sensor
+    from techpulse_curation.orchestration.sensors.status_sensor import status_sensor
 
-    sensors = [drop_sensor(keys), *(catch_up_sensor(each, keys) for each in crawl_pipelines())]
+    sensors = [drop_sensor(keys), status_sensor(keys), *(catch_up_sensor(each, keys) for each in crawl_pipelines())]
     return dg.Definitions(sensors=sensors + [pod_sensor] * runs_in_pods())

@@ -7,6 +7,7 @@ import dagster as dg
 import pyarrow as pa
 
 from techpulse_curation.core import Pipeline
+from techpulse_curation.lineage.links import asset_address, browser_url, list_address
 from techpulse_curation.lineage.redacted import redacted_url
 from techpulse_curation.lineage.report.flow import funnel_picture
 from techpulse_curation.lineage.report.stored import report_path
@@ -15,7 +16,7 @@ from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.publish.formats import CARD, dataset_folder
 from techpulse_curation.publish.tables import markdown_table, source_funnel
 from techpulse_curation.releases.report import ReleaseReport
-from techpulse_curation.store import Manifest, Storage
+from techpulse_curation.store import FORGOTTEN, KEPT, Manifest, Storage
 from techpulse_curation.store.schema import describe
 
 
@@ -24,7 +25,9 @@ def materialization_metadata(store: Storage, pipeline: Pipeline, outcome: Materi
     stage = pipeline[manifest.origin.asset]
     drops = [{"reason": reason, "documents": count} for reason, count in tally.reasons.items()]
     remarks = "\n".join(each.text for each in manifest.remarks)
+    dropped, kept = dropped_samples(store, manifest), kept_samples(store, manifest)
     return {
+        **_links(manifest),
         **_overview(store, pipeline, manifest),
         "documents_in": tally.documents_in,
         "documents_out": tally.documents_out,
@@ -33,8 +36,9 @@ def materialization_metadata(store: Storage, pipeline: Pipeline, outcome: Materi
         **({"remarks": dg.MetadataValue.text(remarks)} if remarks else {}),
         "bytes_in": manifest.bytes_in,
         "bytes_out": tally.bytes_out,
-        "dropped_samples": _samples(dropped_samples(store, manifest)),
-        "kept_samples": _samples(kept_samples(store, manifest)),
+        "dropped_samples": _samples(dropped),
+        "kept_samples": _samples(kept),
+        **_sample_links([*dropped, *kept]),
         "recipe": dg.MetadataValue.json(manifest.origin.recipe),
         "models": dg.MetadataValue.json(manifest.origin.models),
         "version": manifest.version,
@@ -53,6 +57,37 @@ def materialization_metadata(store: Storage, pipeline: Pipeline, outcome: Materi
 
 def column_schema(schema: pa.Schema) -> dg.TableSchema:
     return dg.TableSchema([dg.TableColumn(field.name, str(field.type), describe(field)) for field in schema])
+
+
+def _links(manifest: Manifest) -> dict[str, Any]:
+    """Into the browser. The cells of Dagster's own tables cannot be links."""
+    asset, key, tally = manifest.origin.asset, manifest.origin.crawl, manifest.tally
+
+    def link(label: str, **filters: str) -> str:
+        return f"[{label}]({browser_url()}{list_address(asset, key, **filters)})"
+
+    rows = [
+        {"verdict": link("kept", outcome=KEPT), "documents": tally.documents_out},
+        *[{"verdict": link("dropped", outcome="dropped"), "documents": tally.dropped}] * bool(tally.dropped),
+        *(
+            {"verdict": reason if reason == FORGOTTEN else link(f"`{reason}`", reason=reason), "documents": count}
+            for reason, count in tally.reasons.items()
+        ),
+    ]
+    return {
+        "browser": dg.MetadataValue.url(browser_url() + asset_address(asset, key)),
+        "documents": dg.MetadataValue.md(markdown_table(rows)),
+    }
+
+
+def _sample_links(samples: list[dict[str, Any]]) -> dict[str, Any]:
+    """By our own ids alone, since anything that was crawled could be Markdown."""
+    rows = [
+        {"id": f"[{row['id']}]({browser_url()}/documents/{row['id']})", "verdict": ", ".join(row["reasons"]) or KEPT}
+        for row in samples
+        if FORGOTTEN not in row["reasons"]
+    ]
+    return {"sample_documents": dg.MetadataValue.md(markdown_table(rows))} if rows else {}
 
 
 def _overview(store: Storage, pipeline: Pipeline, manifest: Manifest) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from techpulse_curation.core import Pipeline
-from techpulse_curation.pipelines import pipeline_of
+from techpulse_curation.core import Pipeline, Stage
+from techpulse_curation.pipelines import pipeline_of, stages
 
 STORE = "techpulse_store"
 """The resource. A team's project may well have a `store` of its own."""
@@ -26,6 +26,11 @@ class AssetKeys:
         if run.asset_selection is None:
             return pipeline.assets if run.job_name in map(job_for, (stage.asset for stage in pipeline)) else []
         return [asset for asset in pipeline.assets if self(asset) in run.asset_selection]
+
+
+def parents(stage: Stage) -> list[str]:
+    """Not an optional asset: the UI would warn before every run that it has not been materialized."""
+    return [asset for asset in stage.inputs if not stages()[asset].job]
 
 
 def job_for(asset: str) -> str:

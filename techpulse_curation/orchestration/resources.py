@@ -1,8 +1,8 @@
 """What the assets are lent: the store, the runner, and what this run asks of the crawl."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import get_args
 
 import dagster as dg
@@ -10,23 +10,12 @@ import dagster as dg
 from techpulse_curation.engine.progress import as_log_lines
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
-from techpulse_curation.errors import PassingFault, UserError, one_line
+from techpulse_curation.orchestration.failures import PlainFailure, user_errors_as_failures
 from techpulse_curation.orchestration.kubernetes.pods import SCHEDULER_VARIABLE
 from techpulse_curation.orchestration.launchpad import request_from, request_schema
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.places import DEFAULT_STORE, STORE_VARIABLE
 from techpulse_curation.store import DeviceRequest, Storage
-
-
-@contextmanager
-def user_errors_as_failures() -> Iterator[None]:
-    """Trying again cannot mend a mistake, so it is not retried."""
-    try:
-        yield
-    except UserError as error:
-        raise dg.Failure(str(error), allow_retries=isinstance(error, PassingFault)) from None
-    except OSError as error:  # Such as a full disk, which may have room again by the next try.
-        raise dg.Failure(one_line(error)) from None
 
 
 def store_at(location: str | os.PathLike[str] | None) -> dg.ResourceDefinition:
@@ -40,9 +29,9 @@ def store_at(location: str | os.PathLike[str] | None) -> dg.ResourceDefinition:
 
 def request(partitions: str) -> dg.ResourceDefinition:
     @dg.resource(request_schema(partitions), description="What this run asks for. What is left out stays as it was.")
-    def request(context: dg.InitResourceContext) -> Request:
-        with user_errors_as_failures():
-            return request_from(context.resource_config)
+    def request(context: dg.InitResourceContext) -> Callable[[], Request]:
+        # The step reads it, so that a mistake fails that step and not the set-up of the run.
+        return partial(request_from, context.resource_config)
 
     return request
 
@@ -57,5 +46,7 @@ def request(partitions: str) -> dg.ResourceDefinition:
 )
 def runner(context: dg.InitResourceContext) -> Iterator[Runner]:
     config = context.resource_config
+    if config.get("workers", 1) < 1:
+        raise PlainFailure("workers must be 1 or more")
     with Workers(config.get("workers"), config.get("scheduler") or os.environ.get(SCHEDULER_VARIABLE)) as workers:
         yield Runner(workers, config["device"], as_log_lines(dg.get_dagster_logger().info))

@@ -81,7 +81,9 @@ def _invalid(subject: Subject) -> Finding:
     manifest = subject.manifest
     faults = export_faults(subject.job.store, manifest, subject.map)
     files = len(manifest.attachments) + sum(len(shard.attachments) for shard in manifest.filled_shards)
-    return Finding(faults, {"files": files, "rows": manifest.tally.documents_out, "faults": len(faults), "at_most": 0})
+    return Finding(
+        faults, {"files": files, "rows": manifest.tally.documents_out, "faults": len(faults), "faults_at_most": 0}
+    )
 
 
 EXPORT_VALID = Check(

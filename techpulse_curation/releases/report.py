@@ -124,12 +124,12 @@ class ReleaseReport(Versioned):
             )
 
     def figures(self, recipe: BlendedSettings) -> dict[str, float]:
-        """What `warnings` goes by, each before its bound."""
+        """What `warnings` goes by, with the bounds."""
         figures: dict[str, float] = {self.unit: self.size}
         if recipe.budget:
             figures[f"max_{self.unit}"] = recipe.budget
         if gaps := [abs(row["reached"] - row["asked"]) for row in self.shares if row["asked"] is not None]:
-            figures |= {"largest_share_gap": max(gaps), "at_most": _TOLERANCE}
+            figures |= {"largest_share_gap": max(gaps), "largest_share_gap_at_most": _TOLERANCE}
         return figures
 
     def _unmet_shares(self, budget: int | None) -> Iterator[str]:

@@ -72,7 +72,7 @@ def _unread(subject: Subject) -> Finding:
         f"{'document was' if languages.total() == 1 else 'documents were'} not judged for that"
         for matter, languages in counts.items()
     ]
-    return Finding(faults, {"unread_documents": unread, "at_most": 0})
+    return Finding(faults, {"unread_documents": unread, "unread_documents_at_most": 0})
 
 
 def _named(languages: Counter[str]) -> str:

@@ -46,7 +46,7 @@ def test_the_launchpad_makes_the_same_release_as_the_command(demo_copy, monkeypa
     section = {"tokenizer": tokenizer, "domain_shares": {"Internet_and_Telecom": 0.5}, "validation": 0}
     config = {"resources": {"release": {"config": {"blended": section}}}}
     result = from_the_ui(demo_copy, monkeypatch, "blend", "releases", "v1", config)
-    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 4
+    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 5
     (recorded,) = result.asset_materializations_for_node("blended")
     assert (
         recorded.metadata["train_tokens"].value

@@ -58,6 +58,11 @@ class Daemon:
         )
         return self.instance.add_run(run)
 
+    def plan(self, key, tags):
+        """A run with the events that announce its assets and checks."""
+        job = defs.resolve_job_def("curate")
+        return self.instance.create_run_for_job(job, tags=tags | {"dagster/partition": key})
+
     def carry_out(self, run):
         request = request_from(run.run_config.get("resources", {}).get("crawl", {}).get("config", {}))
         try:

@@ -12,23 +12,6 @@ from techpulse_curation_tests.shell import write_crawl
 from techpulse_curation_tests.support import ASSETS, recall, recipe_of
 
 
-@pytest.fixture
-def from_launchpad(monkeypatch):
-    def launch(shell, key, config, assets=ASSETS):
-        monkeypatch.setenv("TECHPULSE_STORE", shell.location)
-        with dg.DagsterInstance.ephemeral() as instance:
-            instance.add_dynamic_partitions("crawls", [key])
-            return defs.resolve_job_def("curate").execute_in_process(
-                {"resources": {"crawl": {"config": config}}},
-                instance,
-                partition_key=key,
-                asset_selection=[dg.AssetKey(asset) for asset in assets],
-                raise_on_error=False,
-            )
-
-    return launch
-
-
 def failure(result):
     (event,) = result.get_step_failure_events()
     return event.step_failure_data.error.message
@@ -93,6 +76,9 @@ def test_an_unusual_drop_ratio_warns_and_the_run_goes_on(demo_copy, from_launchp
     (failed,) = (check for check in result.get_asset_check_evaluations() if not check.passed)
     assert (failed.asset_key, failed.severity) == (dg.AssetKey("raw"), dg.AssetCheckSeverity.WARN)
     assert result.success
+    figures = {name: entry.value for name, entry in failed.metadata.items()}
+    ratio = demo_copy.store.current("raw", "demo").tally.drop_ratio
+    assert figures == {"drop_ratio": ratio, "drop_ratio_at_least": 0, "drop_ratio_at_most": 0.01, "faults": 1}
 
 
 def test_accounts_that_do_not_add_up_block_the_assets_that_follow(demo_copy, from_launchpad):
@@ -101,7 +87,7 @@ def test_accounts_that_do_not_add_up_block_the_assets_that_follow(demo_copy, fro
     manifest["tally"]["dropped"] -= 1
     demo_copy.store.files.write(path, json.dumps(manifest).encode())
     result = from_launchpad(demo_copy, "demo", {})
-    assert "all_accounted_for" in failure(result)
+    assert failure(result).startswith("the check all_accounted_for failed: ")
     assert result.get_asset_materialization_events()[-1].asset_key == dg.AssetKey("filtered")
 
 

@@ -1,8 +1,8 @@
 import dagster as dg
 import pytest
 
-from techpulse_curation.orchestration.local.instance import process_tags
 from techpulse_curation.orchestration.names import AssetKeys
+from techpulse_curation.orchestration.processes import process_tags
 from techpulse_curation.orchestration.sensors import catch_up, runs
 from techpulse_curation.store import Storage
 from techpulse_curation.text.pipeline import TEXT

@@ -19,7 +19,7 @@ from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell, article
-from techpulse_curation_tests.support import ASSETS, BLENDED, SYNTHETIC, job, run_stage, seed
+from techpulse_curation_tests.support import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC, job, run_stage, seed
 from techpulse_curation_tests.text.raw.samples import read_inputs, zipped
 from techpulse_curation_tests.text.synthetic.model import Model
 
@@ -124,7 +124,8 @@ BOUNDED = {
 
 def test_these_are_all_the_checks():
     keys = defs.resolve_asset_graph().asset_check_keys
-    assert {(key.asset_key.to_user_string(), key.name) for key in keys} == set(ALL_CHECKS)
+    of_status = {(asset, "up_to_date") for asset in ALL_ASSETS}
+    assert {(key.asset_key.to_user_string(), key.name) for key in keys} == {*ALL_CHECKS, *of_status}
 
 
 @pytest.mark.parametrize(("asset", "name"), ALL_CHECKS)
@@ -135,8 +136,9 @@ def test_it_passes_and_can_fail(original, tmp_path, asset, name):
     sound, faulty = check.examine(subject), check.examine(FAULTS[name](subject))
     assert sound.faults == []
     assert faulty.faults
-    if name in BOUNDED:
-        assert sound.figures[BOUNDED[name]] <= sound.figures["at_most"] < faulty.figures[BOUNDED[name]]
+    if figure := BOUNDED.get(name):
+        bound = sound.figures["max_drift" if name == "no_drift" else f"{figure}_at_most"]
+        assert sound.figures[figure] <= bound < faulty.figures[figure]
 
 
 def test_a_budget_is_shown_beside_what_was_spent(original):
@@ -144,7 +146,12 @@ def test_a_budget_is_shown_beside_what_was_spent(original):
     spent = sum(row["signals"]["tokens"] for row in original.rows("ledger") if row["asset"] == SYNTHETIC)
     found = examine(Subject(job(SYNTHETIC, store, "c", max_tokens=9000), store.current(SYNTHETIC, "c"), None))
     assert spent > 0
-    assert found.figures == {"samples_not_reached": 0, "at_most": 0, "tokens": spent, "max_tokens": 9000}
+    assert found.figures == {
+        "samples_not_reached": 0,
+        "samples_not_reached_at_most": 0,
+        "tokens": spent,
+        "max_tokens": 9000,
+    }
 
 
 def test_a_release_shows_its_size_and_shares_beside_what_was_asked(original, tmp_path):
@@ -152,7 +159,7 @@ def test_a_release_shows_its_size_and_shares_beside_what_was_asked(original, tmp
     manifest = blend(store, "r", validation=0, max_documents=3, source_shares={"a": 0.5, "b": 0.5}).manifest
     subject = Subject(job(BLENDED, store, "r", **manifest.origin.recipe), manifest, None)
     assert ALL_CHECKS[BLENDED, "blended_as_asked"].examine(subject).figures == pytest.approx(
-        {"documents": 3, "max_documents": 3, "largest_share_gap": 1 / 6, "at_most": 0.01}
+        {"documents": 3, "max_documents": 3, "largest_share_gap": 1 / 6, "largest_share_gap_at_most": 0.01}
     )
 
 

@@ -11,9 +11,9 @@ from kubernetes import client as k8s
 
 from techpulse_curation.definitions import defs
 from techpulse_curation.errors import PassingFault, UserError
+from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.kubernetes.pod_sensor import pod_sensor
 from techpulse_curation.orchestration.kubernetes.pods import GPU, executor, pod_options
-from techpulse_curation.orchestration.resources import user_errors_as_failures
 from techpulse_curation_tests.orchestration.daemon import Daemon
 from techpulse_curation_tests.support import ASSETS
 
@@ -45,7 +45,7 @@ def test_steps_get_pods_and_retries_only_in_a_deployment(settings):
 
 @pytest.mark.parametrize(("kind", "retried"), [(UserError, False), (PassingFault, True)])
 def test_a_passing_fault_is_retried_and_a_mistake_is_not(kind, retried):
-    with pytest.raises(dg.Failure) as failure, user_errors_as_failures():
+    with pytest.raises(dg.Failure) as failure, user_errors_as_failures(may_retry=True):
         raise kind("cause")
     assert failure.value.allow_retries == retried
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 from pydantic.alias_generators import to_camel
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.orchestration.processes import PODS_VARIABLE, runs_in_pods
 from techpulse_curation.pipelines import assets_having
 
-PODS_VARIABLE = "TECHPULSE_PODS"
 SCHEDULER_VARIABLE = "TECHPULSE_SCHEDULER"
 GPU = "nvidia.com/gpu"
 
@@ -91,10 +91,6 @@ def pod_options(asset: str) -> dict[str, Any]:
         "op_tags": {"dagster-k8s/config": Pods.from_environment().k8s_config(asset)},
         "retry_policy": _STEP_RETRIES if runs_in_pods() else None,
     }
-
-
-def runs_in_pods() -> bool:
-    return bool(os.environ.get(PODS_VARIABLE))
 
 
 def executor() -> dg.ExecutorDefinition:

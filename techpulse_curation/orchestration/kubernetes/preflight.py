@@ -13,7 +13,8 @@ import dagster as dg
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.kubernetes.pod_sensor import why_pending
-from techpulse_curation.orchestration.kubernetes.pods import Pods, runs_in_pods
+from techpulse_curation.orchestration.kubernetes.pods import Pods
+from techpulse_curation.orchestration.processes import runs_in_pods
 from techpulse_curation.orchestration.sensors.drop_sensor import DROPS_VARIABLE, Watch
 from techpulse_curation.pipelines import stages
 from techpulse_curation.store import Storage

@@ -1,16 +1,14 @@
 """The Dagster instance that holds a store's runs: DAGSTER_HOME, or else a folder in the store."""
 
 import os
-import socket
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
-import psutil
 import yaml
 
-from techpulse_curation.orchestration.names import PROCESS_TAG
+from techpulse_curation.orchestration.processes import fail_killed_runs
 from techpulse_curation.places import expanded
 from techpulse_curation.store import Storage
 
@@ -38,14 +36,14 @@ def dagster_home(store: Storage) -> Path:
     return home
 
 
+def has_instance(store: Storage) -> bool:
+    return bool(os.environ.get("DAGSTER_HOME")) or (store.files.local_folder / "dagster").exists()
+
+
 def open_instance(store: Storage) -> dg.DagsterInstance:
     instance = dg.DagsterInstance.local_temp(str(dagster_home(store)), overrides=_FOR_A_TERMINAL)
-    _fail_killed_runs(instance)
+    fail_killed_runs(instance)
     return instance
-
-
-def process_tags() -> dict[str, str]:
-    return {PROCESS_TAG: f"{os.getpid()}@{socket.gethostname()}"}
 
 
 def _create(home: Path) -> None:
@@ -59,12 +57,3 @@ def _create(home: Path) -> None:
             instance.get_runs(limit=1)
         with suppress(OSError):  # Another command was quicker.
             draft.rename(home)
-
-
-def _fail_killed_runs(instance: dg.DagsterInstance) -> None:
-    """A killed command cannot end its run, which would then hold a place in the UI's queue for ever."""
-    unfinished = dg.RunsFilter(statuses=[dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED])
-    for run in instance.get_runs(unfinished):
-        pid, _, host = run.tags.get(PROCESS_TAG, "").partition("@")
-        if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
-            instance.report_run_failed(run, "The command that ran this was killed.")

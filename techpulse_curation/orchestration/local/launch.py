@@ -2,17 +2,20 @@
 
 import signal
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.orchestration.graph import definitions
-from techpulse_curation.orchestration.local.instance import open_instance, process_tags
+from techpulse_curation.orchestration.local.instance import has_instance, open_instance
 from techpulse_curation.orchestration.local.sqlite import disk_faults_explained, synced_at_the_end
 from techpulse_curation.orchestration.names import STORE, AssetKeys, job_for
+from techpulse_curation.orchestration.processes import process_tags
+from techpulse_curation.orchestration.status.board import StatusBoard
 from techpulse_curation.pipelines import pipeline_of
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.store import Storage
@@ -25,7 +28,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def launch(store: Storage, runner: Runner, key: str, assets: Sequence[str], request: Request) -> list[Materialization]:
     # The request is lent as an object. As run config, a signed URL would be written to the event log.
     keys, done = AssetKeys(), list[Materialization]()
-    lent = {STORE: store, "runner": runner, "crawl": request, "release": request}
+    lent = {STORE: store, "runner": runner, "crawl": lambda: request, "release": lambda: request}
     job = definitions(keys, lent, done.append).resolve_job_def(job_for(assets[-1]))
     with open_instance(store) as instance, synced_at_the_end(), _sigterm_restored():
         instance.add_dynamic_partitions(pipeline_of(assets[-1]).partitions, [validate_key(key)])
@@ -37,9 +40,20 @@ def launch(store: Storage, runner: Runner, key: str, assets: Sequence[str], requ
             tags=process_tags(),
             raise_on_error=False,
         )
-    if not any(each.faults and each.check.blocking for asset in done for each in asset.checks):
-        _raise_failure(result)
+    _raise_failure(result)
     return done
+
+
+def show_changes(store: Storage, changed: Pipeline, since: str) -> None:
+    """Tells Dagster what is stale now, from this partition on. The work is done, so a fault is left to the sensor."""
+    if has_instance(store):
+        with (
+            suppress(UserError, OSError),
+            disk_faults_explained(),
+            open_instance(store) as instance,
+            synced_at_the_end(),
+        ):
+            StatusBoard(instance, store, AssetKeys()).follow(changed, since)
 
 
 @disk_faults_explained()

@@ -1,1 +1,1 @@
-"""The sensors that start runs: for new deliveries of files, and for what an earlier crawl has made stale."""
+"""The sensors: for new deliveries of files, for what an earlier crawl has made stale, and for what `status` says."""

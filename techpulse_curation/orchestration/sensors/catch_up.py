@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from techpulse_curation.core import Pipeline
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.freshness import why_stale
+from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.names import PARTITIONS, PROCESS_TAG, STORE, AssetKeys, job_for
 from techpulse_curation.orchestration.sensors import runs
 from techpulse_curation.orchestration.sensors.runs import Runs
@@ -113,7 +114,8 @@ def catch_up_sensor(pipeline: Pipeline, keys: AssetKeys) -> dg.SensorDefinition:
     def catch_up(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         sweep, known = _Sweep.model_validate_json(context.cursor or "{}"), Runs(context.instance, pipeline, keys)
         sweep.notice_new_runs(known)
-        outcome = sweep.advance(known, getattr(context.resources, STORE).cached())
+        with user_errors_as_failures():
+            outcome = sweep.advance(known, getattr(context.resources, STORE).cached())
         if isinstance(outcome, str):
             return dg.SensorResult(skip_reason=outcome, cursor=sweep.model_dump_json())
         added = PARTITIONS["crawls"].build_add_request([str(outcome.partition_key)])

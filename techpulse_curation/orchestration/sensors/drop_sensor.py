@@ -13,6 +13,7 @@ import dagster as dg
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError
+from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys, job_for
 from techpulse_curation.orchestration.sensors import runs
 from techpulse_curation.orchestration.sensors.drop_records import DropIndex, LaunchedFiles
@@ -195,6 +196,7 @@ def drop_sensor(keys: AssetKeys) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus["RUNNING" if os.environ.get(DROPS_VARIABLE) else "STOPPED"],
         description=f"Curates each finished folder under {DROPS_VARIABLE} as the crawl of that name.",
     )
+    @user_errors_as_failures()
     def drops(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         if (watch := Watch.from_environment()) is None:
             return dg.SensorResult(skip_reason=f"There is nothing to watch: {DROPS_VARIABLE} is not set")

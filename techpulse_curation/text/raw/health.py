@@ -50,7 +50,7 @@ def _members_without_text(subject: Subject) -> Finding:
     rows = [row for each in ledgers for row in each.filter(pc.ends_with(each["detail"], NO_TEXT_COLUMN)).to_pylist()]
     return Finding(
         [f"{row['file']}, {row['position'].removesuffix(f', {WHOLE_FILE}')} {NO_TEXT_COLUMN}" for row in rows[:3]],
-        {"tables_without_text": len(rows), "at_most": 0},
+        {"tables_without_text": len(rows), "tables_without_text_at_most": 0},
     )
 
 

@@ -35,7 +35,7 @@ def _unaccounted(subject: Subject) -> Finding:
             "kept": tally.documents_out,
             "dropped": tally.dropped,
             "unaccounted": abs(due - rows),
-            "at_most": 0,
+            "unaccounted_at_most": 0,
         },
     )
 
@@ -47,7 +47,7 @@ def _out_of_budget(subject: Subject) -> Finding:
     budget = subject.job.settings.model_dump(include={"max_tokens", "max_requests"}, exclude_none=True)
     return Finding(
         [f"the budget stopped synthetic {left:,} samples before the end; raise it to go on"] * bool(left),
-        {"samples_not_reached": left, "at_most": 0, "tokens": tokens} | budget,
+        {"samples_not_reached": left, "samples_not_reached_at_most": 0, "tokens": tokens} | budget,
     )
 
 
@@ -55,7 +55,7 @@ def _unanswered(subject: Subject) -> Finding:
     count = subject.manifest.tally.reasons.get(UNANSWERED, 0)
     return Finding(
         [f"{count:,} requests of synthetic got no answer; `techpulse refresh` asks again"] * bool(count),
-        {"unanswered": count, "at_most": 0},
+        {"unanswered": count, "unanswered_at_most": 0},
     )
 
 
