@@ -14,5 +14,7 @@ serviceAccount:
     eks.amazonaws.com/role-arn: arn:aws:iam::${ACCOUNT}:role/techpulse
   stepAnnotations:
     eks.amazonaws.com/role-arn: arn:aws:iam::${ACCOUNT}:role/techpulse-step
+  browserAnnotations:
+    eks.amazonaws.com/role-arn: arn:aws:iam::${ACCOUNT}:role/techpulse-browser
 env:
   AWS_DEFAULT_REGION: ${REGION}

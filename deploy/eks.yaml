@@ -18,6 +18,10 @@ iam:
       roleName: techpulse-step
       roleOnly: true
       attachPolicyARNs: ["arn:aws:iam::${ACCOUNT}:policy/techpulse"]
+    - metadata: {name: techpulse-browser, namespace: techpulse}
+      roleName: techpulse-browser
+      roleOnly: true
+      attachPolicyARNs: ["arn:aws:iam::${ACCOUNT}:policy/techpulse-browser"]
     - metadata: {name: cluster-autoscaler, namespace: kube-system}
       wellKnownPolicies: {autoScaler: true}
 

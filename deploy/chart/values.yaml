@@ -35,12 +35,14 @@ assets:
 
 maxConcurrentRuns: 4
 
-# There are two: RELEASE, which launches pods, and RELEASE-step, which has no rights in the cluster. Both use S3.
+# RELEASE launches pods. RELEASE-step and RELEASE-browser have no rights in the cluster. All use S3.
 serviceAccount:
   # For IRSA: {eks.amazonaws.com/role-arn: arn:aws:iam::ACCOUNT:role/techpulse}
   annotations: {}
   # Over those, for RELEASE-step.
   stepAnnotations: {}
+  # Over those, for RELEASE-browser, which needs only to read the store and to write its labels.
+  browserAnnotations: {}
 
 # Variables for every pod, such as AWS_DEFAULT_REGION or AWS_ENDPOINT_URL.
 env: {}
@@ -72,6 +74,24 @@ webserver:
   # The UI has no login, and whoever reaches it can launch pods. So it listens on its pod's loopback address, for
   # `kubectl port-forward`. This gives it a ClusterIP Service, for a proxy with a login to stand in front of.
   service: false
+
+browser:
+  # Runs `techpulse browse`.
+  enabled: false
+  # It has no login, and shows the documents. So it listens on its pod's loopback address, for `kubectl port-forward`.
+  # This gives it a ClusterIP Service, for a proxy with a login to stand in front of.
+  service: false
+  # Where people reach it. Dagster's links lead there.
+  url: http://127.0.0.1:3001
+  # With a Service, the names that it answers to beside the Service's own and that of `url`.
+  allowedHosts: []
+  # An s3:// URI, or a file on one of the `volumes`. Empty for labels/labels.jsonl in the store's bucket.
+  labels: ""
+  # Shows the personal data that the store holds.
+  unredacted: false
+  resources:
+    requests: {cpu: 250m, memory: 1Gi}
+    limits: {memory: 2Gi}
 
 # Each of the webserver, the daemon, the code server and a run's coordinating pod.
 resources:

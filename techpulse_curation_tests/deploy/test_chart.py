@@ -5,12 +5,14 @@ from string import Template
 
 import dagster as dg
 import pytest
+import typer
 import yaml
 from dagster._config import process_config
 from dagster._core.instance.config import dagster_instance_config
 from dagster_aws.s3 import S3ComputeLogManager
 from dagster_k8s import K8sRunLauncher
 
+from techpulse_curation.cli.browse import browse
 from techpulse_curation.orchestration.kubernetes.pods import Pods
 from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation_tests.deploy.cluster import DEPLOY
@@ -37,8 +39,21 @@ def names(chart, wanted):
     return {name for kind, name in chart if kind == wanted}
 
 
+def browser_pod(chart):
+    return chart["Deployment", "techpulse-browser"]["spec"]["template"]
+
+
+def browse_options(chart):
+    """As the command itself parses them."""
+    program, name, *arguments = browser_pod(chart)["spec"]["containers"][0]["args"]
+    assert (program, name) == ("techpulse", "browse")
+    app = typer.Typer()
+    app.command()(browse)
+    return typer.main.get_command(app).make_context(name, arguments).params
+
+
 def test_helm_finds_no_fault():
-    done = helm("lint", "--strict")
+    done = helm("lint", "--strict", browser={"enabled": True, "service": True})
     assert done.returncode == 0, done.stdout
 
 
@@ -67,6 +82,45 @@ def test_nothing_exposes_the_ui_unless_asked():
     assert "techpulse-webserver" in names(render(webserver={"service": True}), "Service")
 
 
+def test_the_browser_is_off_unless_asked_for_and_then_stays_on_loopback():
+    assert "techpulse-browser" not in {name for _, name in render()}
+    chart = render(browser={"enabled": True})
+    assert "techpulse-browser" not in names(chart, "Service")
+    options = browse_options(chart)
+    assert (options["host"], options["port"], options["unredacted"]) == ("127.0.0.1", 3001, False)
+    assert options["labels"] == "s3://bucket/labels/labels.jsonl"
+    assert chart["ConfigMap", "techpulse-env"]["data"]["TECHPULSE_BROWSER_URL"] == "http://127.0.0.1:3001"
+
+
+def test_behind_a_proxy_the_browser_answers_to_the_name_in_dagsters_links():
+    asked = {"url": "https://corpus.example:8443", "allowedHosts": ["b.example"], "labels": "s3://other/l.jsonl"}
+    chart = render(browser={"enabled": True, "service": True, "unredacted": True} | asked)
+    options = browse_options(chart)
+    assert (options["host"], options["labels"], options["unredacted"]) == ("0.0.0.0", asked["labels"], True)
+    assert list(options["allowed_hosts"]) == ["techpulse-browser", "corpus.example", "b.example"]
+    assert chart["Service", "techpulse-browser"]["spec"] == {
+        "selector": browser_pod(chart)["metadata"]["labels"],
+        "ports": [{"port": 3001}],
+    }
+    assert chart["ConfigMap", "techpulse-env"]["data"]["TECHPULSE_BROWSER_URL"] == asked["url"]
+
+
+def test_the_browser_reaches_neither_the_cluster_nor_dagster():
+    chart = render(browser={"enabled": True}, volumes=[{"name": "own", "emptyDir": {}}])
+    pod = browser_pod(chart)
+    assert (pod["spec"]["serviceAccountName"], pod["spec"]["automountServiceAccountToken"]) == (
+        "techpulse-browser",
+        False,
+    )
+    assert [each["name"] for each in pod["spec"]["volumes"]] == ["settings", "own", "browser-tmp"]
+    assert "techpulse-postgres" not in str(pod)
+    assert "role/techpulse-browser" in str(chart["ServiceAccount", "techpulse-browser"])
+    assert "browser" not in str(chart["RoleBinding", "techpulse"])
+    for policy in ("techpulse-code", "techpulse-postgres"):
+        ((allowed,),) = (rule["from"] for rule in chart["NetworkPolicy", policy]["spec"]["ingress"])
+        assert not allowed["podSelector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()
+
+
 def test_rights_stay_in_the_namespace_and_steps_have_none():
     chart = render()
     assert not {kind for kind, _ in chart} & {"Secret", "ClusterRole", "ClusterRoleBinding"}
@@ -91,6 +145,8 @@ def test_an_external_database_replaces_the_bundled_one():
         ({"store": "/data"}, "store"),
         ({"assets": {"dedup": {}}}, "dedup"),
         ({"assets": {"raw": {"gpu": 1}}}, "gpu"),
+        ({"browser": {"labels": "labels.jsonl"}}, "labels"),
+        ({"browser": {"url": "corpus.example"}}, "url"),
     ],
 )
 def test_a_mistake_in_the_values_is_named(values, cause):

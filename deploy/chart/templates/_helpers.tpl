@@ -19,6 +19,14 @@ allowPrivilegeEscalation: false
 capabilities: {drop: [ALL]}
 {{- end }}
 
+{{- define "techpulse.envFrom" -}}
+envFrom:
+  - configMapRef: {name: {{ .Release.Name }}-env}
+  {{- range .Values.envSecrets }}
+  - secretRef: {name: {{ quote . }}}
+  {{- end }}
+{{- end }}
+
 {{/* What the three services, a run's pod and its steps' pods have in common: first the pod, then its container. */}}
 {{- define "techpulse.pod" -}}
 hostNetwork: {{ .Values.hostNetwork }}
@@ -40,11 +48,7 @@ volumes:
 {{- define "techpulse.container" -}}
 securityContext: {{- include "techpulse.lockedDown" . | nindent 2 }}
 resources: {{ toJson .Values.resources }}
-envFrom:
-  - configMapRef: {name: {{ .Release.Name }}-env}
-  {{- range .Values.envSecrets }}
-  - secretRef: {name: {{ quote . }}}
-  {{- end }}
+{{ include "techpulse.envFrom" . }}
 env:
   - name: DAGSTER_PG_PASSWORD
     valueFrom: {secretKeyRef: {name: {{ quote .Values.postgres.passwordSecret }}, key: password}}

@@ -9,6 +9,7 @@ data:
   DAGSTER_HOME: /etc/techpulse
   TECHPULSE_PODS: /etc/techpulse/pods.yaml
   TECHPULSE_STORE: {{ quote .Values.store }}
+  TECHPULSE_BROWSER_URL: {{ quote .Values.browser.url }}
   TECHPULSE_DROPS: {{ quote .Values.drops.location }}
   TECHPULSE_QUIET_SECONDS: {{ .Values.drops.quietSeconds | int | quote }}
   TECHPULSE_RECIPE: {{ kindIs "string" .Values.recipe | ternary .Values.recipe "/etc/techpulse/recipe.yaml" | quote }}
