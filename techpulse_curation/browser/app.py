@@ -67,7 +67,9 @@ def _prose(message: str) -> Markup:
     """One of our messages, whose commands stand in backticks, as a sentence."""
     # One that begins with a key or an asset keeps its spelling.
     sentence = re.sub(
-        r"^(there|the|that|no|a|name|stored|crawl|line)\b(?= )", lambda word: word[0].capitalize(), message
+        r"^(there|the|that|no|an?|name|stored|crawl|line|only|labels|cannot)\b(?= )",
+        lambda word: word[0].capitalize(),
+        message,
     )
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence.removesuffix(".") + "."))))
 

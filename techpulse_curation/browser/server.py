@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import pyarrow as pa
 import waitress
 
 from techpulse_curation.browser.app import create_app
@@ -28,6 +29,8 @@ def serving(
 ) -> Iterator[str]:
     """In threads of its own. It gives the address of its first page."""
     crawl_keys(store)  # A bucket that is out of reach shows now.
+    # Arrow's own allocator keeps a fifth more memory here, since many threads come and go.
+    pa.set_memory_pool(pa.system_memory_pool())
     names = [_name(each) for each in allowed_hosts] + [host.lower()] * (host not in _EVERY_ADDRESS)
     site = Site(Corpus(store, Redaction(redact)), LabelFile(labels), tuple(names))
     try:

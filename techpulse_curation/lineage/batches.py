@@ -18,7 +18,7 @@ ReadBatches = Callable[[Manifest, Sequence[str]], Iterable[pa.Table]]
 _SHARDS_IN_A_BATCH = 64
 _ROWS_IN_A_BATCH = 2**16
 _READS_AT_ONCE = 8  # On S3, a read is mostly waiting.
-_SITE = r"^(?P<site>(?:[^/?#]*//)?[^/?#]*)"
+_PLAIN_HOST = r"^https?://(?:www\.)?(?P<host>[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?:[/?#]|$)"
 
 
 def ledger_batches(store: Storage, manifest: Manifest, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
@@ -37,7 +37,7 @@ def ledger_batches(store: Storage, manifest: Manifest, columns: Sequence[str] | 
     if not manifest.shards:
         empty = LEDGER.empty_table().select([name for name in stored or LEDGER.names if name in LEDGER.names])
         yield finished(_numbered(empty, 0))
-    with ThreadPoolExecutor(_READS_AT_ONCE) as readers:
+    with ThreadPoolExecutor(_READS_AT_ONCE if store.files.location().startswith("s3:") else 2) as readers:
         for numbers in _batched(manifest):
             yield finished(joined(list(readers.map(partial(_read, store, manifest, stored), numbers))).combine_chunks())
 
@@ -79,8 +79,10 @@ def _numbered(ledger: pa.Table, shard: int) -> pa.Table:
 
 
 def _hosts(urls: pa.Array) -> pa.Array:
-    sites = pc.struct_field(pc.extract_regex(urls, _SITE), "site").dictionary_encode()
-    return pa.array(map(host_of, sites.dictionary.to_pylist()), pa.string()).take(sites.indices)
+    """RE2 tells those of all but a few addresses, many times as fast."""
+    hosts = pc.struct_field(pc.extract_regex(urls, _PLAIN_HOST), "host")
+    is_odd = np.asarray(pc.and_(hosts.is_null(), urls.is_valid()))
+    return pc.replace_with_mask(hosts, is_odd, pa.array(map(host_of, urls.filter(is_odd).to_pylist()), pa.string()))
 
 
 def _batched(manifest: Manifest) -> Iterable[list[int]]:

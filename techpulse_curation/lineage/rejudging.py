@@ -55,7 +55,8 @@ def _values(read: ReadBatches, manifest: Manifest, signal: str) -> list[pa.Array
 
 
 def _signal(batch: pa.Table, name: str) -> pa.Array:
-    return batch[f"signals.{name}"].combine_chunks()
+    values = batch[f"signals.{name}"].combine_chunks()
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 
 
 def _columns(rules: Iterable[Rule]) -> list[str]:

@@ -22,7 +22,7 @@ from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.store.tombstones import require_finished_takedowns
 from techpulse_curation.text.classified.teaching import sheet
 from techpulse_curation.text.classified.teaching.reading import COLUMNS, Matter
-from techpulse_curation.text.classified.teaching.selection import documents_with, worth_labelling
+from techpulse_curation.text.classified.teaching.selection import NothingToLabel, documents_with, worth_labelling
 from techpulse_curation.text.synthetic.answers import Question
 
 USUAL_LIMIT = 25
@@ -93,7 +93,7 @@ def classifier_of(store: Storage, crawl: Crawl) -> tuple[Job, Manifest]:
     """The job that labels teach, and the version whose scores tell which documents would teach it most."""
     job = crawl.job(DEFAULT.measuring("topic_score"), store)
     if (judged := store.current(job.asset, crawl.key)) is None:
-        raise UserError(f"crawl {crawl.key} has no scores to choose by; run it as far as {job.asset} first")
+        raise NothingToLabel(f"crawl {crawl.key} has no scores to choose by; run it as far as {job.asset} first")
     return job, judged
 
 

@@ -21,6 +21,7 @@ from techpulse_curation.store.manifest import Manifest, Origin, Shard, StoredFil
 Found = TypeVar("Found")
 
 _READS_AT_ONCE = 16
+_SMALL_FILE = 2**19
 
 
 def to_parquet(table: pa.Table) -> bytes:
@@ -149,10 +150,11 @@ class Storage:
 
     def read_table(self, file: StoredFile, columns: Sequence[str] | None = None) -> pa.Table:
         try:
-            # On S3, one request for a whole file is quicker than one for each column.
-            whole = columns is None
+            # One read of a whole file is quicker than one for each column, above all on S3.
+            whole = columns is None or file.size < _SMALL_FILE
             with pa.BufferReader(self.files.read(file.path)) if whole else self.files.open(file.path) as stream:
-                return pq.ParquetFile(stream, page_checksum_verification=True).read(columns, use_threads=False)
+                parquet = pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=not whole)
+                return parquet.read(columns, use_threads=False)
         except UserError:
             raise
         except (OSError, pa.ArrowInvalid) as error:

@@ -84,3 +84,8 @@ def test_what_cannot_be_a_label_is_not_saved(visit, name, verdict, status):
 
 def test_the_file_must_be_json_lines(mixed, tmp_path):
     assert ".jsonl" in mixed.refusal("browse", "--port", 0, "--labels", tmp_path / "labels.csv")
+
+
+def test_a_crawl_without_scores_says_how_to_get_them(own):
+    curate(own.shell, "b", [{"text": "Only read."}], until="raw")
+    assert "run it as far as classified" in own("/label").text()

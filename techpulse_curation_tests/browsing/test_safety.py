@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.lineage.corpus import listing, search
-from techpulse_curation.lineage.corpus.look import Corpus
+from techpulse_curation.lineage.corpus import listing
+from techpulse_curation.lineage.corpus.matching import having, still_having
+from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.lineage.redacted import redacted
 from techpulse_curation.lineage.report.page import render_report
 from techpulse_curation.store import Storage
@@ -73,13 +74,11 @@ PIECES = st.sampled_from(["Ask", "jo", "\n", " ", "é", EMAIL, TOKEN, KEY, "pass
 
 @settings(max_examples=8)
 @given(st.lists(st.lists(PIECES, max_size=8).map("".join), min_size=20, max_size=40))
-def test_a_search_finds_exactly_what_redacted_texts_say(untidy, texts):
-    with Corpus(untidy.store).look() as look:
-        for words in (["jo"], ["miib"], ["ask jo"], ["é", "org"]):
-            having = [search._has(pa.array([each, redacted(each, 9999)]), words).all() for each in texts]
-            assert sorted(search._matches(look, words, pa.array(texts)).to_pylist()) == [
-                n for n, has in enumerate(having) if has
-            ]
+def test_a_search_finds_exactly_what_redacted_texts_say(texts):
+    for words in (["jo"], ["miib"], ["ask jo"], ["É", "org"]):
+        texts_having = pa.chunked_array([texts[:5], texts[5:]]).filter(having(pa.array(texts), words))
+        shown = pa.array([redacted(each, 9999) for each in texts_having.to_pylist()], pa.string())
+        assert still_having(Redaction(), texts_having, words).tolist() == having(shown, words).tolist()
 
 
 def test_the_flag_shows_everything_and_says_so(untidy):

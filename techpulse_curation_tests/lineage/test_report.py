@@ -1,12 +1,14 @@
 import re
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from techpulse_curation.hosts import host_of
+from techpulse_curation.lineage.batches import _hosts
 from techpulse_curation.lineage.ledgers import open_ledgers
 from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report.histograms import _axis, histograms
@@ -62,12 +64,21 @@ def test_the_tables_hold_the_ledgers_figures(mixed):
 
 @pytest.mark.parametrize(
     "url",
-    ["https://WWW.Example.com:8080/a@b", " http://jo:pw@example.com?x", "example.com/a//b", "//[::1]:80/", "/a", None],
+    [
+        "https://WWW.Example.com:8080/a@b",
+        " http://jo:pw@example.com?x",
+        "example.com/a//b",
+        "//[::1]:80/",
+        "/a",
+        None,
+        "https://www.a.example/b",
+        "http://www.www.a.example",
+    ],
 )
 def test_sql_tells_a_host_as_the_stages_do(store, url):
     with open_ledgers(store) as ledgers:
         (row,) = ledgers.rows("SELECT trim(host_of(?::VARCHAR), '[]') AS host", url)
-    assert row["host"] == host_of(url)
+    assert row["host"] == _hosts(pa.array([url], pa.string()))[0].as_py() == host_of(url)
 
 
 def test_borderline_samples_come_first_with_their_text(mixed):

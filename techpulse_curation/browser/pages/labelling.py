@@ -20,7 +20,7 @@ from techpulse_curation.pipelines import DEFAULT
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.store import Manifest, Row
 from techpulse_curation.text.classified.teaching.reading import COLUMNS, Matter
-from techpulse_curation.text.classified.teaching.selection import worth_labelling
+from techpulse_curation.text.classified.teaching.selection import NothingToLabel, worth_labelling
 
 pages = Blueprint("labelling", __name__)
 
@@ -35,8 +35,7 @@ class _Round:
     judged: Manifest
 
     @classmethod
-    def named(cls, look: Look) -> Self:
-        scope = Scope.of_crawl(look.store, parameter("crawl") or latest_crawl(look), DEFAULT.name)
+    def of(cls, look: Look, scope: Scope) -> Self:
         job, judged = classifier_of(look.store, Request().applied_to(look.store, DEFAULT, scope.key))
         matter = parameter("about") or ("topic" if job.settings.has_topic else "quality")
         if matter not in COLUMNS:
@@ -49,19 +48,32 @@ class _Round:
 
     @property
     def queue(self) -> list[str]:
-        """It stays as it is while labels are added, so that one can go back."""
-        return self.look.recall(("to label", self.matter), [self.judged], lambda: self.further([]))
+        """It keeps its order while labels are added, so that one can go back. A run may have dropped some since."""
+        query = f"SELECT id, true FROM {self.look.table_of(self._holder)} WHERE reasons = [] AND id IN ?"
+        chosen = self._chosen or self.lengthened()
+        stored = self.look.counts(query, chosen)
+        return [each for each in chosen if each in stored]
 
-    def further(self, queue: list[str]) -> list[str]:
-        """What `techpulse label` would choose, less those that were skipped."""
-        skipped = len({*queue} - site().labels.verdicts(self.matter).keys())
-        chosen = (each["id"] for each in worth_labelling(self.job, self.judged, self.matter, USUAL_LIMIT + skipped))
-        left_out = self.look.hidden(DEFAULT, self.scope.key).union(queue)
-        return [each for each in chosen if each not in left_out][:USUAL_LIMIT]
+    def lengthened(self) -> list[str]:
+        """By what `techpulse label` would choose, less those that were skipped. It gives the new ones."""
+        known = {*self._chosen}
+        limit = USUAL_LIMIT + len(known - site().labels.verdicts(self.matter).keys())
+        best = (each["id"] for each in worth_labelling(self.job, self.judged, self.matter, limit))
+        left_out = self.look.hidden(DEFAULT, self.scope.key).union(self._chosen)
+        self._chosen.extend(added := [each for each in best if each not in left_out][:USUAL_LIMIT])
+        return added
+
+    @property
+    def _chosen(self) -> list[str]:
+        return self.look.recall(("to label", self.matter), [self.judged], list)
+
+    @property
+    def _holder(self) -> Manifest:
+        return self.scope.manifest(self.job.stage.inputs[0])
 
     def document(self, document_id: str) -> Row:
         """As the classifier saw it, but for redaction."""
-        look, holder = self.look, self.scope.manifest(self.job.stage.inputs[0])
+        look, holder = self.look, self._holder
         found = stored_documents(look, holder, {document_id} - look.hidden(DEFAULT, self.scope.key))
         if not found:
             raise NotFound(f"only a document that {holder.origin.asset} has kept in {self.scope.key} can be labelled")
@@ -74,9 +86,13 @@ class _Round:
 @pages.get("/label")
 @looking
 def label(look: Look) -> ResponseReturnValue:
-    work, labels = _Round.named(look), site().labels
-    verdicts, named = labels.verdicts(work.matter), parameter("document")
-    queue = [named] if named and parameter("alone") else work.queue
+    scope, labels, named = _scope(look), site().labels, parameter("document")
+    try:
+        work = _Round.of(look, scope)
+        queue = [named] if named and parameter("alone") else work.queue
+    except NothingToLabel as cause:
+        return render_template("no_labels.html", scope=scope, cause=str(cause))
+    verdicts = labels.verdicts(work.matter)
     if not (named or parameter("end")) and (waiting := [each for each in queue if each not in verdicts]):
         return redirect(work.link(waiting[0]))
     place = queue.index(named) if named in queue else len(queue)
@@ -99,9 +115,9 @@ def label(look: Look) -> ResponseReturnValue:
 @pages.post("/label")
 @looking
 def save(look: Look) -> ResponseReturnValue:
-    work, named = _Round.named(look), parameter("document")
+    work, named = _Round.of(look, _scope(look)), parameter("document")
     if named is None:
-        (queue := work.queue).extend(added := work.further(queue))
+        added = work.lengthened()
         return redirect(work.link(added[0]) if added else work.link(end=1), 303)
     if (verdict := parameter("verdict")) is None:
         raise UserError("the form has no verdict")
@@ -109,6 +125,10 @@ def save(look: Look) -> ResponseReturnValue:
     if parameter("alone"):
         return redirect(work.link(named, alone=1), 303)
     return redirect(work.link(named) if verdict == "clear" else _after(work, work.queue, named), 303)
+
+
+def _scope(look: Look) -> Scope:
+    return Scope.of_crawl(look.store, parameter("crawl") or latest_crawl(look), DEFAULT.name)
 
 
 def _after(work: _Round, queue: list[str], named: str | None) -> str:

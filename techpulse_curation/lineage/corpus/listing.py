@@ -12,14 +12,15 @@ import pyarrow as pa
 from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
 from techpulse_curation.lineage.corpus.filters import Filters
 from techpulse_curation.lineage.corpus.look import Look
+from techpulse_curation.lineage.corpus.matching import pattern_of
 from techpulse_curation.lineage.corpus.scope import Scope
-from techpulse_curation.lineage.corpus.search import WordSearch, pattern_of
+from techpulse_curation.lineage.corpus.search import WordSearch
 from techpulse_curation.lineage.corpus.selection import select
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.store import Row, ledger_rows
 
 PAGE = 25
-SEARCH_SECONDS = 4.0
+SEARCH_SECONDS = 4.2
 
 _EXCERPT, _LEAD_IN = 280, 80
 _ROWS_AT_ONCE = 2000
@@ -36,7 +37,7 @@ class Listed:
 
     def excerpt(self, words: Sequence[str] = ()) -> list[str]:
         """From near the first of the words. Every second piece is one of them."""
-        pattern = re.compile(f"({'|'.join(map(pattern_of, words)) or '(?!)'})", re.IGNORECASE)
+        pattern = re.compile(f"({'|'.join(map(pattern_of, words)) or '(?!)'})")
         start = max(found.start() - _LEAD_IN, 0) if (found := pattern.search(self.text)) else 0
         piece = " ".join(self.text[start : start + _EXCERPT].split())
         return pattern.split(f"{'…' * bool(start)}{piece}{'…' * (start + _EXCERPT < len(self.text))}")

@@ -21,9 +21,12 @@ from techpulse_curation.store import Manifest, Storage
 from techpulse_curation.store.files import read_only
 from techpulse_curation.store.tombstones import unfinished
 
+CORES = min(os.cpu_count() or 1, 4)
+"""As many as a search may use."""
+
 # Addresses take most of a ledger's room, so they are read for the few rows that are shown.
-_REPEATED = ("asset", "crawl", "host", "source")
-_HELD = ("id", "reasons", "edits", "duplicate_of", "similarity", "signals", *_REPEATED)
+_OF_COPIES = {"duplicate_of": "VARCHAR", "similarity": "DOUBLE"}
+_HELD = ("id", "asset", "crawl", "host", "source", "reasons", "edits", "signals", *_OF_COPIES)
 _ROWS_AT_ONCE = 2**16
 _BYTES_OF_A_SHARDS_RECORD = 4000
 
@@ -35,13 +38,14 @@ class Corpus:
     store: Storage
     redaction: Redaction = field(default_factory=Redaction)
     memory: Memory = field(default_factory=Memory)
-    readers: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(min(os.cpu_count() or 1, 4) + 1))
+    readers: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(CORES + 1))
     """For documents. Each holds a shard, and keeps a child process for redaction."""
 
     @contextmanager
     def look(self) -> Iterator["Look"]:
         with connected(frugal=True) as connection:
             yield Look(self, connection)
+        pa.default_memory_pool().release_unused()
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,8 @@ class Look(Ledgers):
         rows = self._held(manifest)
         self.lend(f"{table} rows", rows.select([each.name for each in rows.schema if not pa.types.is_null(each.type)]))
         types = self._columns[table] = self._types(f"{table} rows")
-        cast = ", ".join(f"{quoted(name)}::{kind} AS {quoted(name)}" for name, kind in types.items())
+        blanks = (f"NULL::{kind} AS {name}" for name, kind in _OF_COPIES.items() if name not in types)
+        cast = ", ".join([*(f"{quoted(name)}::{kind} AS {quoted(name)}" for name, kind in types.items()), *blanks])
         self.run(f"CREATE OR REPLACE TEMP VIEW {quoted(table)} AS SELECT {cast} FROM {quoted(f'{table} rows')}")
         self._loaded[table] = manifest.identity
 
@@ -109,7 +114,9 @@ class Look(Ledgers):
         return quoted(manifest.origin.asset)
 
     def batches(self, manifest: Manifest, columns: Sequence[str] | None = None) -> Iterable[pa.Table]:
-        if columns is None or not {name.partition(".")[0] for name in columns} <= {*_HELD}:
+        current = self.store.current(manifest.origin.asset, manifest.origin.crawl)
+        is_current = current is not None and current.identity == manifest.identity
+        if not is_current or columns is None or not {name.partition(".")[0] for name in columns} <= {*_HELD}:
             return self._read(manifest, columns)
         rows = self._held(manifest)
         rows = rows.select([name for name in (*columns, "shard", "row") if name in rows.column_names])
@@ -120,9 +127,11 @@ class Look(Ledgers):
 
     def _held(self, manifest: Manifest) -> pa.Table:
         def read() -> pa.Table:
-            return joined([_compact(batch) for batch in self._read(manifest, _HELD)])
+            rows = joined(list(self._read(manifest, _HELD)))
+            unused = [name for name in _OF_COPIES if rows[name].null_count == len(rows)]
+            return pa.table({name: _compact(rows[name]) for name in rows.column_names if name not in unused})
 
-        return self.recall("ledger", [manifest], read, lambda rows: rows.nbytes)
+        return self.recall("ledger", [manifest], read, pa.Table.get_total_buffer_size)
 
     def _read(self, manifest: Manifest, columns: Sequence[str] | None) -> Iterator[pa.Table]:
         hidden = pa.array(self._hidden_in(manifest), pa.string())
@@ -135,6 +144,10 @@ class Look(Ledgers):
             yield batch
 
 
-def _compact(batch: pa.Table) -> pa.Table:
-    columns = zip(batch.column_names, batch.columns, strict=True)
-    return pa.table({name: values.dictionary_encode() if name in _REPEATED else values for name, values in columns})
+def _compact(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same values in less room, where most are alike or small."""
+    if values.type == pa.string() and len(first := values[:_ROWS_AT_ONCE]) > 2 * len(first.unique()):
+        return values.dictionary_encode()
+    if values.type == pa.int64() and abs(pc.max(pc.abs(values)).as_py() or 0) < 2**31:
+        return values.cast(pa.int32())
+    return values

@@ -1,52 +1,54 @@
 """Searches stored texts for words, as they are once redacted. It has no index, so it stops when its time is up."""
 
-import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
-from functools import partial
+from itertools import dropwhile, pairwise
+from typing import Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.corpus.filters import Filters
-from techpulse_curation.lineage.corpus.look import Look
+from techpulse_curation.lineage.corpus.look import CORES, Look
+from techpulse_curation.lineage.corpus.matching import having, still_having, words_of
 from techpulse_curation.lineage.corpus.scope import Scope
-from techpulse_curation.lineage.redacted import INVISIBLE
 from techpulse_curation.pipelines import pipeline_of
-from techpulse_curation.store import Manifest, Mask
-from techpulse_curation.store.buffers import one_array, utf8_buffers
-from techpulse_curation.text.redaction.batches import may_change
+from techpulse_curation.store import Manifest
+from techpulse_curation.store.buffers import one_array
 
-_MOST_WORDS = 10
-_WORD = re.compile(r'["“„]([^"“”]+)["“”]|([^\s"“”]+)')
 # Telling the words of a page from its markup takes a hundred times as long as searching a text.
 _MOST_PAGES_UNASKED = 500
+# Redaction's patterns take long to compile, so matches are gathered before it looks at them.
+_BYTES_REDACTED_AT_ONCE = 24 * 2**20
+_NO_MATCHES = pa.schema({"id": pa.string(), "text": pa.string()}).empty_table()
 
 
-def words_of(query: str) -> list[str]:
-    """Quotation marks make a phrase."""
-    words = [" ".join((phrase or word).split()) for phrase, word in _WORD.findall(query)]
-    if not 1 <= len(words := [each for each in dict.fromkeys(words) if each]) <= _MOST_WORDS:
-        raise UserError(f"a search takes 1 to {_MOST_WORDS} words or phrases")
-    return words
-
-
-def pattern_of(word: str) -> str:
-    """For RE2 and for Python alike."""
-    return r"\s+".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", part) for part in word.split())
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Piece:
     holder: Manifest
     shard: int
     ids: pa.Array
     has_no_text: bool = False
     """Their words must be asked of the medium's preview, as those of a page that is stored only as HTML."""
+
+    def read(self, look: Look, words: Sequence[str]) -> tuple[pa.Table, list[Self]]:
+        """The ids and texts that have the words before redaction, and what is left to search."""
+        file = self.holder.shards[self.shard].documents
+        documents, left = look.store.read_table(file, None if self.has_no_text else ["id", "text"]), []
+        if self.has_no_text:
+            documents = documents.filter(pc.is_in(documents["id"], self.ids))
+            previews = map(pipeline_of(self.holder.origin.asset).preview, documents.to_pylist())
+            documents = pa.table([documents["id"], pa.array(previews, pa.string())], _NO_MATCHES.column_names)
+        elif "text" not in documents.column_names or documents["text"].null_count == len(documents):
+            return _NO_MATCHES, [replace(self, has_no_text=True)]
+        elif documents["text"].null_count:
+            textless = self.ids.filter(pc.is_in(self.ids, documents["id"].filter(documents["text"].is_null())))
+            left = [replace(self, ids=textless, has_no_text=True)] * bool(len(textless))
+        found = documents.filter(pc.and_(having(documents["text"], words), pc.is_in(documents["id"], self.ids)))
+        return pa.table([found["id"], found["text"]], _NO_MATCHES.column_names), left
 
 
 @dataclass
@@ -57,14 +59,14 @@ class WordSearch:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
-    def among(cls, look: Look, scope: Scope, filters: Filters, rows: pa.Table) -> "WordSearch":
+    def among(cls, look: Look, scope: Scope, filters: Filters, rows: pa.Table) -> Self:
         """The same one for any page and order of a list, so that it goes on where it stopped."""
-        what = filters.model_copy(update={"page": 1, "sort": None, "order": "ascending"})
+        words = words_of(filters.q or "")
         return look.recall(
-            what,
+            filters.model_copy(update={"page": 1, "sort": None, "order": "ascending"}),
             scope.manifests.values(),
-            lambda: cls(words_of(filters.q or ""), _pieces(look, scope, rows)),
-            lambda _: 2 * rows["id"].nbytes,
+            lambda: cls(words, _pieces(look, scope, rows, words)),
+            lambda _: rows["id"].nbytes,
         )
 
     @property
@@ -85,72 +87,58 @@ class WordSearch:
         return rows.filter(pc.is_in(rows["id"], pa.chunked_array(self.found, pa.string())))
 
     def _search(self, look: Look, deadline: float, has_no_text: bool) -> None:
-        due = [each for each in self.pieces if each.has_no_text == has_no_text]
-        results = list(look.readers.map(partial(_searched, look, self.words, deadline), due))
-        self.found += (ids for ids, _ in results if len(ids))
-        others = [each for each in self.pieces if each.has_no_text != has_no_text]
-        self.pieces = others + [left for _, left in results if len(left.ids)]
+        """Nothing changes unless every thread succeeds."""
+        due, done = iter([each for each in self.pieces if each.has_no_text == has_no_text]), set[_Piece]()
+        found: list[pa.Array] = []
+        left: list[_Piece] = []
+
+        def work() -> None:
+            while (matches := gathered()) is not None:
+                found.append(one_array(matches["id"].filter(still_having(look.redaction, matches["text"], self.words))))
+
+        def gathered() -> pa.Table | None:
+            tables, size = [], 0
+            while size < _BYTES_REDACTED_AT_ONCE and time.monotonic() < deadline and (piece := next(due, None)):
+                matches, others = piece.read(look, self.words)
+                done.add(piece)
+                left.extend(others)
+                tables += [matches] * bool(len(matches))
+                size += matches.nbytes
+            return pa.concat_tables(tables) if tables else None
+
+        for each in wait([look.readers.submit(work) for _ in range(CORES)]).done:
+            each.result()
+        self.found += found
+        self.pieces = [each for each in self.pieces if each not in done] + left
 
 
-def _pieces(look: Look, scope: Scope, rows: pa.Table) -> list[_Piece]:
-    """Later assets come first, as their documents matter most."""
-    pieces = []
+def _pieces(look: Look, scope: Scope, rows: pa.Table, words: Sequence[str]) -> list[_Piece]:
+    """Each row's text is read from the first asset that has it as it is, so that no text is read from several."""
     look.lend("listed", rows)
-    for asset, is_kept in ((asset, is_kept) for asset in reversed(scope.manifests) for is_kept in (True, False)):
-        listed = "SELECT id FROM listed WHERE asset = ? AND is_kept = ?"
-        if (holder := scope.holder(asset, is_kept)) and look.count(listed, asset, is_kept):
-            query = f"SELECT shard, list(id) FROM {look.table_of(holder)} WHERE id IN ({listed}) GROUP BY 1 ORDER BY 1"
-            shards, ids = look.table(query, asset, is_kept).columns
-            pieces += (_Piece(holder, shard.as_py(), each.values) for shard, each in zip(shards, ids, strict=True))
-    return pieces
+    kinds = look.rows("SELECT DISTINCT asset, is_kept FROM listed")
+    wanted = [each | {"holder": holder.origin.asset} for each in kinds if (holder := scope.holder(**each))]
+    needed = [each for each in scope.manifests.values() if each.origin.asset in {row["holder"] for row in wanted}]
+    if not needed:
+        return []
+    look.lend("holders", pa.Table.from_pylist(wanted))
+    look.run("CREATE OR REPLACE TABLE due AS SELECT id, holder FROM listed JOIN holders USING (asset, is_kept)")
+    # Redaction is done again here, so it is no change, unless its placeholders are what is sought.
+    ignored = "redacted_" if look.redaction.on and not any("[" in word for word in words) else "?"
+    chain = [each for each in scope.snapshot.manifests.values() if scope.pipeline[each.origin.asset].upstream]
+    chain = list(dropwhile(lambda each: each.origin.asset not in {row["holder"] for row in wanted}, chain))
+    for before, after in reversed(list(pairwise(chain))):
+        if not scope.pipeline[after.origin.asset].has("makes_parts"):
+            edits = "list_filter(map_keys(edits), lambda kind: NOT starts_with(kind, ?))"
+            edited = f"SELECT id FROM {look.table_of(after)} WHERE {edits} != []"
+            move = f"UPDATE due SET holder = ? WHERE holder = ? AND id NOT IN ({edited})"
+            look.run(move, before.origin.asset, after.origin.asset, ignored)
+    # The first asset comes last, since it may have no texts at all.
+    return [piece for holder in reversed(scope.manifests.values()) for piece in _held_by(look, holder)]
 
 
-def _searched(look: Look, words: Sequence[str], deadline: float, piece: _Piece) -> tuple[pa.Array, _Piece]:
-    """The ids that match, and what is left to search."""
-    nothing = piece.ids[:0]
-    if time.monotonic() > deadline:
-        return nothing, piece
-    file = piece.holder.shards[piece.shard].documents
-    documents = look.store.read_table(file, None if piece.has_no_text else ["id", "text"])
-    if len(documents) > len(piece.ids):
-        documents = documents.filter(pc.is_in(documents["id"], piece.ids))
-    ids = one_array(documents["id"])
-    if piece.has_no_text:
-        texts = pa.array(map(pipeline_of(piece.holder.origin.asset).preview, documents.to_pylist()), pa.string())
-    else:
-        texts = one_array(documents["text"]) if "text" in documents.column_names else pa.nulls(len(ids), pa.string())
-    left = replace(piece, ids=ids.filter(texts.is_null()), has_no_text=True)
-    return ids.take(_matches(look, words, texts)), left
-
-
-def _matches(look: Look, words: Sequence[str], texts: pa.Array) -> pa.Array:
-    rows = pa.array(np.arange(len(texts)))
-    for word in words:
-        having = _has(texts, [word])
-        rows, texts = rows.filter(having), texts.filter(having)
-    if not (look.redaction.on and len(rows)):
-        return rows
-    doubtful = _may_be_redacted(texts, words)
-    confirmed = _has(look.redaction.texts(texts.filter(doubtful)), words)
-    return pa.concat_arrays([rows.filter(~doubtful), rows.filter(doubtful).filter(confirmed)])
-
-
-def _has(texts: pa.Array, words: Sequence[str]) -> Mask:
-    each = [pc.match_substring_regex(texts, pattern_of(word), ignore_case=True).fill_null(False) for word in words]
-    return np.asarray(np.all(each, axis=0))
-
-
-def _may_be_redacted(texts: pa.Array, words: Sequence[str]) -> Mask:
-    """What is redacted never begins before the line that gives it away, so the lines after the words do not matter.
-
-    A common word comes early in a text, and a rare one is in few texts. Either way, little is read twice.
-    """
-    data, offsets = utf8_buffers(texts)
-    places = np.max([pc.find_substring_regex(texts, pattern_of(word), ignore_case=True) for word in words], axis=0)
-    breaks = np.append(np.flatnonzero(data[: offsets[-1]] == ord("\n")), offsets[-1])
-    stops = np.minimum(breaks[np.searchsorted(breaks, offsets[:-1] + places)], offsets[1:])
-    edges = np.append(np.stack([offsets[:-1], stops], axis=1), offsets[-1])
-    halves = pa.LargeStringArray.from_buffers(2 * len(texts), pa.py_buffer(edges), pa.py_buffer(data))
-    openings = halves.take(np.arange(0, len(halves), 2))
-    is_cut = ~_has(openings, words)  # A phrase may go on in the next line.
-    return np.asarray(is_cut | may_change(openings) | np.asarray(pc.match_substring_regex(openings, INVISIBLE)))
+def _held_by(look: Look, holder: Manifest) -> Iterator[_Piece]:
+    due = "SELECT id FROM due WHERE holder = ?"
+    if look.count(due, holder.origin.asset):
+        query = f"SELECT shard, list(id) FROM {look.table_of(holder)} WHERE id IN ({due}) GROUP BY shard ORDER BY shard"
+        shards, ids = look.table(query, holder.origin.asset).columns
+        yield from (_Piece(holder, shard, each.values) for shard, each in zip(shards.to_pylist(), ids, strict=True))

@@ -29,11 +29,15 @@ _OUT_ANYWAY = 1
 _UNSCORED, _UNREADABLE = 2, 100
 
 
+class NothingToLabel(UserError):
+    """The crawl has no document whose label could teach anything."""
+
+
 def worth_labelling(job: Job, judged: Manifest, matter: Matter, limit: int) -> list[Row]:
     if min(limit, judged.tally.documents_in) > MOST:
         raise UserError(f"one round takes up to {MOST:,} documents")
     if matter == "topic" and not job.settings.has_topic:
-        raise UserError(
+        raise NothingToLabel(
             f"crawl {job.crawl} keeps every topic; describe one in classified.topic, or use --about quality"
         )
     # The files may be newer than the scores.
@@ -44,7 +48,7 @@ def worth_labelling(job: Job, judged: Manifest, matter: Matter, limit: int) -> l
     labelled = LabelIndex.of(labels).find(pa.Table.from_pylist(candidates)) if candidates else {}
     candidates = [each for row, each in enumerate(candidates) if row not in labelled]
     if not candidates:
-        raise UserError(f"crawl {job.crawl} has no document left to label")
+        raise NothingToLabel(f"crawl {job.crawl} has no document left to label")
     # Shared words are enough to tell that two texts are alike, so the built-in embeddings serve any language here.
     placed, known = (
         space_of(None).of_documents(texts).astype(np.float32)
