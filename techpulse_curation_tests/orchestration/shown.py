@@ -29,7 +29,7 @@ def badges(instance, name="up_to_date"):
 
 
 def evaluation(instance, asset, key=None):
-    """Without a key, the one that the check's page leads with."""
+    """Without a key, the one that colours the asset in the graph."""
     wanted = PartitionKeyFilter(key=key) if key else None
     (record,) = instance.event_log_storage.get_latest_asset_check_execution_by_key([check_of(asset)], wanted).values()
     return record.evaluation
@@ -62,6 +62,7 @@ def agreed(instance, store):
         words = {"fresh": "is up to date", "stale": f"is stale: {each.cause}", "missing": "is not materialized"}
         assert evaluation(instance, asset, key).description.endswith(words[each.state])
         assert evaluation(instance, asset).passed == all(asset != other for other, _ in behind)
+        assert evaluation(instance, asset).severity is dg.AssetCheckSeverity.ERROR
         if each.manifest:
             shown = page(instance, asset, key)
             assert shown["status"].endswith(words[each.state])

@@ -17,6 +17,7 @@ from techpulse_curation.store import Tally
 from techpulse_curation.store.manifest import Remark
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
+from techpulse_curation_tests.orchestration.shown import evaluation
 from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import Shell, article
 from techpulse_curation_tests.support import ALL_ASSETS, ASSETS, BLENDED, SYNTHETIC, job, run_stage, seed
@@ -168,5 +169,6 @@ def test_no_check_is_reported_for_samples_that_were_not_made(original, monkeypat
     with dg.DagsterInstance.ephemeral() as instance:
         instance.add_dynamic_partitions("crawls", ["a"])
         result = defs.resolve_job_def("synthesize").execute_in_process(instance=instance, partition_key="a")
+        assert evaluation(instance, SYNTHETIC, "a").description == "synthetic of crawl a is not asked for"
     assert result.success
     assert {check.asset_key.to_user_string() for check in result.get_asset_check_evaluations()} == set(ASSETS)

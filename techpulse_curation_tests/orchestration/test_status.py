@@ -10,6 +10,7 @@ import dagster as dg
 import pytest
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.operations.removal.remove import remove_crawl
 from techpulse_curation.orchestration import assets
 from techpulse_curation.orchestration.local.instance import open_instance
 from techpulse_curation.orchestration.names import PROCESS_TAG, AssetKeys
@@ -208,3 +209,13 @@ def test_what_the_store_has_lost_or_cannot_read_is_not_green(small):
     StatusBoard(small.instance, small.store, AssetKeys()).follow(TEXT, "a")
     assert "is damaged" in evaluation(small.instance, "raw", "a").description
     assert badges(small.instance)["raw", "a"] == "FAILED"
+
+
+def test_the_only_crawl_leaves_nothing_red_when_it_is_removed(small):
+    small.store.files.remove("extracted/a")
+    small.tick("status")
+    assert not evaluation(small.instance, "extracted").passed
+    remove_crawl(small.store, "a")
+    small.instance.delete_dynamic_partition("crawls", "a")
+    StatusBoard(small.instance, small.store, AssetKeys()).follow(TEXT, "a")
+    assert (badges(small.instance), evaluation(small.instance, "extracted").passed) == ({}, True)

@@ -1,3 +1,4 @@
+import subprocess
 from contextlib import contextmanager
 
 import psutil
@@ -21,7 +22,7 @@ def served_ui(shell):
 
 
 @pytest.mark.slow
-def test_a_partition_is_materialized_from_the_ui_and_shows_its_drop_ratio(shell, tmp_path):
+def test_a_partition_is_materialized_from_the_ui_and_shows_its_drop_ratio_links_and_status(shell, tmp_path):
     installed_browser()
     source = write_crawl(tmp_path / "in.jsonl", [1, 2, 3, "Too short to keep."])
     shell("run", source, "--crawl", "2026-01", "--until", "raw")
@@ -43,4 +44,14 @@ def test_a_partition_is_materialized_from_the_ui_and_shows_its_drop_ratio(shell,
             "drop_ratio",
             "0.25",
         ]
+        link = page.get_by_role("link", name="too_short").get_attribute("href")
+        assert link.endswith("/documents?crawl=2026-01&asset=filtered&reason=too_short")
+        page.get_by_text("filtered of crawl 2026-01 is up to date").wait_for()
+
+        stricter = ("run", source, "--crawl", "2026-01", "--until", "filtered", "--set", "filtered.min_words=999")
+        subprocess.run(shell.command(*stricter), capture_output=True, check=True)
+        page.goto(f"{address}/assets/exported?view=partitions&partition=2026-01")
+        page.get_by_text("exported of crawl 2026-01 is stale: classified is stale").wait_for()
+        page.goto(f"{address}/assets/exported?view=lineage")
+        page.get_by_text("4 / 5 Passed").wait_for()
     assert len(shell.rows("cat", "exported")) == 3

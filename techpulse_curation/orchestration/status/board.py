@@ -73,7 +73,7 @@ class StatusBoard:
     def finish(self) -> None:
         for pipeline in self._pipelines:
             known = self._known(pipeline)
-            for stage in pipeline if known else ():
+            for stage in pipeline:
                 end_on_a_stale_partition(self._instance, self._keys(stage.asset), known)
 
     def _known(self, pipeline: Pipeline) -> set[str]:

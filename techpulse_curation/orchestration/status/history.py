@@ -102,7 +102,7 @@ def latest_materialization(
 
 
 def end_on_a_stale_partition(instance: dg.DagsterInstance, asset_key: dg.AssetKey, known: set[str]) -> None:
-    """The graph's badge counts all partitions, but the check's own page leads with the last evaluation of any."""
+    """A badge counts all partitions, but an asset's colour and the check's page go by the last evaluation of any."""
     events, check_key = instance.event_log_storage, dg.AssetCheckKey(asset_key, UP_TO_DATE)
     last = _evaluation(events.get_latest_asset_check_execution_by_key([check_key]).get(check_key))
     if last is None or (not last.passed and last.partition in known):
@@ -115,6 +115,9 @@ def end_on_a_stale_partition(instance: dg.DagsterInstance, asset_key: dg.AssetKe
     failing = [key for key, status in current.items() if status == "FAILED"]
     if candidates := failing or ([] if last.partition in known else list(current)):
         PartitionHistory.read(instance, asset_key, min(candidates)).repeat()
+    elif not last.passed:  # It is about a crawl that has been removed, and there is no other to take its place.
+        removed = PartitionHistory.read(instance, asset_key, str(last.partition))
+        removed.report_check(Standing(f"the removed partition {last.partition}", "unwanted"))
 
 
 def _make_room_for(instance: dg.DagsterInstance, evaluation: dg.AssetCheckEvaluation) -> None:

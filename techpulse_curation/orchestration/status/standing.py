@@ -43,7 +43,8 @@ class Standing:
         return {
             "check_name": UP_TO_DATE,
             "passed": self.state in ("fresh", "unwanted"),
-            "severity": dg.AssetCheckSeverity.WARN,
+            # It blocks nothing, but a mere warning would leave the asset green in the graph.
+            "severity": dg.AssetCheckSeverity.ERROR,
             "description": inert(str(self)),
             "metadata": {"state": self.state} | ({"cause": self.cause} if self.cause else {}),
         }
