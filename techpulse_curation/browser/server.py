@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import pyarrow as pa
-import waitress
+from waitress.server import create_server
 
 from techpulse_curation.browser.app import create_app
 from techpulse_curation.browser.guards import host_name
@@ -34,7 +34,7 @@ def serving(
     names = [_name(each) for each in allowed_hosts] + [host.lower()] * (host not in _EVERY_ADDRESS)
     site = Site(Corpus(store, Redaction(redact)), LabelFile(labels), tuple(names))
     try:
-        server: Any = waitress.create_server(
+        server: Any = create_server(
             create_app(site), host=host, port=port, max_request_body_size=2**16, max_request_header_size=2**15
         )
     except (OSError, ValueError) as error:

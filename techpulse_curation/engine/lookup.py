@@ -4,6 +4,7 @@ A version's index is a sorted Parquet table of (key, shard, row), so a search re
 """
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -57,14 +58,25 @@ def find_pages(store: Storage, manifest: Manifest, url: str) -> list[dict[str, A
 
 def find_places(store: Storage, manifest: Manifest, column: Column, values: Collection[str]) -> list[Place]:
     """Where those rows are, going by their 64-bit hashes alone."""
-    keys = {_key(column, value) for value in values}
+    return sorted({entry[1:] for entry in _entries_of(store, manifest, {_key(column, value) for value in values})})
+
+
+def _entries_of(store: Storage, manifest: Manifest, keys: set[int]) -> list[tuple[int, int, int]]:
     try:
-        return sorted({place for file in manifest.index for place in _search(store, file, keys)})
+        return [entry for file in manifest.index for entry in _search(store, file, keys)]
     except (OSError, pa.ArrowInvalid) as error:
         raise UserError(
             f"cannot read the index in {store.files.location(manifest.folder)} ({error}); "
             "delete it if it is damaged, and `techpulse refresh` will compute it again"
         ) from error
+
+
+def shards_of(store: Storage, manifest: Manifest, ids: Collection[str]) -> list[tuple[Shard, list[str]]]:
+    """Each shard whose ledger has some of these documents, with their ids."""
+    by_key, by_shard = {_key("id", each): each for each in ids}, defaultdict(list)
+    for key, shard, _ in _entries_of(store, manifest, {*by_key}):
+        by_shard[shard].append(by_key[key])
+    return [(manifest.shards[shard], found) for shard, found in sorted(by_shard.items())]
 
 
 def rows_at(store: Storage, manifest: Manifest, places: Sequence[Place]) -> Iterator[dict[str, Any]]:
@@ -129,7 +141,7 @@ def _encoded(entries: pa.Table) -> bytes:
     return bytes(sink.getvalue().to_pybytes())
 
 
-def _search(store: Storage, file: StoredFile, keys: set[int]) -> Iterator[Place]:
+def _search(store: Storage, file: StoredFile, keys: set[int]) -> Iterator[tuple[int, int, int]]:
     wanted = np.array(sorted(keys), np.uint64)
     with store.files.open(file.path) as stream:
         index = pq.ParquetFile(stream, page_checksum_verification=True)
@@ -141,4 +153,4 @@ def _search(store: Storage, file: StoredFile, keys: set[int]) -> Iterator[Place]
             (group,) = index.read_row_group(number, use_threads=False).combine_chunks().to_batches()
             key, shard, row = map(np.from_dlpack, group.columns)
             found = np.isin(key, wanted)
-            yield from zip(shard[found].tolist(), row[found].tolist(), strict=True)
+            yield from zip(key[found].tolist(), shard[found].tolist(), row[found].tolist(), strict=True)

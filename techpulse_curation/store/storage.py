@@ -1,14 +1,16 @@
 """The store: every partition's versions, and the commits that say which one is current."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from techpulse_curation.errors import UserError
@@ -22,6 +24,7 @@ Found = TypeVar("Found")
 
 _READS_AT_ONCE = 16
 _SMALL_FILE = 2**19
+_ROWS_UNPACKED_AT_ONCE = 64
 
 
 def to_parquet(table: pa.Table) -> bytes:
@@ -149,12 +152,25 @@ class Storage:
         return file
 
     def read_table(self, file: StoredFile, columns: Sequence[str] | None = None) -> pa.Table:
+        # One read of a whole file is quicker than one for each column, above all on S3.
+        with self._parquet(file, whole=columns is None or file.size < _SMALL_FILE) as parquet:
+            return parquet.read(columns, use_threads=False)
+
+    def read_documents(self, file: StoredFile, ids: Collection[str]) -> list[dict[str, Any]]:
+        """It unpacks a few rows at a time, and stops when it has them all."""
+        found, wanted = [], pa.array(ids, pa.string())
+        with self._parquet(file, whole=True) as parquet:
+            for batch in parquet.iter_batches(_ROWS_UNPACKED_AT_ONCE, use_threads=False):
+                found += batch.filter(pc.is_in(batch["id"], wanted)).to_pylist()
+                if len(found) == len(wanted):
+                    break
+        return found
+
+    @contextmanager
+    def _parquet(self, file: StoredFile, *, whole: bool) -> Iterator[pq.ParquetFile]:
         try:
-            # One read of a whole file is quicker than one for each column, above all on S3.
-            whole = columns is None or file.size < _SMALL_FILE
             with pa.BufferReader(self.files.read(file.path)) if whole else self.files.open(file.path) as stream:
-                parquet = pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=not whole)
-                return parquet.read(columns, use_threads=False)
+                yield pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=not whole)
         except UserError:
             raise
         except (OSError, pa.ArrowInvalid) as error:

@@ -136,7 +136,7 @@ def assert_no_trace_of_the_soup(visit, soup, crawl="a"):
     for each in main_pages(visit, crawl):
         assert [trace for trace in ("lentils", "kitchen.example", soup) if trace in each.html] == []
     assert visit("/documents", crawl=crawl, q="lentils").total == 0
-    for address in (f"/documents/{soup}", "/find?q=https://kitchen.example/soup", f"/label?document={soup}"):
+    for address in (f"/documents/{soup}", "/find?q=https://kitchen.example/soup", f"/label?document={soup}&alone=1"):
         assert "kitchen" not in visit(address, 404).html
 
 

@@ -3,7 +3,7 @@
 import json
 import shlex
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import Self
 
 from flask import Blueprint, redirect, render_template
 from flask.typing import ResponseReturnValue
@@ -44,7 +44,7 @@ class _Round:
             files = list(dict.fromkeys([*job.settings.labels, site().labels.location]))
             request = Request(changes={f"{job.stage.key_prefix}labels": files})
             job, _ = classifier_of(look.store, request.applied_to(look.store, DEFAULT, scope.key))
-        return cls(look, scope, cast(Matter, matter), job, judged)
+        return cls(look, scope, matter, job, judged)
 
     @property
     def queue(self) -> list[str]:
@@ -93,9 +93,11 @@ def label(look: Look) -> ResponseReturnValue:
     except NothingToLabel as cause:
         return render_template("no_labels.html", scope=scope, cause=str(cause))
     verdicts = labels.verdicts(work.matter)
+    if named and named not in queue:  # A run or a restart has brought other documents.
+        return redirect(work.link())
     if not (named or parameter("end")) and (waiting := [each for each in queue if each not in verdicts]):
         return redirect(work.link(waiting[0]))
-    place = queue.index(named) if named in queue else len(queue)
+    place = queue.index(named) if named else len(queue)
     setting = f"{work.job.stage.key_prefix}labels={json.dumps(work.job.settings.labels)}"
     return render_template(
         "label.html",

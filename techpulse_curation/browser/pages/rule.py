@@ -76,7 +76,9 @@ def _samples(look: Look, scope: Scope, **stated: Any) -> Row:
     return {"total": len(listing), "documents": listing.slice(0, _SHOWN), "link": link}
 
 
-def _edge(look: Look, scope: Scope, asset: str, signal: str, thresholds: Thresholds, wanted: Row) -> Row | None:
+def _edge(
+    look: Look, scope: Scope, asset: str, signal: str, thresholds: Thresholds, wanted: dict[Side, Any]
+) -> Row | None:
     """The documents nearest to the threshold that was moved, or else to the first that there is."""
     sides = [side for side, value in wanted.items() if isinstance(value, int | float)]
     if not sides:

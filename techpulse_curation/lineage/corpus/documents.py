@@ -4,27 +4,25 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from techpulse_curation.core.pipeline import Media
-from techpulse_curation.engine.lookup import find_places
+from techpulse_curation.engine.lookup import shards_of
 from techpulse_curation.errors import NotFound
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.pipelines import pipeline_of
-from techpulse_curation.store import Manifest, Row, Storage
+from techpulse_curation.store import Manifest, Row, Shard, Storage
 
 
 def stored_documents(look: Look, holder: Manifest, ids: Collection[str]) -> dict[str, Row]:
     """By id, and not yet redacted. Each has its medium's `preview`, in place of any markup."""
-    shards = {shard for shard, _ in find_places(look.store, holder, "id", ids)}
-    found = look.readers.map(partial(_read, look.store, holder, pa.array(ids, pa.string())), shards)
+    found = look.readers.map(partial(_read, look.store, holder), shards_of(look.store, holder, ids))
     return {document["id"]: document for documents in found for document in documents}
 
 
 def shown_previews(look: Look, documents: Mapping[str, Row], most: int | None = None) -> dict[str, str]:
     """Redaction reads a whole text, even if only its start is wanted."""
     shown = look.redaction.texts(pa.array([each["preview"] for each in documents.values()], pa.large_string()))
-    return {name: (text or "")[:most] for name, text in zip(documents, shown.to_pylist(), strict=True)}
+    return {name: text[:most] for name, text in zip(documents, shown.to_pylist(), strict=True)}
 
 
 def media_of(look: Look, holder: Manifest, document_id: str, kind: str) -> Media:
@@ -37,10 +35,10 @@ def media_of(look: Look, holder: Manifest, document_id: str, kind: str) -> Media
     raise NotFound(f"that document has no {kind}")
 
 
-def _read(store: Storage, holder: Manifest, ids: pa.Array, shard: int) -> list[Row]:
-    documents, preview = store.read_table(holder.shards[shard].documents), pipeline_of(holder.origin.asset).preview
+def _read(store: Storage, holder: Manifest, wanted: tuple[Shard, list[str]]) -> list[Row]:
+    (shard, ids), preview = wanted, pipeline_of(holder.origin.asset).preview
     return [
         {name: value for name, value in row.items() if name not in ("text", "html")}
         | {"preview": preview(row), "is_page": not row.get("text") and bool(row.get("html"))}
-        for row in documents.filter(pc.is_in(documents["id"], ids)).to_pylist()
+        for row in store.read_documents(shard.documents, ids)
     ]

@@ -7,20 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
 from techpulse_curation.lineage.corpus.filters import Filters
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.matching import pattern_of
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.corpus.search import WordSearch
-from techpulse_curation.lineage.corpus.selection import select
+from techpulse_curation.lineage.corpus.selection import RowSelection
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.store import Row, ledger_rows
 
 PAGE = 25
-SEARCH_SECONDS = 4.2
+SEARCH_SECONDS = 4.0
 
 _EXCERPT, _LEAD_IN = 280, 80
 _ROWS_AT_ONCE = 2000
@@ -29,7 +27,7 @@ _ROWS_AT_ONCE = 2000
 @dataclass(frozen=True)
 class Listed:
     row: Row
-    """Of the ledger, with its `failed_rules` and whatever `select` adds."""
+    """Of the ledger, with its `failed_rules` and whatever `RowSelection.rows` has."""
     title: str
     text: str
     holder: str | None
@@ -47,25 +45,27 @@ class Listed:
 class Listing:
     look: Look
     scope: Scope
-    rows: pa.Table
+    selection: RowSelection
+    total: int
     search: WordSearch | None = None
 
     @classmethod
     def of(
         cls, look: Look, scope: Scope, filters: Filters, *, seconds: float = SEARCH_SECONDS, thorough: bool = False
     ) -> "Listing":
-        deadline, rows = time.monotonic() + seconds, select(look, scope, filters)
-        if not filters.q:
-            return cls(look, scope, rows)
-        search = WordSearch.among(look, scope, filters, rows)
-        search.advance(look, max(deadline, time.monotonic() + seconds / 4), thorough=thorough)
-        return cls(look, scope, search.matching(rows), search)
+        started, selection, search = time.monotonic(), RowSelection(look, scope, filters), None
+        if filters.q:
+            search = WordSearch.among(look, scope, filters, selection)
+            # However long the ledgers took to load, it gets somewhere.
+            search.advance(look, max(started + seconds, time.monotonic() + seconds / 4), thorough=thorough)
+            selection.keep_only(search.ids)
+        return cls(look, scope, selection, selection.count(), search)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return self.total
 
     def parts(self) -> Iterator[list[Listed]]:
-        return (self.slice(start, _ROWS_AT_ONCE) for start in range(0, len(self), _ROWS_AT_ONCE))
+        return (self._listed(batch.to_pylist()) for batch in self.selection.rows().to_batches(_ROWS_AT_ONCE))
 
     @property
     def pages(self) -> int:
@@ -75,8 +75,10 @@ class Listing:
         return self.slice((number - 1) * PAGE, PAGE)
 
     def slice(self, start: int, count: int) -> list[Listed]:
-        look, selected = self.look, self.rows.slice(min(start, len(self)), count).to_pylist()
-        by_holder = defaultdict(list)
+        return self._listed(self.selection.rows(start, count).to_pylist())
+
+    def _listed(self, selected: list[Row]) -> list[Listed]:
+        look, by_holder = self.look, defaultdict(list)
         for each in selected:
             if holder := self.scope.holder(each["asset"], each["is_kept"]):
                 by_holder[holder.origin.asset].append(each["id"])

@@ -39,7 +39,7 @@ class Corpus:
     redaction: Redaction = field(default_factory=Redaction)
     memory: Memory = field(default_factory=Memory)
     readers: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(CORES + 1))
-    """For documents. Each holds a shard, and keeps a child process for redaction."""
+    """For documents. They are few, since each holds a shard."""
 
     @contextmanager
     def look(self) -> Iterator["Look"]:

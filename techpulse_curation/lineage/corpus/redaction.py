@@ -1,5 +1,6 @@
 """Whatever came from a crawl passes through here before it is shown, searched or downloaded."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
@@ -11,7 +12,7 @@ from techpulse_curation.lineage.redacted import INVISIBLE, redacted, redacted_ur
 from techpulse_curation.store import Row
 from techpulse_curation.store.buffers import Texts, one_array
 from techpulse_curation.text.redaction.batches import redact_all
-from techpulse_curation.text.redaction.documents import redacted_objects, redacted_values
+from techpulse_curation.text.redaction.documents import redacted_object, redacted_values
 
 _LONGEST_FIELD = 2000
 _ADDRESSES = ("url", "canonical_url", "source_id", "file")
@@ -23,12 +24,9 @@ class Redaction:
     on: bool = True
 
     def texts(self, texts: Texts) -> pa.Array:
-        """One on which redaction fails becomes null."""
         if not self.on:
             return one_array(texts)
-        failed: set[int] = set()
-        clean, _ = redact_all(pc.replace_substring_regex(texts, INVISIBLE, ""), (), lambda row, _: failed.add(row))
-        return pc.if_else([row in failed for row in range(len(clean))], None, clean) if failed else clean
+        return redact_all(pc.replace_substring_regex(texts, INVISIBLE, ""), isolated=False)[0]
 
     def words(self, text: str | None, length: int = _LONGEST_FIELD) -> str:
         return redacted(text, length) if self.on else (text or "")[:length]
@@ -43,10 +41,12 @@ class Redaction:
         if not self.on:
             return one_array(values)
         distinct = one_array(values).dictionary_encode()
-        return redacted_values(name, distinct.dictionary.to_pylist()).take(distinct.indices)
+        return redacted_values(name, pc.replace_substring_regex(distinct.dictionary, INVISIBLE, "").to_pylist()).take(
+            distinct.indices
+        )
 
     def carried(self, columns: str | None) -> str | None:
-        return redacted_objects([columns])[0] if self.on else columns
+        return redacted_object(re.sub(INVISIBLE, "", columns)) if self.on and columns else columns
 
     def fields(self, row: Row) -> Row:
         """The addresses and short texts of a ledger row or a document, but not its signals."""

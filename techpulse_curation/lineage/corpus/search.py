@@ -15,6 +15,7 @@ from techpulse_curation.lineage.corpus.filters import Filters
 from techpulse_curation.lineage.corpus.look import CORES, Look
 from techpulse_curation.lineage.corpus.matching import having, still_having, words_of
 from techpulse_curation.lineage.corpus.scope import Scope
+from techpulse_curation.lineage.corpus.selection import RowSelection
 from techpulse_curation.pipelines import pipeline_of
 from techpulse_curation.store import Manifest
 from techpulse_curation.store.buffers import one_array
@@ -22,7 +23,8 @@ from techpulse_curation.store.buffers import one_array
 # Telling the words of a page from its markup takes a hundred times as long as searching a text.
 _MOST_PAGES_UNASKED = 500
 # Redaction's patterns take long to compile, so matches are gathered before it looks at them.
-_BYTES_REDACTED_AT_ONCE = 24 * 2**20
+_BYTES_REDACTED_AT_ONCE = 8 * 2**20
+_BYTES_OF_AN_ID = 28
 _NO_MATCHES = pa.schema({"id": pa.string(), "text": pa.string()}).empty_table()
 
 
@@ -59,14 +61,14 @@ class WordSearch:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
-    def among(cls, look: Look, scope: Scope, filters: Filters, rows: pa.Table) -> Self:
+    def among(cls, look: Look, scope: Scope, filters: Filters, selection: RowSelection) -> Self:
         """The same one for any page and order of a list, so that it goes on where it stopped."""
         words = words_of(filters.q or "")
         return look.recall(
             filters.model_copy(update={"page": 1, "sort": None, "order": "ascending"}),
             scope.manifests.values(),
-            lambda: cls(words, _pieces(look, scope, rows, words)),
-            lambda _: rows["id"].nbytes,
+            lambda: cls(words, _pieces(look, scope, selection, words)),
+            lambda search: search.unsearched * _BYTES_OF_AN_ID,
         )
 
     @property
@@ -83,8 +85,9 @@ class WordSearch:
             if self.only_pages_left and (thorough or self.unsearched <= _MOST_PAGES_UNASKED):
                 self._search(look, deadline, has_no_text=True)
 
-    def matching(self, rows: pa.Table) -> pa.Table:
-        return rows.filter(pc.is_in(rows["id"], pa.chunked_array(self.found, pa.string())))
+    @property
+    def ids(self) -> pa.ChunkedArray:
+        return pa.chunked_array(self.found, pa.string())
 
     def _search(self, look: Look, deadline: float, has_no_text: bool) -> None:
         """Nothing changes unless every thread succeeds."""
@@ -112,9 +115,9 @@ class WordSearch:
         self.pieces = [each for each in self.pieces if each not in done] + left
 
 
-def _pieces(look: Look, scope: Scope, rows: pa.Table, words: Sequence[str]) -> list[_Piece]:
+def _pieces(look: Look, scope: Scope, selection: RowSelection, words: Sequence[str]) -> list[_Piece]:
     """Each row's text is read from the first asset that has it as it is, so that no text is read from several."""
-    look.lend("listed", rows)
+    look.lend("listed", selection.unordered())
     kinds = look.rows("SELECT DISTINCT asset, is_kept FROM listed")
     wanted = [each | {"holder": holder.origin.asset} for each in kinds if (holder := scope.holder(**each))]
     needed = [each for each in scope.manifests.values() if each.origin.asset in {row["holder"] for row in wanted}]
@@ -133,7 +136,10 @@ def _pieces(look: Look, scope: Scope, rows: pa.Table, words: Sequence[str]) -> l
             move = f"UPDATE due SET holder = ? WHERE holder = ? AND id NOT IN ({edited})"
             look.run(move, before.origin.asset, after.origin.asset, ignored)
     # The first asset comes last, since it may have no texts at all.
-    return [piece for holder in reversed(scope.manifests.values()) for piece in _held_by(look, holder)]
+    pieces = [piece for holder in reversed(scope.manifests.values()) for piece in _held_by(look, holder)]
+    look.run("DROP TABLE due")
+    look.lend("listed", _NO_MATCHES)
+    return pieces
 
 
 def _held_by(look: Look, holder: Manifest) -> Iterator[_Piece]:

@@ -20,13 +20,9 @@ SORTS = {"random": "d.id", "host": "d.host", "reason": "d.reasons[1]", "similari
 """Ids are hashes, so their order is a fair sample. Any signal is a sort too."""
 
 
-def select(look: Look, scope: Scope, filters: Filters) -> pa.Table:
-    """In order. Each row has its `id`, `asset`, `shard`, `row` and `is_kept`, and the `value` of a signal that is
-    sorted or filtered by. One that flips has its `old_reasons` and `new_reasons`. Words are not searched here."""
-    return _Query(look, scope, filters).run()
+class RowSelection:
+    """It lends tables to its look, so it serves only until the next one is made. Words are not searched here."""
 
-
-class _Query:
     def __init__(self, look: Look, scope: Scope, filters: Filters) -> None:
         self.look, self.scope, self.filters = look, scope, filters
         self.asset = scope.manifest(filters.asset).origin.asset if filters.asset else None
@@ -35,19 +31,35 @@ class _Query:
         self.joins: dict[str, str] = {}
         self.conditions = ["true"]
         self.parameters: list[Any] = []
-
-    def run(self) -> pa.Table:
-        if self.filters.flip:
+        if filters.flip:
             self._flips()
         self._verdicts()
         self._origins()
         self._signals()
-        order, rows = self._order(), self._last_verdicts()
-        return self.look.table(
-            f"""SELECT {", ".join(self.columns)} FROM {rows} AS d {" ".join(self.joins.values())}
-            WHERE {" AND ".join(self.conditions)} ORDER BY {order}""",
-            *self.parameters,
-        )
+        # Taken before the order joins anything, which counting does without.
+        self._filtering = dict(self.joins)
+        self._sort = self._order()
+
+    def count(self) -> int:
+        return self.look.count(self._sql("1", self._filtering), *self.parameters)
+
+    def unordered(self) -> pa.Table:
+        return self.look.table(self._sql("d.id, d.asset, d.reasons = [] AS is_kept", self._filtering), *self.parameters)
+
+    def rows(self, start: int = 0, count: int | None = None) -> pa.Table:
+        """Each has its `id`, `asset`, `shard`, `row` and `is_kept`, and the `value` of a signal that is sorted or
+        filtered by. One that flips has its `old_reasons` and `new_reasons`."""
+        limit = "" if count is None else f"LIMIT {count:d} OFFSET {start:d}"
+        query = f"{self._sql(', '.join(self.columns), self.joins)} ORDER BY {self._sort} {limit}"
+        return self.look.table(query, *self.parameters)
+
+    def keep_only(self, ids: pa.ChunkedArray) -> None:
+        self.look.lend("found", pa.table({"id": ids}))
+        self._where("d.id IN (FROM found)")
+
+    def _sql(self, columns: str, joins: dict[str, str]) -> str:
+        rows = f"{self._last_verdicts()} AS d {' '.join(joins.values())}"
+        return f"SELECT {columns} FROM {rows} WHERE {' AND '.join(self.conditions)}"
 
     def _where(self, condition: str, *parameters: Any) -> None:
         self.conditions.append(f"({condition})")

@@ -10,12 +10,7 @@ from techpulse_curation.lineage.report.histograms import BINS
 from techpulse_curation.lineage.verdicts import rule_in_words
 
 LOADER = jinja2.PackageLoader(__package__)
-OPTIONS: dict[str, Any] = {
-    "autoescape": True,
-    "undefined": jinja2.StrictUndefined,
-    "trim_blocks": True,
-    "lstrip_blocks": True,
-}
+OPTIONS: dict[str, Any] = {"autoescape": True, "undefined": jinja2.StrictUndefined, "trim_blocks": True}
 
 
 def equip(environment: jinja2.Environment) -> jinja2.Environment:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, product
+from itertools import groupby, product, starmap
 from typing import Self
 
 import numpy as np
@@ -27,9 +27,12 @@ Searches = dict[int, list[Search]]
 
 
 def redact_all(
-    texts: Texts, leave: Collection[Kind] = (), on_failure: OnFailure = raise_failure
+    texts: Texts, leave: Collection[Kind] = (), on_failure: OnFailure = raise_failure, *, isolated: bool = True
 ) -> tuple[pa.Array, dict[int, Counter[Kind]]]:
-    """Like `redact` on each, and far quicker. The counts are by index, for the texts that changed."""
+    """Like `redact` on each, and far quicker. The counts are by index, for the texts that changed.
+
+    A server does without the child process, of which each of its threads would keep one.
+    """
     column = one_array(texts)
     in_unescaped, as_written = _plan(
         column, [number for number, each in enumerate(DETECTORS) if each.kind not in leave]
@@ -37,7 +40,8 @@ def redact_all(
     suspects = sorted(in_unescaped.keys() | as_written.keys())
     calls = [(column[index].as_py(), in_unescaped.get(index, ()), as_written.get(index, ())) for index in suspects]
     redacted, counts = {}, {}
-    for index, (text, *_), spans in zip(suspects, calls, Isolated("redaction", search).map(calls), strict=True):
+    results = Isolated("redaction", search).map(calls) if isolated else starmap(search, calls)
+    for index, (text, *_), spans in zip(suspects, calls, results, strict=True):
         if isinstance(spans, StepFailure):
             on_failure(index, spans)
         elif spans:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from techpulse_curation.engine.isolation import OnFailure, raise_failure
 from techpulse_curation.store import with_columns
 from techpulse_curation.store.buffers import Texts
+from techpulse_curation.text.redaction import redact
 from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction_kinds import Kind
 from techpulse_curation.urls import without_user
@@ -42,15 +43,15 @@ def redacted_addresses(urls: Sequence[str]) -> list[str]:
     return list(_Redactor(len(urls), (), raise_failure).addresses(pa.array(urls, pa.string())).to_pylist())
 
 
-def redacted_objects(objects: Sequence[str | None]) -> list[str | None]:
-    """Of the column `carried`."""
-    return list(_Redactor(len(objects), (), raise_failure).objects(pa.array(objects, pa.string())).to_pylist())
+def redacted_object(carried: str) -> str:
+    """One document's `carried`."""
+    return json.dumps(_changed(json.loads(carried), lambda label, value: redact(label + value)[0].removeprefix(label)))
 
 
 def redacted_values(name: str, values: Sequence[str]) -> pa.Array:
     """Of one column, each read after that column's name."""
     label = _label(name)
-    redacted, _ = redact_all(pa.array([label + each for each in values], pa.string()))
+    redacted, _ = redact_all(pa.array([label + each for each in values], pa.string()), isolated=False)
     return pa.array([each.removeprefix(label) for each in redacted.to_pylist()], pa.string())
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from techpulse_curation.core import Job
 from techpulse_curation.dedup.vectors import Vectors
+from techpulse_curation.engine.lookup import shards_of
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Manifest, Row
 from techpulse_curation.store.screen import TakedownScreen
@@ -60,9 +60,11 @@ def worth_labelling(job: Job, judged: Manifest, matter: Matter, limit: int) -> l
 
 def documents_with(job: Job, ids: Sequence[str]) -> list[Row]:
     """As the classifier saw them, in the order of `ids`."""
-    wanted, columns = pa.array(ids, pa.string()), ["id", "source_id", "url", "title", "date", "text"]
-    tables = job.store.documents(job.current(job.stage.inputs[0]), columns)
-    found = {row["id"]: row for table in tables for row in table.filter(pc.is_in(table["id"], wanted)).to_pylist()}
+    shards = shards_of(job.store, job.current(job.stage.inputs[0]), ids)
+    rows = (row for shard, wanted in shards for row in job.store.read_documents(shard.documents, wanted))
+    found = {
+        row["id"]: {name: row[name] for name in ("id", "source_id", "url", "title", "date", "text")} for row in rows
+    }
     return [found[each] for each in dict.fromkeys(ids) if each in found]
 
 
