@@ -25,7 +25,7 @@ class TopicAndQuality(Step[ClassifiedSettings]):
     checks = (LANGUAGES_READ, Check("well_taught", "The model could learn from its topic and labels.", _warnings))
     reasons = terms(
         off_topic=Reason("It is not on topic.", "min_topic_score", "keep_domains", "topic", "labels"),
-        low_quality=Reason("Its grade is too low.", "min_quality", "labels"),
+        low_quality=Reason("Its quality is graded too low.", "min_quality", "labels"),
     )
 
     def rules(self) -> Sequence[Rule]:

@@ -32,7 +32,7 @@ class ExactCopies(Comparison):
     revision = 3
     reasons = terms(
         exact_duplicate=Reason(
-            "Its text is that of a document that stays, but for markup and Unicode form.", "across_crawls"
+            "It has the same text as a document that stays, apart from markup and Unicode form.", "across_crawls"
         )
     )
 

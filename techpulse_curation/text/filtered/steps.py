@@ -24,9 +24,16 @@ from techpulse_curation.text.redaction_kinds import Kind
 
 _FASTTEXT_CHARACTERS = 20_000
 
-REDACTIONS = {
-    f"redacted_{kind}": f"Each {kind.replace('_', ' ')} that became [{kind.upper()}]." for kind in get_args(Kind)
+_REDACTED: dict[Kind, str] = {
+    "email": "E-mail addresses",
+    "phone": "Phone numbers",
+    "card": "Card numbers",
+    "iban": "IBANs",
+    "national_id": "National id numbers",
+    "ip_address": "IP addresses",
+    "secret": "Secrets",
 }
+REDACTIONS = {f"redacted_{kind}": f"{_REDACTED[kind]} that became [{kind.upper()}]." for kind in get_args(Kind)}
 
 
 def _bare_texts(batch: Batch) -> pa.Array:
@@ -56,7 +63,7 @@ class Toxicity(Measure[ToxicitySettings]):
     revision = 3
     checks = (LANGUAGES_READ,)
     signals = terms(toxicity="How abusive its worst passage is, from 0 to 1. English only.")
-    reasons = terms(toxic=Reason("It is abusive.", "max_toxicity"))
+    reasons = terms(toxic=Reason("It scores as abusive.", "max_toxicity"))
 
     def models(self) -> dict[str, str]:
         return {"toxicity": toxicity.revision()}

@@ -37,9 +37,9 @@ class ReadSources(ReadFiles[SourcesSettings]):
             "It is broken or cut off, has invalid bytes, or has no text column.", "encoding", "text_column"
         ),
         too_large=Reason("It is over a limit of size.", "max_record_bytes", "max_expansion"),
-        empty=Reason("It is null, or only white space."),
+        empty=Reason("It is empty, or only white space."),
         redirect=Reason("It is an HTTP 3xx response, or a wiki's redirect."),
-        http_error=Reason("It is any other response but a whole 2xx one."),
+        http_error=Reason("The server answered with an error, or with only a part of the page."),
         image=Reason("It is an image."),
         pdf=Reason("It is a PDF file, and was stored by a release that did not read those."),
         scanned_pdf=Reason("It is a PDF file whose pages are pictures, with no text to read."),
