@@ -13,7 +13,7 @@ from techpulse_curation_tests.shell import write_crawl
 def served_ui(shell):
     """Also checks that ending the command ends all that it started."""
     port = free_port()
-    with running(shell.command("ui", "--port", port), port) as server:
+    with running(shell.command("ui", "--port", port, "--browser-port", free_port()), port) as server:
         yield f"http://127.0.0.1:{port}"
         children = psutil.Process(server.pid).children(recursive=True)
         server.terminate()
@@ -47,6 +47,8 @@ def test_a_partition_is_materialized_from_the_ui_and_shows_its_drop_ratio_links_
         link = page.get_by_role("link", name="too_short").get_attribute("href")
         assert link.endswith("/documents?crawl=2026-01&asset=filtered&reason=too_short")
         page.get_by_text("filtered of crawl 2026-01 is up to date").wait_for()
+        page.goto(link)
+        assert page.locator(".excerpt").all_inner_texts() == ["Too short to keep."]
 
         stricter = ("run", source, "--crawl", "2026-01", "--until", "filtered", "--set", "filtered.min_words=999")
         subprocess.run(shell.command(*stricter), capture_output=True, check=True)
