@@ -19,6 +19,7 @@ from techpulse_curation.lineage.report.markup import LOADER, OPTIONS, equip
 from techpulse_curation.pipelines import DEFAULT, RELEASES
 
 _MOST_BYTES_IN_A_FORM = 2**14
+_LARGEST_SPELT_OUT = 1e15
 
 
 def create_app(site: Site) -> Flask:
@@ -67,7 +68,7 @@ def _prose(message: str) -> Markup:
     """One of our messages, whose commands stand in backticks, as a sentence."""
     # One that begins with a key or an asset keeps its spelling.
     sentence = re.sub(
-        r"^(there|the|that|no|an?|name|stored|crawl|line|only|labels|cannot)\b(?= )",
+        r"^(nothing|some|there|the|that|no|an?|name|stored|crawl|line|only|labels|cannot)\b(?= )",
         lambda word: word[0].capitalize(),
         message,
     )
@@ -76,8 +77,8 @@ def _prose(message: str) -> Markup:
 
 def _value(value: Any) -> str:
     """Of a signal or a setting."""
-    if isinstance(value, float) and not value.is_integer():
-        return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.1f}"
+    if isinstance(value, float) and not (value.is_integer() and abs(value) < _LARGEST_SPELT_OUT):
+        return f"{value:,.1f}" if 1000 <= abs(value) < _LARGEST_SPELT_OUT else f"{value:.4g}"
     if isinstance(value, int | float) and not isinstance(value, bool):
         return f"{int(value):,}"
     return "none" if value is None else str(value)

@@ -48,7 +48,7 @@ class LabelFile:
                 else:
                     lines.append(line + b"\n")
             own[column] = verdict and spelt(column, verdict)
-            lines += [json_lines([own])] * any(own.get(each) is not None for each in COLUMNS.values())
+            lines.append(json_lines([own]))  # Even without a label, as `techpulse label` would write it.
             self._files.write(self._name, b"".join(lines))
 
     def _lines(self) -> list[tuple[bytes, Row]]:

@@ -9,7 +9,7 @@ from techpulse_curation_tests.shell import Shell, article
 SCRIPT = "</div><script>document.title = 'owned'</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 EMAIL = "jo.bloggs@mailhost.org"
 TOKEN = "ghp_" + "a1B2" * 9
-PRIVATE = ("bloggs", "mailhost", TOKEN, "467 3395", "81.2.69.160")
+PRIVATE = ("bloggs", "mailhost", TOKEN, "467 3395", "81.2.69.160", "4154673395", "4,154,673")
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +42,7 @@ def untidy(tmp_path_factory):
         "url": f"https://81.2.69.160/u/{EMAIL}?t={TOKEN}&q={SCRIPT}",
         "author": EMAIL,
         "phone": "467 3395",
+        "fax_phone": 4154673395,
     }
     markup = f"<script>hidden()</script><p>{GERMAN} jo.bloggs&#64;<b>mailhost</b>.org</p><p>Windr&auml;der</p>"
     pages = [
@@ -50,8 +51,9 @@ def untidy(tmp_path_factory):
         page(
             "hidden", f"{article(2)}\nAsk jo.bloggs\u200b@mailhost.org for the key {TOKEN}.", url="javascript:alert(1)"
         ),
+        page("feeds", f"Key\r{TOKEN}\rServer\x0c81.2.69.160\x0c3 of 9, key\u200b{TOKEN}"),
         {"id": EMAIL, "html": markup},
     ]
-    rules = {"author": {"one_of": ["nobody", None]}, "phone": {"one_of": ["none", None]}}
+    rules = {"author": {"one_of": ["nobody", None]}, "phone": {"one_of": ["none", None]}, "fax_phone": {"at_least": 0}}
     shell = Shell(tmp_path_factory.mktemp("untidy") / "store")
     return curate(shell, "a", pages, filtered={"redact": False}, classified={"rules": rules})

@@ -5,7 +5,7 @@ import pytest
 
 from techpulse_curation.browser.pages import labelling
 from techpulse_curation_tests.browsing.visitor import Visitor
-from techpulse_curation_tests.lineage.crawls import curate
+from techpulse_curation_tests.lineage.crawls import SOUP, curate
 
 
 def saved(visitor):
@@ -40,7 +40,7 @@ def test_a_label_outlasts_a_reload_and_a_restart_and_can_be_changed_or_undone(ow
     assert [(row["on_topic"], row["quality"]) for row in saved(own)] == [("no", "High")]
     for about in ("topic", "quality"):
         again.post(crawl="a", about=about, document=first, verdict="clear")
-    assert saved(own) == []
+    assert [(row["on_topic"], row["quality"]) for row in saved(own)] == [(None, None)]
     assert shown(Visitor(own.shell)("/label")) == first
 
 
@@ -89,3 +89,10 @@ def test_the_file_must_be_json_lines(mixed, tmp_path):
 def test_a_crawl_without_scores_says_how_to_get_them(own):
     curate(own.shell, "b", [{"text": "Only read."}], until="raw")
     assert "run it as far as classified" in own("/label").text()
+
+
+def test_a_label_that_contradicts_another_file_is_refused(own, tmp_path):
+    (earlier := tmp_path / "earlier.jsonl").write_text(json.dumps({"text": SOUP, "on_topic": "yes"}))
+    curate(own.shell, "a", classified={"labels": [str(earlier)]})
+    refusal = own.post(400, crawl="a", document=own.id_of("soup"), verdict="no", alone=1)
+    assert ("earlier.jsonl, line 1 says yes" in refusal.text(), own.labels.exists()) == (True, False)

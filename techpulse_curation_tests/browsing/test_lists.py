@@ -17,7 +17,6 @@ def counted_links(page):
 
 def test_every_count_on_a_crawl_leads_to_that_many_documents(visit):
     counts = counted_links(visit("/")) | counted_links(visit("/crawls/a"))
-    counts = {href: count for href, count in counts.items() if "sort=host" not in href}  # That one counts hosts.
     assert len(counts) > 40
     assert {href: visit(href).total for href in counts} == counts
 
@@ -32,7 +31,7 @@ def test_every_link_leads_to_a_page_and_every_count_to_its_documents(own, tmp_pa
         re.match(r"/(crawls/|releases/|[a-z]*)", each)[0] for each in pages
     }
     counts = {href: count for each in pages.values() for href, count in counted_links(each).items()}
-    counts = {href: count for href, count in counts.items() if not re.search("sort=host|page=", href)}
+    counts = {href: count for href, count in counts.items() if "page=" not in href}
     assert {href: own(href).total for href in counts} == counts
 
 
@@ -119,6 +118,12 @@ def test_a_chip_removes_its_filter_and_those_that_need_it(visit):
 def test_a_mistake_in_an_address_is_named(visit, query, status, words):
     assert words in visit.refusal(f"/documents?{query}", status)
     assert words in visit.refusal(f"/documents.csv?{query}", status)
+
+
+def test_a_document_that_its_crawl_no_longer_has_is_listed_without_a_link(own):
+    curate(own.shell, "a", [page("other", article(30))], until="raw")
+    shown = own("/documents", crawl="a", asset="filtered")
+    assert (shown.total, shown.links(".listed h3 a"), "no longer in a" in shown.text()) == (20, [], True)
 
 
 def test_a_csv_has_the_rows_of_the_list(visit):

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import techpulse_curation as tp
+from techpulse_curation.lineage.corpus import changes
 from techpulse_curation.lineage.corpus.changes import TextChange
 from techpulse_curation.lineage.links import asset_address
 from techpulse_curation_tests.browsing.visitor import Visitor
@@ -80,6 +82,7 @@ def test_a_document_is_found_by_any_of_its_names(visit, address):
 
 def test_the_box_searches_for_what_is_no_name(visit):
     assert visit("/find", q="lentils").names == ["soup"]
+    assert visit("/find", q="Kitchen.example").names == ["soup"]
     assert "No document has" in visit.refusal("/find", 404, q="https://kitchen.example/stew")
     assert "No document has" in visit.refusal(f"/documents/{'0' * 24}", 404)
 
@@ -137,6 +140,37 @@ def test_moving_one_rule_keeps_the_others_and_replaces_a_top(own):
     shown = own("/rule", crawl="a", signal="quality_score", min=0)
     assert '{"quality_score": {"at_least": 0}, "domain_score": {"at_least": 0.1}}' in shown.text(".terminal code")
     assert int(shown.text("#newly-kept")) > 0
+
+
+def test_the_page_says_what_else_its_command_and_its_counts_involve(own):
+    curate(own.shell, "b", [page("later", article(40))], filtered={"rules": {"words": {"at_most": 999}}})
+    assert "replaces what crawl b had" in own("/rule", crawl="a", signal="prose_words", max=99).text("#trial")
+    curate(own.shell, "a", until="deduped", filtered={"min_words": 65})
+    assert "another filtered.min_words" in own("/rule", crawl="a", signal="digits", max=0.3).text("#trial")
+    assert own(own("/crawls/a/filtered").links(".effect > a")[0][1]).total > 0
+
+
+@tp.signal
+def is_brief(document):
+    return len(document.text) < 500
+
+
+def test_dates_flags_and_labels_that_are_nearly_alike_have_rules_too(shell):
+    columns = zip(("a b", "a_b", "A B", ""), ("2024-01-05", "2024-03-01", "2024-06-01", "2024-07-01"), strict=True)
+    pages = [page(f"n{n}", article(n), kind=kind, day=day) for n, (kind, day) in enumerate(columns)]
+    rules = {"day": {"at_least": "2024-02"}, "kind": {"one_of": ["a b", "a_b", None]}, "is_brief": {"one_of": [False]}}
+    visit = Visitor(curate(shell, "a", pages, "filtered", filtered={"steps": [f"{__name__}:is_brief"], "rules": rules}))
+    assert visit("/rule", signal="day", max="2024-05").text("#newly-dropped") == "2"
+    assert visit("/rule", signal="is_brief", keep="true").text("#newly-dropped") == "3"
+    assert visit("/documents", signal="is_brief", value="false").total == 4
+    assert {visit(href).total for _, href in visit("/rule", signal="kind").links("#thresholds td a")} == {1}
+
+
+def test_a_diff_of_long_texts_ends_where_both_still_go_on(monkeypatch):
+    monkeypatch.setattr(changes, "MOST_CHARACTERS", 100)
+    text = " ".join(map(str, range(100)))
+    change = TextChange.between(f"Menu Home About {text}", text)
+    assert (change.words("removed"), change.words("added")) == (3, 0)
 
 
 def test_a_stale_asset_gives_no_counts(own):

@@ -21,6 +21,7 @@ from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.browsing.conftest import EMAIL, PRIVATE, SCRIPT, TOKEN
 from techpulse_curation_tests.browsing.visitor import Visitor
 from techpulse_curation_tests.lineage.crawls import SOUP, curate, page
+from techpulse_curation_tests.releases.releases import blend
 from techpulse_curation_tests.shell import article
 
 
@@ -62,6 +63,8 @@ def test_nor_can_any_other_filter_or_the_box(untidy):
         {"signal": "phone", "value": "467 3395"},
     ):
         assert visit.rows(crawl="a", **filters) == []
+    assert visit.rows(crawl="a", signal="fax_phone", value="4154673395") == []
+    assert "only techpulse whatif" in visit.refusal("/rule", signal="author", keep=EMAIL)
     assert visit("/documents", crawl="a", host="[IP_ADDRESS]").total == 3
     assert "cannot find what is redacted" in visit.refusal(f"/documents/{EMAIL}", 404)
     assert EMAIL not in (shown := visit("/find", q=EMAIL)).html
@@ -69,7 +72,9 @@ def test_nor_can_any_other_filter_or_the_box(untidy):
 
 
 KEY = "-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nMIIBszCCAVmgAwIBAgIUQ2hlY2tlZDEy"
-PIECES = st.sampled_from(["Ask", "jo", "\n", " ", "é", EMAIL, TOKEN, KEY, "password=", "hunter2jo9", "\u200b", "%40"])
+PIECES = st.sampled_from(
+    ["Ask", "jo", "\n", " ", "é", EMAIL, TOKEN, KEY, "password=", "hunter2jo9", "\u200b", "\r", "%40"]
+)
 
 
 @settings(max_examples=8)
@@ -161,6 +166,18 @@ def test_a_forgotten_document_never_appears_nor_does_a_later_copy_that_raw_still
     assert own.shell.json("explain", "later")[0]["outcome"] == "kept"
     assert_no_trace_of_the_soup(own, own.id_of("later"), "b")
     assert "kitchen.example" not in render_report(own.shell.store, TEXT)
+
+
+def test_a_takedown_hides_what_a_release_left_out_and_what_only_an_old_version_has(own):
+    blend(own.shell.store, "mix", max_documents=1)
+    host = next(row["url"] for row in own.rows(release="mix", outcome="dropped")).split("/")[2]
+    curate(own.shell, "a", [page("other", article(30))])
+    assert own.rows(crawl="a@1", host=host)
+    Tombstone(target=host, hosts={host}).save(own.shell.store)
+    assert own.rows(crawl="a@1", host=host) == []
+    assert f">{host}" not in own("/compare").html
+    Tombstone(target=host, hosts={host}, finished=True).save(own.shell.store)
+    assert own.rows(release="mix", host=host) == []
 
 
 def test_a_download_breaks_off_when_a_takedown_begins(own, monkeypatch):

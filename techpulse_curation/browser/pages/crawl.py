@@ -65,6 +65,7 @@ def _asset_page(look: Look, scope: Scope, manifest: Manifest) -> str:
         **look.recall("figures", [manifest], figures),
         scope=scope,
         manifest=manifest,
+        partitions=look.store.partitions,
         stage=scope.pipeline[name],
         cause=Statuses(look.store, deep=False).cause(manifest),
         release=ReleaseReport.of(look.store, manifest) if scope.pipeline is RELEASES else None,

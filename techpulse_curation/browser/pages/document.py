@@ -8,15 +8,19 @@ from flask.typing import ResponseReturnValue
 
 from techpulse_curation.browser.site import looking, named_scope, parameter
 from techpulse_curation.errors import NotFound
+from techpulse_curation.lineage.corpus.changes import MOST_CHARACTERS
 from techpulse_curation.lineage.corpus.documents import media_of
-from techpulse_curation.lineage.corpus.dossier import MOST_CHARACTERS, dossier, find
+from techpulse_curation.lineage.corpus.dossier import dossier, find
+from techpulse_curation.lineage.corpus.filters import Filters
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.scope import Scope
+from techpulse_curation.lineage.corpus.selection import RowSelection
 
 pages = Blueprint("document", __name__)
 
 # No SVG and no HTML, which can hold scripts.
 _HARMLESS = re.compile(r"image/(png|jpeg|gif|webp|avif)|(video|audio)/[a-z0-9.-]+")
+_HOST = re.compile(r"[\w*-]{1,63}(?:\.[\w-]{1,63}){1,6}")
 _ADDRESS_OR_ID = re.compile(r"\w+://\S+|[0-9a-f]{24}", re.IGNORECASE)
 
 
@@ -34,7 +38,7 @@ def document(look: Look, typed: str) -> ResponseReturnValue:
 @pages.get("/find")
 @looking
 def lookup(look: Look) -> ResponseReturnValue:
-    """Whatever is no document's name is searched for as words."""
+    """Whatever is no name of a document or a host is searched for as words."""
     typed = parameter("q") or ""
     try:
         if typed:
@@ -42,7 +46,9 @@ def lookup(look: Look) -> ResponseReturnValue:
     except NotFound:
         if _ADDRESS_OR_ID.fullmatch(typed):
             raise
-    return redirect(named_scope(look).links.documents(q=typed or None))
+    scope = named_scope(look)
+    is_host = _HOST.fullmatch(typed) and RowSelection(look, scope, Filters(host=typed)).count()
+    return redirect(scope.links.documents(**{"host" if is_host else "q": typed or None}))
 
 
 @pages.get("/media/<any(picture, recording):kind>/<document_id>")

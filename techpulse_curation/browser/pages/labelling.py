@@ -1,7 +1,5 @@
 """Labelling by keyboard. Each verdict goes to the file at once, and the address names the document."""
 
-import json
-import shlex
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from techpulse_curation.browser.site import latest_crawl, looking, parameter, site
 from techpulse_curation.core import Job
 from techpulse_curation.errors import NotFound, UserError, suggestion
+from techpulse_curation.lineage.corpus.commands import Rollout
 from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.scope import Scope
@@ -19,8 +18,11 @@ from techpulse_curation.operations.label import USUAL_LIMIT, classifier_of
 from techpulse_curation.pipelines import DEFAULT
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.store import Manifest, Row
-from techpulse_curation.text.classified.teaching.reading import COLUMNS, Matter
+from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.text.classified.teaching.files import read_files
+from techpulse_curation.text.classified.teaching.reading import COLUMNS, Matter, read_labels, spelt, text_key
 from techpulse_curation.text.classified.teaching.selection import NothingToLabel, worth_labelling
+from techpulse_curation.text.classified.teaching.step import KEY
 
 pages = Blueprint("labelling", __name__)
 
@@ -42,7 +44,7 @@ class _Round:
             raise UserError(f"labels cannot be about {matter}; {suggestion(matter, COLUMNS)}")
         if any(map(site().labels.verdicts, COLUMNS)):
             files = list(dict.fromkeys([*job.settings.labels, site().labels.location]))
-            request = Request(changes={f"{job.stage.key_prefix}labels": files})
+            request = Request(changes={KEY: files})
             job, _ = classifier_of(look.store, request.applied_to(look.store, DEFAULT, scope.key))
         return cls(look, scope, matter, job, judged)
 
@@ -79,6 +81,18 @@ class _Round:
             raise NotFound(f"only a document that {holder.origin.asset} has kept in {self.scope.key} can be labelled")
         return look.redaction.fields(found[document_id]) | {"text": shown_previews(look, found)[document_id]}
 
+    def save(self, document_id: str, verdict: str | None) -> None:
+        """A label that contradicts another file would stop the next run."""
+        document, own = self.document(document_id), site().labels
+        others = tuple(each for each in self.job.settings.labels if each != own.location)
+        for label in read_labels(read_files(KEY, others, TakedownScreen.of(self.look.store)).rows) if verdict else ():
+            is_same = (label.matter, label.key) == (self.matter, text_key(document["text"])) and not label.by_model
+            if is_same and label.verdict != spelt(COLUMNS[self.matter], verdict):
+                raise UserError(
+                    f"nothing was saved: {label.row.place} says {label.verdict} already, so change it there"
+                )
+        own.record(document, self.matter, verdict)
+
     def link(self, document: str | None = None, **more: int) -> str:
         return address("/label", crawl=self.scope.key, about=self.matter, document=document, **more)
 
@@ -98,7 +112,6 @@ def label(look: Look) -> ResponseReturnValue:
     if not (named or parameter("end")) and (waiting := [each for each in queue if each not in verdicts]):
         return redirect(work.link(waiting[0]))
     place = queue.index(named) if named else len(queue)
-    setting = f"{work.job.stage.key_prefix}labels={json.dumps(work.job.settings.labels)}"
     return render_template(
         "label.html",
         scope=work.scope,
@@ -110,7 +123,7 @@ def label(look: Look) -> ResponseReturnValue:
         following=_after(work, queue, named),
         alone=parameter("alone"),
         file=labels.location,
-        command=shlex.join(["techpulse", "refresh", "--set", setting, "--store", look.store.files.location()]),
+        command=Rollout.of(look.store, DEFAULT, scope.key, {KEY: list(work.job.settings.labels)}),
     )
 
 
@@ -123,7 +136,7 @@ def save(look: Look) -> ResponseReturnValue:
         return redirect(work.link(added[0]) if added else work.link(end=1), 303)
     if (verdict := parameter("verdict")) is None:
         raise UserError("the form has no verdict")
-    site().labels.record(work.document(named), work.matter, None if verdict == "clear" else verdict)
+    work.save(named, None if verdict == "clear" else verdict)
     if parameter("alone"):
         return redirect(work.link(named, alone=1), 303)
     return redirect(work.link(named) if verdict == "clear" else _after(work, work.queue, named), 303)

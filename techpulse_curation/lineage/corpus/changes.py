@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, Self
 
 from rapidfuzz.distance import Levenshtein
 
+MOST_CHARACTERS = 100_000
+
 _WORD = re.compile(r"\s*+\S++\s*+|\s++")
 # Fewer words than this between two changes are alike by chance, and would only chop the changes up.
 _SHORTEST_MATCH = 3
@@ -26,7 +28,7 @@ class TextChange:
     @classmethod
     def between(cls, before: str, after: str, *, from_page: bool = False) -> Self:
         """White space makes no difference, and after a page, neither do the marks of Markdown around a word."""
-        old, new = _WORD.findall(before), _WORD.findall(after)
+        old, new = _WORD.findall(before[:MOST_CHARACTERS]), _WORD.findall(after[:MOST_CHARACTERS])
         numbers, marks = defaultdict[str, int](count().__next__), "`*_#>|" * from_page
         compared = ([numbers[each.strip().strip(marks)] for each in side] for side in (old, new))
         blocks = Levenshtein.opcodes(*compared).as_list()
@@ -38,6 +40,8 @@ class TextChange:
             first, *_, last = [*group] * 2
             removed, added = "".join(old[first[1] : last[2]]), "".join(new[first[3] : last[4]])
             stretches += [Stretch("same", added)] if is_same else [Stretch("removed", removed), Stretch("added", added)]
+        if max(len(before), len(after)) > MOST_CHARACTERS:  # The two are cut at different words.
+            del stretches[max((n + 1 for n, each in enumerate(stretches) if each.kind == "same"), default=2) :]
         return cls([each for each in stretches if each.text])
 
     def __bool__(self) -> bool:

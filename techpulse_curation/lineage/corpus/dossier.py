@@ -8,7 +8,7 @@ from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.lookup import find_places
 from techpulse_curation.errors import NotFound
 from techpulse_curation.hosts import host_of
-from techpulse_curation.lineage.corpus.changes import TextChange
+from techpulse_curation.lineage.corpus.changes import MOST_CHARACTERS, TextChange
 from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.thresholds import Thresholds
@@ -20,8 +20,6 @@ from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
 from techpulse_curation.store import Manifest, Row
 from techpulse_curation.store.rows import carried_columns
-
-MOST_CHARACTERS = 100_000
 
 _LISTS = ("copies", "holders", "source", "parts", "samples")
 _OF_OTHERS = (*_LISTS, "survivor", "original", "failed_rules")
@@ -162,14 +160,13 @@ def _change(look: Look, row: Row, stored: dict[str, Row], texts: dict[str, str])
     upstream = look.store.current(before, row["crawl"]) if asset in stored and before in stored else None
     if not (upstream and _manifest(look, row).follows(upstream)):
         return None
-    sides = texts[before][:MOST_CHARACTERS], texts[asset][:MOST_CHARACTERS]
-    return TextChange.between(*sides, from_page=stored[before]["is_page"])
+    return TextChange.between(texts[before], texts[asset], from_page=stored[before]["is_page"])
 
 
 def _failed(manifest: Manifest, row: Row) -> list[Row]:
     failed = failed_rules(manifest.rules, row)
     for rule in failed:
-        bounds = Thresholds.of(manifest, rule["signal"], isinstance(rule["value"], int | float)).bounds
+        bounds = Thresholds.of(manifest, rule["signal"], type(rule["value"]) in (int, float)).bounds
         bound = bounds.get("keep" if "one_of" in rule else "min" if "at_least" in rule else "max")
         is_own = rule["reason"] in manifest.origin.recipe.get("rules", ())
         rule["key"] = f"{stages()[row['asset']].key_prefix}rules" if is_own else bound and bound.key
@@ -194,6 +191,6 @@ def _twin(look: Look, row: Row, texts: dict[str, str]) -> Twin | None:
     if not _first_rows(look, survivor):
         return None
     stored = _stored(look, [each for each in survivor if each["asset"] == compared])
-    sides = (each.get(compared, "")[:MOST_CHARACTERS] for each in (shown_previews(look, stored), texts))
+    sides = (each.get(compared, "") for each in (shown_previews(look, stored), texts))
     holder = look.store.current(compared, survivor[0]["crawl"])
     return Twin(look.redaction.fields(survivor[0]), fate(survivor), holder, TextChange.between(*sides))

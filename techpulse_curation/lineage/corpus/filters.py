@@ -15,7 +15,7 @@ RANGES = {"at_least": ">=", "at_most": "<=", "above": ">", "below": "<"}
 _NEEDS = (
     dict.fromkeys((*RANGES, "value", "beyond"), "signal")
     | dict.fromkeys(("min", "max", "keep"), "rule")
-    | {"alone": "reason", "rule": "flip", "against": "flip"}
+    | {"rule": "flip", "against": "flip"}
 )
 _Lower = BeforeValidator(str.lower)
 _Number = Annotated[float, Field(allow_inf_nan=False)]
@@ -32,6 +32,7 @@ class Filters(BaseModel):
     outcome: Annotated[Literal["kept", "dropped"], _Lower] | None = None
     reason: str | None = None
     alone: bool = False
+    """Nothing else keeps it out but the reason, or the thresholds that it is `beyond`."""
     edit: str | None = None
     source: str | None = None
     host: str | None = None
@@ -82,6 +83,8 @@ class Filters(BaseModel):
         for name, needed in _NEEDS.items():
             if name in self.stated() and not getattr(self, needed):
                 raise UserError(f"{name} needs a {needed} too")
+        if self.alone and not (self.reason or self.beyond):
+            raise UserError("alone needs a reason, or beyond")
         if self.flip and bool(self.rule) == bool(self.against):
             raise UserError("flip needs either a rule to try, or a version to compare against")
         if self.crawl and self.release:
@@ -100,7 +103,7 @@ class Filters(BaseModel):
 
     def without(self, name: str) -> dict[str, Any]:
         """The first page, without this filter and those that need it."""
-        gone = {name, "page"}
+        gone = {name, "page", *["alone"] * (name in ("reason", "signal", "beyond"))}
         for each, needed in reversed(_NEEDS.items()):
             gone |= {each} if needed in gone else set()
         return self.stated(**dict.fromkeys(gone))

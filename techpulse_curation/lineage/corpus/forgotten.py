@@ -1,6 +1,6 @@
 """Which documents must not be shown. Their addresses stay in ledgers, and their texts until a takedown is finished."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +17,9 @@ def forgotten_ids(store: Storage, manifests: Sequence[Manifest], unfinished: Seq
     for manifest in manifests:
         ids.update(_recorded(store, manifest))
     for manifest in manifests if unfinished else ():
-        ids.update(_about_to_go(store, manifest, unfinished, pa.array(ids, pa.string())))
+        stage = stages()[manifest.origin.asset]
+        if stage.has("screens_takedowns") or stage.has("makes_parts"):  # A takedown begins with addresses alone.
+            ids.update(named_by(store, manifest, unfinished, ids))
     return frozenset(ids)
 
 
@@ -27,12 +29,11 @@ def _recorded(store: Storage, manifest: Manifest) -> Iterator[str]:
         yield from (row["id"] for row in rows if FORGOTTEN in row["reasons"])
 
 
-def _about_to_go(store: Storage, manifest: Manifest, unfinished: Sequence[Tombstone], known: pa.Array) -> Iterator[str]:
-    """A takedown begins with nothing but addresses."""
-    stage, screen = stages()[manifest.origin.asset], TakedownScreen(unfinished)
-    if not (stage.has("screens_takedowns") or stage.has("makes_parts") or stage.has("is_source")):
-        return
+def named_by(store: Storage, manifest: Manifest, tombstones: Sequence[Tombstone], ids: Collection[str]) -> list[str]:
+    """The rows that have the address of a takedown, or that are parts of one of these documents."""
+    screen, known, found = TakedownScreen(tombstones), pa.array(ids, pa.string()), []
     for ledger in store.ledgers(manifest, ["id", *ADDRESS_COLUMNS]):
         missing = {name: pa.nulls(len(ledger)) for name in ADDRESS_COLUMNS if name not in ledger.column_names}
         named = pa.array(map(bool, screen.by_address(with_columns(ledger, **missing))), pa.bool_())
-        yield from ledger["id"].filter(pc.or_(named, pc.is_in(ledger["source_id"], known))).to_pylist()
+        found += ledger["id"].filter(pc.or_(named, pc.is_in(ledger["source_id"], known))).to_pylist()
+    return found

@@ -5,8 +5,9 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
 from techpulse_curation.lineage.corpus.filters import Filters
 from techpulse_curation.lineage.corpus.look import Look
@@ -15,7 +16,9 @@ from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.corpus.search import WordSearch
 from techpulse_curation.lineage.corpus.selection import RowSelection
 from techpulse_curation.lineage.verdicts import failed_rules
+from techpulse_curation.pipelines import RELEASES, assets_having, first_assets
 from techpulse_curation.store import Row, ledger_rows
+from techpulse_curation.store.tombstones import agree
 
 PAGE = 25
 SEARCH_SECONDS = 4.0
@@ -32,6 +35,8 @@ class Listed:
     text: str
     holder: str | None
     """The asset that stores it, if one does."""
+    has_story: bool = True
+    """An old version or a release may list a document that its crawl no longer has."""
 
     def excerpt(self, words: Sequence[str] = ()) -> list[str]:
         """From near the first of the words. Every second piece is one of them."""
@@ -75,7 +80,16 @@ class Listing:
         return self.slice((number - 1) * PAGE, PAGE)
 
     def slice(self, start: int, count: int) -> list[Listed]:
-        return self._listed(self.selection.rows(start, count).to_pylist())
+        listed = self._listed(self.selection.rows(start, count).to_pylist())
+        return [each if self._is_in_its_crawl(each.row) else replace(each, has_story=False) for each in listed]
+
+    def _is_in_its_crawl(self, row: Row) -> bool:
+        scope, store = self.scope, self.look.store
+        if scope.pipeline is not RELEASES and scope.name == scope.key and row["asset"] in scope.snapshot.manifests:
+            return True
+        origins = (store.current(asset, row["crawl"]) for asset in (*first_assets(), *assets_having("makes_parts")))
+        found = (each for manifest in filter(None, origins) for each in find_rows(store, manifest, "id", [row["id"]]))
+        return any(agree(self.look.redaction.fields(each)["url"], row["url"]) for each in found)
 
     def _listed(self, selected: list[Row]) -> list[Listed]:
         look, by_holder = self.look, defaultdict(list)

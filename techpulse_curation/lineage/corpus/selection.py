@@ -12,10 +12,11 @@ from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.corpus.thresholds import Thresholds
 from techpulse_curation.lineage.ledgers import signal_column
+from techpulse_curation.lineage.rejudging import flips
+from techpulse_curation.lineage.report.breakdowns import UNKNOWN, label_sql
 from techpulse_curation.store import Manifest
 from techpulse_curation.store.tombstones import PLACEHOLDER
 
-UNKNOWN = "unknown"
 SORTS = {"random": "d.id", "host": "d.host", "reason": "d.reasons[1]", "similarity": "d.similarity"}
 """Ids are hashes, so their order is a fair sample. Any signal is a sort too."""
 
@@ -93,7 +94,7 @@ class RowSelection:
         if filters.against:
             before = Scope.of_crawl(self.look.store, filters.against, scope.pipeline.name)
             compared = comparison(self.look, before, scope)
-            flips, as_of = compared.flips, compared.difference.verdicts["as_of"]
+            flipped, as_of = compared.flips, compared.difference.verdicts["as_of"]
             self.judges = self.judges if self.asset else list(scope.snapshot.until(as_of).manifests.values())
         else:
             name, manifest, _, is_number = self._signal(str(filters.rule))
@@ -103,8 +104,8 @@ class RowSelection:
                 raise UserError(f"flip needs a min, max or keep other than the present one of {name}")
             if cause := trial.forecast.needs_recomputing:
                 raise UserError(f"stored signals cannot tell, because {cause}")
-            flips = trial.flips
-        self.look.lend("flips", flips)
+            flipped = trial.flips
+        self.look.lend("flips", flipped)
         self.joins["flips"] = "JOIN flips ON flips.id = d.id"
         self.columns += ["old_reasons", "new_reasons"]
         self._where("(new_reasons = []) = ?", filters.flip == "kept")
@@ -115,7 +116,7 @@ class RowSelection:
             self._where("(d.reasons = []) = ?", filters.outcome == "kept")
         if filters.reason:
             self._where("list_contains(d.reasons, ?)", self._reason(filters.reason))
-        if filters.alone:
+        if filters.alone and filters.reason:
             self._where("len(d.reasons) = 1")
         if filters.copy_of:
             self._where("d.duplicate_of = ?", filters.copy_of)
@@ -160,15 +161,20 @@ class RowSelection:
             beyond = [f"{column} < ?::DOUBLE OR {column} > ?::DOUBLE"] * len(rules)
             bounds = (bound for rule in rules for bound in (rule.at_least, rule.at_most))
             self._where(f"d.reasons != [] AND ({' OR '.join(beyond) or 'false'})", *bounds)
+        if filters.beyond and filters.alone:
+            others = [rule for rule in manifest.rules if rule not in rules]
+            ids = [chunk for batch in flips(self.look.batches, manifest, others) for chunk in batch["id"].chunks]
+            self.look.lend("returning", pa.table({"id": pa.chunked_array(ids, pa.string())}))
+            self._where('d.id IN (FROM "returning")')
 
     def _label(self, name: str, typed: str) -> None:
-        _, _, column, is_number = self._signal(name)
+        name, manifest, column, is_number = self._signal(name)
         if is_number:
             self._where(f"{column} = TRY_CAST(? AS DOUBLE) OR ({column} IS NULL AND ?)", typed, typed == UNKNOWN)
+        elif self.look.count(f"FROM {self.look.table_of(manifest)} WHERE {label_sql(signal_column(name))} = ?", typed):
+            self._where(f"{label_sql(column)} = ?", typed)
         else:
-            self._where(
-                f"replace(lower(coalesce({column}, '{UNKNOWN}')), ' ', '_') = replace(lower(?), ' ', '_')", typed
-            )
+            self._where(f"replace(lower({label_sql(column)}), ' ', '_') = replace(lower(?), ' ', '_')", typed)
 
     def _order(self) -> str:
         filters, sort = self.filters, self.filters.sort

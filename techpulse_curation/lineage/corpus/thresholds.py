@@ -2,7 +2,6 @@
 
 import json
 import math
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import NoneType
@@ -11,6 +10,7 @@ from typing import Any, Literal, Self, get_args
 import pyarrow as pa
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.corpus.commands import Rollout
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.forecasts import Forecast
 from techpulse_curation.lineage.whatif import whatif
@@ -43,7 +43,9 @@ class Bound:
 class Trial:
     forecast: Forecast
     flips: pa.Table
-    command: str
+    command: Rollout
+    pending: list[str]
+    """Other keys that the crawl has been given since this version. The forecast includes them."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,9 @@ class Thresholds:
         for side in typed.keys() - self.bounds.keys():
             if list(typed[side]) != [NO_BOUND]:
                 raise UserError(f"{self.signal} has no {side} that can be tried on stored signals")
-        return {side: _value(each, typed[side]) if side in typed else each.value for side, each in self.bounds.items()}
+        return {
+            side: self._value(each, typed[side]) if side in typed else each.value for side, each in self.bounds.items()
+        }
 
     def changes(self, typed: Typed) -> Row:
         changes, condition = Row(), dict(self.own_rules.get(self.signal, {}))
@@ -102,6 +106,8 @@ class Thresholds:
     def tried(self, look: Look, typed: Typed) -> Trial | None:
         if not (changes := self.changes(typed)):
             return None
+        if self.signal in look.redacted_signals(self.manifest):
+            raise UserError(f"some values of {self.signal} are redacted here, so only `techpulse whatif` can try it")
         key = ("trial", self.manifest.identity, json.dumps(changes))
         return look.store.once(key, lambda: self._trial(look, changes))
 
@@ -113,28 +119,23 @@ class Thresholds:
                 flips.append(pa.table([rows["id"], rows["reasons"], rows["new_reasons"]], FLIPS.names).cast(FLIPS))
 
         forecasts = whatif(look.store, self.manifest.origin.crawl, Request(changes=changes), look.batches, note)
-        options = [part for key, value in changes.items() for part in ("--set", f"{key}={_as_yaml(value)}")]
-        command = shlex.join(["techpulse", "refresh", *options, "--store", look.store.files.location()])
-        return Trial(forecasts[asset], pa.concat_tables(flips), command)
+        command = Rollout.of(look.store, pipeline_of(asset), self.manifest.origin.crawl, changes)
+        pending = [key for key in forecasts[asset].changes if key not in changes]
+        return Trial(forecasts[asset], pa.concat_tables(flips), command, pending)
 
-
-def _value(bound: Bound, typed: Sequence[str]) -> Any:
-    given = [each.strip() for each in typed if each.strip().lower() not in ("", NO_BOUND, "null")]
-    if bound.side == "keep" and not bound.grades:
-        return [*given, *[None] * bool(given and None in (bound.value or ()))]
-    if not given or isinstance(bound.value, str):
-        return given[-1] if given else bound.lifted
-    try:
-        if math.isfinite(number := float(given[-1])):
-            return int(number) if number.is_integer() else number
-    except ValueError:
-        pass
-    raise UserError(f"{bound.side} must be a number such as 1234.5, or {NO_BOUND}")
+    def _value(self, bound: Bound, typed: Sequence[str]) -> Any:
+        given = [each.strip() for each in typed if each.strip().lower() not in ("", NO_BOUND, "null")]
+        if bound.side == "keep" and not bound.grades:
+            return [*given, *[None] * bool(given and None in (bound.value or ()))]
+        if not given or any(isinstance(each.value, str) for each in self.bounds.values()):
+            return given[-1] if given else bound.lifted  # A grade, or a date.
+        try:
+            if math.isfinite(number := float(given[-1])):
+                return int(number) if number.is_integer() else number
+        except ValueError:
+            pass
+        raise UserError(f"{bound.side} must be a number such as 1234.5, or {NO_BOUND}")
 
 
 def _same(one: Any, other: Any) -> bool:
     return {*one} == {*(other or ())} if isinstance(one, list) else bool(one == other)
-
-
-def _as_yaml(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)

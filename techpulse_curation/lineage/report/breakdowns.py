@@ -8,6 +8,7 @@ from techpulse_curation.store import FORGOTTEN, Row
 ROWS = 12
 CLUSTERS = 8
 VALUES = 300
+UNKNOWN = "unknown"
 
 
 def reasons(ledgers: Ledgers, assets: Sequence[str]) -> list[Row]:
@@ -44,10 +45,15 @@ def languages(ledgers: Ledgers, asset: str) -> list[Row]:
         GROUP BY language ORDER BY documents DESC, language""")
 
 
+def label_sql(column: str) -> str:
+    return f"coalesce(nullif(trim({column}), ''), '{UNKNOWN}')"
+
+
 def values(ledgers: Ledgers, asset: str, signal: str) -> list[Row]:
     """The commonest of a signal that is a label."""
     return ledgers.rows(f"""
-        SELECT {signal_column(signal)} AS label, count(*) AS documents, count(*) FILTER (reasons = []) AS kept
+        SELECT {label_sql(signal_column(signal))} AS label,
+            count(*) AS documents, count(*) FILTER (reasons = []) AS kept
         FROM {quoted(asset)} GROUP BY label ORDER BY documents DESC, label LIMIT {VALUES}""")
 
 

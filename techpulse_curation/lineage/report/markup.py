@@ -37,7 +37,7 @@ def _percent(share: float) -> str:
 
 
 def _figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:.2g}"
+    return f"{float(f'{value:.3g}'):,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.2g}"
 
 
 def _size(size: int) -> str:

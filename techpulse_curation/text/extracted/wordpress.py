@@ -18,19 +18,22 @@ _EMBEDS = (
 )
 _PAGE_BUILDERS = "(?:vc|et_pb|fusion|av|su|cs|mk)_[a-z0-9_]{1,40}"
 _SUSPECT = rf"\[/?(?:{_EMBEDS}|{_PAGE_BUILDERS})[ =\]]"
-_REST = r"[^\[\]\n]{0,4000}+"
 _FOUND = re.compile(
     rf"""(?P<code> ^[ >]*+(?P<fence>```|~~~)(?s:.*?)(?:^[ >]*+(?P=fence)|\Z) | ^(?:[ ]{{4}}|\t).*+ | `[^`\n]*+` )
     | (?<!\[) \[ (?: (?P<wrapper>{_EMBEDS})\]https?://[^\s\[\]]++\[/(?P=wrapper)
-        | (?:{_EMBEDS}) (?=[ ]?[\w-]{{0,40}}+=\S | [ ]https?:// | [ ]\d{{5}} ) {_REST}
-        | /(?:{_EMBEDS})
-        | /?{_PAGE_BUILDERS} (?:[ ]{_REST})?
+        | /(?:{_EMBEDS}|{_PAGE_BUILDERS})
+        | (?P<bare>{_EMBEDS}|{_PAGE_BUILDERS})
+        | (?:{_EMBEDS}|{_PAGE_BUILDERS}) (?=[ ][\w-]{{1,40}}+=[^\s=] | [ =]https?:// | [ ]\d{{5}} ) [^\[\]\n]{{0,4000}}+
     ) \] (?!\()
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_CLOSED = re.compile(r"\[/([\w-]{1,50})\]")
+_CAPTION = re.compile(r"""\scaption=["“”]([^"“”″]*+)""")
 _GAP = "\0"
-_EMPTIED_LINE = re.compile(rf"(?:\A|\n)[ ]*+{_GAP}[ {_GAP}]*+(?=\n|\Z)")
+_GAPS = rf"[ ]*+{_GAP}[ {_GAP}]*+(?=\n|\Z)"
+# A paragraph that is emptied takes the blank line before it along.
+_EMPTIED_LINES = re.compile(rf"\n\n{_GAPS}(?:\n{_GAPS})*+(?=\n\n|\Z)|(?:\A|\n){_GAPS}")
 _AT_AN_EDGE = re.compile(
     rf"^{_GAP}[ {_GAP}]*+| ?(?<!{_GAP})(?<!{_GAP} ){_GAP}[ {_GAP}]*+(?P<end>$|(?=[.,;:!?]))?", re.M
 )
@@ -60,11 +63,17 @@ def without_shortcodes(text: str) -> tuple[str, int]:
     """What one encloses, such as a caption's words, stays. So does all in code, and in a text about shortcodes."""
     if "shortcode" in text.lower() or _GAP in text:
         return text, 0
-    marked = _FOUND.sub(lambda found: found["code"] or _GAP, text)
-    if not (count := marked.count(_GAP)):
-        return text, 0
-    closed = _AT_AN_EDGE.sub(lambda gap: " " * _is_between_words(gap), _EMPTIED_LINE.sub("", marked))
-    return re.sub(r"\n{3,}", "\n\n", closed).strip("\n"), count
+    closed, count = {*_CLOSED.findall(text)}, 0
+
+    def replacement(found: re.Match[str]) -> str:
+        nonlocal count
+        if found["code"] or (found["bare"] and found["bare"] not in closed):  # As in `lengths[av_index]`.
+            return found[0]
+        count += 1
+        return f"{_GAP}{caption[1]}{_GAP}" if (caption := _CAPTION.search(found[0])) else _GAP
+
+    marked = _EMPTIED_LINES.sub("", _FOUND.sub(replacement, text))
+    return (_AT_AN_EDGE.sub(lambda gap: " " * _is_between_words(gap), marked).strip("\n") if count else text), count
 
 
 def _is_between_words(gap: re.Match[str]) -> bool:

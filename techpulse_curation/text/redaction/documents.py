@@ -15,14 +15,13 @@ from numpy.typing import NDArray
 from techpulse_curation.engine.isolation import OnFailure, raise_failure
 from techpulse_curation.store import with_columns
 from techpulse_curation.store.buffers import Texts
-from techpulse_curation.text.redaction import redact
 from techpulse_curation.text.redaction.batches import redact_all
 from techpulse_curation.text.redaction_kinds import Kind
 from techpulse_curation.urls import without_user
 
 _WORD_OF_NAME = re.compile("[A-Z]?[a-z]{1,15}|[A-Z]{1,15}")
 _SITE = re.compile(r"(?:(?:[\w+.-]+:)?//[^/?#\s]*)?")
-_SHORTEST_NUMBER = 10**6
+SHORTEST_NUMBER = 10**6
 
 
 def redact_documents(
@@ -43,15 +42,15 @@ def redacted_addresses(urls: Sequence[str]) -> list[str]:
     return list(_Redactor(len(urls), (), raise_failure).addresses(pa.array(urls, pa.string())).to_pylist())
 
 
-def redacted_object(carried: str) -> str:
+def redacted_object(carried: str, redact: Callable[[str], str]) -> str:
     """One document's `carried`."""
-    return json.dumps(_changed(json.loads(carried), lambda label, value: redact(label + value)[0].removeprefix(label)))
+    return json.dumps(_changed(json.loads(carried), lambda label, value: redact(label + value).removeprefix(label)))
 
 
-def redacted_values(name: str, values: Sequence[str]) -> pa.Array:
+def redacted_values(name: str, values: pa.Array) -> pa.Array:
     """Of one column, each read after that column's name."""
     label = _label(name)
-    redacted, _ = redact_all(pa.array([label + each for each in values], pa.string()), isolated=False)
+    redacted, _ = redact_all(pa.array([label + each for each in values.to_pylist()], pa.string()), isolated=False)
     return pa.array([each.removeprefix(label) for each in redacted.to_pylist()], pa.string())
 
 
@@ -121,7 +120,7 @@ def _changed(value: Any, change: Callable[[str, str], str], label: str = "") -> 
     match value:
         case str():
             return change(label, value)
-        case int() | float() if abs(value) >= _SHORTEST_NUMBER and value % 1 == 0:
+        case int() | float() if abs(value) >= SHORTEST_NUMBER and value % 1 == 0:
             digits = str(int(value))
             return value if (changed := change(label, digits)) == digits else changed
         case list() if all(isinstance(line, str) for line in value) and any("PRIVATE KEY" in line for line in value):

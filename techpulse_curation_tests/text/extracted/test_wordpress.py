@@ -21,6 +21,8 @@ PLAYER = (
         ("One.\n\n[youtube=https://v.example/1]\n\nTwo [polldaddy poll=76].", "One.\n\nTwo."),
         (f"{PLAYER} 2) The next one", "2) The next one"),
         ('[caption id="a_1" width="300"]A router[/caption]It failed.', "A router It failed."),
+        ('[caption id="a" caption="A new router"] [/caption] It failed.', "A new router It failed."),
+        ("[tweet]Routers fail[/tweet]\n\n```\na\n\n\nb\n```", "Routers fail\n\n```\na\n\n\nb\n```"),
         ("See [embed]https://v.example/1[/embed]", "See"),
         (
             '[vc_row][vc_column width="1/2"] [vc_column_text]Our story[/vc_column_text][/vc_column][/vc_row]',
@@ -39,6 +41,7 @@ def test_a_shortcode_goes_and_the_words_around_it_stay(text, left):
         "The [video at 12:30] and a [youtube https://v.example](https://v.example).",
         'Write `[gallery ids="1,2"]`, or [[gallery ids="1,2"]].',
         '```\n[video src="a.mp4"]\n```\n\n    [audio src="a.mp3"]',
+        "Set tab[av_len] = data[video == 1] in [su_config] of the file.",
         'The shortcode [gallery ids="1,2"] shows two pictures.',
         '[node name="Player" type="Area2D"]\n[remote "origin"]',
     ],
@@ -47,10 +50,10 @@ def test_notes_links_and_code_in_brackets_stay(text):
     assert without_shortcodes(text) == (text, 0)
 
 
-@given(st.lists(st.sampled_from(["word", " ", "\n", ".", "[vc_row]", "[/caption]", "[note]"]), max_size=20))
+@given(st.lists(st.sampled_from(["word", " ", "\n", ".", "[vc_row a=1]", "[/caption]", "[note]"]), max_size=20))
 def test_no_word_is_lost_or_joined_to_another(pieces):
     text, count = without_shortcodes("".join(pieces))
-    spaced = "".join(" " if each in ("[vc_row]", "[/caption]") else each for each in pieces)
+    spaced = "".join(" " if each in ("[vc_row a=1]", "[/caption]") else each for each in pieces)
     assert "".join(text.split()) == "".join(spaced.split())
     assert (text.count("wordword"), count) == (spaced.count("wordword"), spaced.count(" ") - pieces.count(" "))
 
