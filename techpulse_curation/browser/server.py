@@ -16,6 +16,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.corpus.look import Corpus
 from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.lineage.corpus.scope import Scope
+from techpulse_curation.lineage.corpus.search import lacks_texts
 from techpulse_curation.operations.label_file import LabelFile
 from techpulse_curation.pipelines import crawl_keys
 from techpulse_curation.store import Storage
@@ -60,4 +61,5 @@ def _read_ahead(corpus: Corpus) -> None:
         scope = Scope.of_crawl(look.store, latest_crawl(look))
         for manifest in reversed(scope.snapshot.manifests.values()):
             look.table_of(manifest)
+        lacks_texts(look, scope.snapshot.first)
         summary_of(look, scope)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import dropwhile, pairwise
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -44,13 +45,14 @@ class _Piece:
             documents = documents.filter(pc.is_in(documents["id"], self.ids))
             previews = map(pipeline_of(self.holder.origin.asset).preview, documents.to_pylist())
             documents = pa.table([documents["id"], pa.array(previews, pa.string())], _NO_MATCHES.column_names)
-        elif "text" not in documents.column_names or documents["text"].null_count == len(documents):
-            return _NO_MATCHES, [replace(self, has_no_text=True)]
         elif documents["text"].null_count:
             textless = self.ids.filter(pc.is_in(self.ids, documents["id"].filter(documents["text"].is_null())))
             left = [replace(self, ids=textless, has_no_text=True)] * bool(len(textless))
-        found = documents.filter(pc.and_(having(documents["text"], words), pc.is_in(documents["id"], self.ids)))
-        return pa.table([found["id"], found["text"]], _NO_MATCHES.column_names), left
+        if not (found := having(documents["text"], words)).any():
+            return _NO_MATCHES, left
+        if len(self.ids) < len(documents):
+            found &= np.asarray(pc.is_in(documents["id"], self.ids))
+        return pa.table([documents["id"], documents["text"]], _NO_MATCHES.column_names).filter(found), left
 
 
 @dataclass
@@ -115,6 +117,16 @@ class WordSearch:
         self.pieces = [each for each in self.pieces if each not in done] + left
 
 
+def lacks_texts(look: Look, holder: Manifest) -> bool:
+    """As one of nothing but pages or pictures does. Finding that out opens every shard, so it is remembered."""
+
+    def find() -> bool:
+        tables = look.store.documents(holder, ["text"])
+        return all(column.null_count == len(column) for table in tables for column in table.columns)
+
+    return look.recall("lacks texts", [holder], find)
+
+
 def _pieces(look: Look, scope: Scope, selection: RowSelection, words: Sequence[str]) -> list[_Piece]:
     """Each row's text is read from the first asset that has it as it is, so that no text is read from several."""
     look.lend("listed", selection.unordered())
@@ -135,7 +147,7 @@ def _pieces(look: Look, scope: Scope, selection: RowSelection, words: Sequence[s
             edited = f"SELECT id FROM {look.table_of(after)} WHERE {edits} != []"
             move = f"UPDATE due SET holder = ? WHERE holder = ? AND id NOT IN ({edited})"
             look.run(move, before.origin.asset, after.origin.asset, ignored)
-    # The first asset comes last, since it may have no texts at all.
+    # Later assets come first, since their documents matter most.
     pieces = [piece for holder in reversed(scope.manifests.values()) for piece in _held_by(look, holder)]
     look.run("DROP TABLE due")
     look.lend("listed", _NO_MATCHES)
@@ -147,4 +159,7 @@ def _held_by(look: Look, holder: Manifest) -> Iterator[_Piece]:
     if look.count(due, holder.origin.asset):
         query = f"SELECT shard, list(id) FROM {look.table_of(holder)} WHERE id IN ({due}) GROUP BY shard ORDER BY shard"
         shards, ids = look.table(query, holder.origin.asset).columns
-        yield from (_Piece(holder, shard, each.values) for shard, each in zip(shards.to_pylist(), ids, strict=True))
+        no_text = lacks_texts(look, holder)
+        yield from (
+            _Piece(holder, shard, each.values, no_text) for shard, each in zip(shards.to_pylist(), ids, strict=True)
+        )
