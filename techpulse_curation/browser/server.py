@@ -30,8 +30,7 @@ def serving(
 ) -> Iterator[str]:
     """In threads of its own. It gives the address of its first page."""
     crawl_keys(store)  # A bucket that is out of reach shows now.
-    # Arrow's own allocator keeps a fifth more memory here, since many threads come and go.
-    pa.set_memory_pool(pa.system_memory_pool())
+    _give_memory_back_soon()
     names = [_name(each) for each in allowed_hosts] + [host.lower()] * (host not in _EVERY_ADDRESS)
     site = Site(Corpus(store, Redaction(redact)), LabelFile(labels), tuple(names))
     try:
@@ -47,6 +46,13 @@ def serving(
         yield f"http://{shown}:{getattr(server, 'effective_port', port)}"
     finally:
         server.task_dispatcher.shutdown()
+
+
+def _give_memory_back_soon() -> None:
+    """Arrow's default allocator holds on to a fifth more, with as many threads as a server has."""
+    if "jemalloc" in pa.supported_memory_backends():
+        pa.jemalloc_set_decay_ms(100)
+        pa.set_memory_pool(pa.jemalloc_memory_pool())
 
 
 def _name(typed: str) -> str:

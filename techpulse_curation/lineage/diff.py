@@ -52,7 +52,7 @@ def compare(ledgers: Ledgers, pipeline: Pipeline, first: str, second: str | None
         reasons={old.origin.asset: _shifts(old.tally.reasons, new.tally.reasons) for old, new in pairs},
         domains=_domains(store, classifier, before, after) if classifier in shared else {},
         hosts=_hosts(ledgers),
-        verdicts={"as_of": shared[-1], **_verdicts(ledgers, before, after)},
+        verdicts={"as_of": shared[-1], **_verdicts(ledgers, before, after, same_ids)},
     )
 
 
@@ -60,7 +60,7 @@ def flipped(ledgers: Ledgers) -> pa.Table:
     """After `compare`, each document that only one side keeps, by its id on the later side."""
     return ledgers.table("""
         SELECT new.id, old.reasons AS old_reasons, new.reasons AS new_reasons
-        FROM shared WHERE (old.reasons = []) != (new.reasons = [])""")
+        FROM flipped""")
 
 
 def history(store: Storage, pipeline: Pipeline, key: str) -> History:
@@ -179,16 +179,19 @@ def _hosts(ledgers: Ledgers) -> Row:
     return {row["host"]: _sides(row["old"], row["new"]) for row in rows}
 
 
-def _verdicts(ledgers: Ledgers, before: Snapshot, after: Snapshot) -> Row:
+def _verdicts(ledgers: Ledgers, before: Snapshot, after: Snapshot, same_ids: bool) -> Row:
     # Of several captures of one page, the one that stays speaks for them all.
-    best = "QUALIFY row_number() OVER (PARTITION BY name ORDER BY len(reasons), id) = 1"
+    best = "" if same_ids else "QUALIFY row_number() OVER (PARTITION BY name ORDER BY len(reasons), id) = 1"
     ledgers.run(f"""
-        CREATE TABLE shared AS
-        SELECT old, new FROM (FROM before {best}) AS old JOIN (FROM after {best}) AS new USING (name)""")
+        CREATE TABLE flipped AS
+        SELECT {{"id": old.id, "asset": old.asset, "reasons": old.reasons}} AS old,
+            {{"id": new.id, "asset": new.asset, "reasons": new.reasons}} AS new
+        FROM (FROM before {best}) AS old JOIN (FROM after {best}) AS new USING (name)
+        WHERE (old.reasons = []) != (new.reasons = [])""")
     newly_dropped, dropped_samples = _flips(ledgers, after, keeps="old", drops="new")
     newly_kept, kept_samples = _flips(ledgers, before, keeps="new", drops="old")
     return {
-        "on_both_sides": ledgers.count("FROM shared"),
+        "on_both_sides": ledgers.count("SELECT name FROM before INTERSECT SELECT name FROM after"),
         "newly_dropped": newly_dropped,
         "newly_kept": newly_kept,
         "dropped_samples": dropped_samples,
@@ -198,7 +201,7 @@ def _verdicts(ledgers: Ledgers, before: Snapshot, after: Snapshot) -> Row:
 
 def _flips(ledgers: Ledgers, dropping: Snapshot, keeps: str, drops: str) -> tuple[int, list[Row]]:
     """The samples are ledger rows of the side that drops them: one of each kind of drop before a second of any."""
-    flips = f"FROM (SELECT unnest({drops}) FROM shared WHERE {keeps}.reasons = [] AND {drops}.reasons != [])"
+    flips = f"FROM (SELECT unnest({drops}) FROM flipped WHERE {keeps}.reasons = [] AND {drops}.reasons != [])"
     order = "row_number() OVER (PARTITION BY asset, reasons ORDER BY id), id"
     samples = []
     for flip in ledgers.rows(f"{flips} ORDER BY {order} LIMIT {SAMPLES}"):

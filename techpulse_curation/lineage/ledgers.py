@@ -13,7 +13,7 @@ from techpulse_curation.lineage.batches import ledger_batches
 from techpulse_curation.store import Manifest, Row, Storage
 
 _SETTINGS = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "memory_limit": "500MB"}
-_FRUGAL = {"memory_limit": "200MB", "threads": "2"}
+_FRUGAL = {"memory_limit": "200MB", "threads": "2", "allocator_bulk_deallocation_flush_threshold": "16MB"}
 # Patterns without groups, which RE2 matches several times as fast.
 _HOST = r"""
     CREATE MACRO authority_of(url) AS regexp_extract(regexp_replace(url, '^\s*(?:[\w+.-]+:)?//', ''), '^[^/?#]*');

@@ -2,7 +2,6 @@
 
 from typing import Any, get_args
 
-import pyarrow as pa
 from flask import Blueprint, render_template, request
 
 from techpulse_curation.browser.site import looking, named_scope, parameter
@@ -18,7 +17,7 @@ from techpulse_curation.store import Row
 
 pages = Blueprint("rule", __name__)
 
-_SHOWN = 4
+_SHOWN = 3
 
 
 @pages.get("/rule")
@@ -56,7 +55,7 @@ def rule(look: Look) -> tuple[str, int]:
         asset=asset,
         signal=signal,
         bounds=thresholds.bounds,
-        is_whole=pa.types.is_integer(next(iter(look.batches(manifest, [f"signals.{signal}"]))).field(0).type),
+        is_whole=look.is_whole(manifest, signal),
         chart=charts[0] if charts else None,
         values=[] if is_number else breakdowns.values(look, asset, signal),
         edge=_edge(look, scope, asset, signal, thresholds, found["wanted"]) if charts else None,

@@ -19,7 +19,7 @@ class FullDifference:
 def comparison(look: Look, before: Scope, after: Scope) -> FullDifference:
     def make() -> FullDifference:
         difference, flips = compare(look, after.pipeline, before.name, after.name), flipped(look)
-        for table in ("before", "after", "shared"):
+        for table in ("before", "after", "flipped"):
             look.run(f'DROP TABLE "{table}"')
         return FullDifference(difference, flips)
 

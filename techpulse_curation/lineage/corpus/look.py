@@ -100,6 +100,9 @@ class Look(Ledgers):
         current = self.store.current(manifest.origin.asset, manifest.origin.crawl)
         return current is not None and current.identity == manifest.identity
 
+    def is_whole(self, manifest: Manifest, signal: str) -> bool:
+        return pa.types.is_integer(getattr(kind := self._held(manifest)[f"signals.{signal}"].type, "value_type", kind))
+
     def redacted_signals(self, manifest: Manifest) -> list[str]:
         """Those of which some values are not held as they are stored."""
         return list(json.loads(self._held(manifest).schema.metadata[b"redacted"]))
@@ -165,7 +168,10 @@ class Look(Ledgers):
         def read() -> pa.Table:
             rows = joined(list(self._read(manifest, _HELD, redacted := set[str]())))
             unused = [name for name in _OF_COPIES if rows[name].null_count == len(rows)]
-            columns = {name: _compact(rows[name]) for name in rows.column_names if name not in unused}
+            columns = {name: rows[name] for name in rows.column_names if name not in unused}
+            del rows  # Each column's room is free again as soon as it is compacted.
+            for name in columns:
+                columns[name] = _compact(columns[name])
             return pa.table(columns, metadata={"redacted": json.dumps(sorted(redacted))})
 
         return self.recall("ledger", [manifest], read, pa.Table.get_total_buffer_size)
@@ -186,9 +192,12 @@ class Look(Ledgers):
 
 
 def _compact(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The same values in less room, where most are alike or small."""
-    if values.type == pa.string() and len(first := values[:_ROWS_AT_ONCE]) > 2 * len(first.unique()):
-        return values.dictionary_encode()
-    if values.type == pa.int64() and abs(pc.max(pc.abs(values)).as_py() or 0) < 2**31:
-        return values.cast(pa.int32())
-    return values
+    """The same values in less room, where many are alike."""
+    if values.type not in (pa.string(), pa.int64(), pa.float64()) or not len(values):
+        return values
+    if len(first := values[:_ROWS_AT_ONCE]) < 1.5 * len(first.unique()):
+        return values
+    encoded = values.dictionary_encode()
+    kinds = len(encoded.chunk(0).dictionary)
+    index = pa.uint8() if kinds <= 2**8 else pa.uint16() if kinds <= 2**16 else pa.int32()
+    return min(values, encoded.cast(pa.dictionary(index, values.type)), key=pa.ChunkedArray.get_total_buffer_size)

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 Kept = TypeVar("Kept")
 
-MOST_BYTES = 380 * 10**6
+MOST_BYTES = 280 * 10**6
 """The ledgers of a crawl of 500,000 pages fit with room to spare."""
 _SMALL = 200_000
 
