@@ -101,6 +101,7 @@ def main() -> None:
         lists = timed("A list", *(f"/documents?crawl={crawl}&{each}".rstrip("&") for each in LISTS))
         stories = (each for page in lists for each in re.findall(r'href="(/documents/\w+)"', page)[:2])
         timed("A document", *dict.fromkeys(stories))
+        timed("A rule's page", *dict.fromkeys(f"/rule?crawl={crawl}&{each.partition('&')[0]}" for each in MOVES))
         timed("A threshold's move", *(f"/rule?crawl={crawl}&{each}" for each in MOVES))
         found = timed("A search", *(f"/documents?crawl={crawl}&q={each}" for each in SEARCHES))
         timed("The first document to label", f"/label?crawl={crawl}")

@@ -127,53 +127,53 @@ def test_a_takedown_its_end_and_a_removal_are_shown(two):
 @pytest.mark.parametrize("by_a_run", [False, True])
 def test_after_a_wipe_nothing_that_is_current_is_called_unsynced(two, by_a_run):
     daemon = Daemon(two.instance, two.store)
-    daemon.tick("status")
+    daemon.tick("techpulse_status")
     two.instance.wipe_assets([dg.AssetKey("extracted")])
     if by_a_run:
         two("run", two.source, "--crawl", "a", "--until", "extracted")
     else:
-        daemon.tick("status")
+        daemon.tick("techpulse_status")
     assert two.behind() == []
     assert badges(two.instance, "no_drift")["deduped", "a"] == "SUCCEEDED"
 
 
 def test_the_sensor_shows_a_crawl_that_was_made_elsewhere_and_then_says_no_more(small):
-    small.tick("status")
+    small.tick("techpulse_status")
     assert agreed(small.instance, small.store) == []
     events = event_count(small.instance)
     small.cursors.clear()
-    small.tick("status")
+    small.tick("techpulse_status")
     assert (small.said, event_count(small.instance)) == ("Compared 1 of 1 partitions with the store", events)
 
 
 def test_the_sensor_notices_an_edited_source_after_its_rest(small, monkeypatch):
-    small.tick("status")
-    small.tick("status")  # Its own first materializations are news to it.
+    small.tick("techpulse_status")
+    small.tick("techpulse_status")  # Its own first materializations are news to it.
     (source,) = small.store.files.root.parent.rglob("*.jsonl")
     content = source.read_bytes()
     source.write_bytes(content * 2)
-    small.tick("status")
+    small.tick("techpulse_status")
     assert small.said == "Nothing has run since the last round"
 
     monkeypatch.setattr(status_sensor, "LEAST_REST_SECONDS", 0)
     monkeypatch.setattr(status_sensor, "_REST_FOR_EACH_SECOND", 0)
-    small.tick("status")
+    small.tick("techpulse_status")
     assert agreed(small.instance, small.store) == ["extracted/a", "raw/a"]
     # The store alone would call it fresh, which must not undo that.
     StatusBoard(small.instance, small.store, AssetKeys()).follow(TEXT, "")
     assert agreed(small.instance, small.store) == ["extracted/a", "raw/a"]
 
     source.write_bytes(content)
-    small.tick("status")
+    small.tick("techpulse_status")
     assert agreed(small.instance, small.store) == []
 
 
 def test_a_round_goes_on_where_its_last_tick_stopped(small, shell, monkeypatch):
     curate(shell, "b", [{"text": article(2)}], until="raw")
     monkeypatch.setattr(runs, "TICK_SECONDS", 0)
-    small.tick("status")
+    small.tick("techpulse_status")
     assert {key for _, key in badges(small.instance)} == {"a"}
-    small.tick("status")
+    small.tick("techpulse_status")
     assert agreed(small.instance, small.store) == []
 
 
@@ -183,10 +183,10 @@ def test_a_partition_is_left_to_its_run_until_that_is_found_killed(small):
         small.instance.add_dynamic_partitions("crawls", ["a"])
         tags = {PROCESS_TAG: f"{command.pid}@{socket.gethostname()}"}
         small.plan("a", tags)
-        small.tick("status")
+        small.tick("techpulse_status")
         assert set(badges(small.instance).values()) == {"IN_PROGRESS"}
         command.communicate(b"\n")
-    small.tick("status")
+    small.tick("techpulse_status")
     assert evaluation(small.instance, "raw", "a").description == "raw of crawl a is up to date"
     assert evaluation(small.instance, "exported", "a").description == "exported of crawl a is not asked for"
     assert set(badges(small.instance).values()) == {"SUCCEEDED"}
@@ -201,7 +201,7 @@ def test_a_version_that_was_replaced_meanwhile_is_not_recorded(small, shell):
 
 
 def test_what_the_store_has_lost_or_cannot_read_is_not_green(small):
-    small.tick("status")
+    small.tick("techpulse_status")
     small.store.files.remove("extracted/a")
     StatusBoard(small.instance, small.store, AssetKeys()).follow(TEXT, "a")
     assert agreed(small.instance, small.store) == ["extracted/a"]
@@ -213,7 +213,7 @@ def test_what_the_store_has_lost_or_cannot_read_is_not_green(small):
 
 def test_the_only_crawl_leaves_nothing_red_when_it_is_removed(small):
     small.store.files.remove("extracted/a")
-    small.tick("status")
+    small.tick("techpulse_status")
     assert not evaluation(small.instance, "extracted").passed
     remove_crawl(small.store, "a")
     small.instance.delete_dynamic_partition("crawls", "a")

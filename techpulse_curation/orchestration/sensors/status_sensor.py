@@ -57,7 +57,7 @@ def _events(instance: dg.DagsterInstance, keys: AssetKeys) -> str:
 
 def status_sensor(keys: AssetKeys) -> dg.SensorDefinition:
     @dg.sensor(
-        name="status",
+        name="techpulse_status",  # A project that holds our assets may have a `status` of its own.
         required_resource_keys={STORE},
         minimum_interval_seconds=10,
         default_status=dg.DefaultSensorStatus.RUNNING,
