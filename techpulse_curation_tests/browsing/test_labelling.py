@@ -44,6 +44,7 @@ def test_a_label_outlasts_a_reload_and_a_restart_and_can_be_changed_or_undone(ow
     assert shown(Visitor(own.shell)("/label")) == first
 
 
+@pytest.mark.slow
 def test_the_command_that_it_shows_teaches_the_labels(own):
     page = own.post(crawl="a", document=own.id_of("article-3"), verdict="no", alone=1)
     key, _, files = shlex.split(page.text(".terminal code"))[3].partition("=")
@@ -91,6 +92,7 @@ def test_a_crawl_without_scores_says_how_to_get_them(own):
     assert "run it as far as classified" in own("/label").text()
 
 
+@pytest.mark.slow
 def test_a_label_that_contradicts_another_file_is_refused(own, tmp_path):
     (earlier := tmp_path / "earlier.jsonl").write_text(json.dumps({"text": SOUP, "on_topic": "yes"}))
     curate(own.shell, "a", classified={"labels": [str(earlier)]})

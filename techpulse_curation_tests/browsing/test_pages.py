@@ -134,6 +134,7 @@ def test_a_threshold_that_cannot_be_is_refused_beside_the_chart(visit, typed, wo
     assert (words in shown.text("[role=alert]"), len(shown.css("#thresholds svg"))) == (True, 1)
 
 
+@pytest.mark.slow
 def test_moving_one_rule_keeps_the_others_and_replaces_a_top(own):
     curate(own.shell, "a", classified={"rules": {"quality_score": {"top": 0.5}, "domain_score": {"at_least": 0.1}}})
     assert own("/rule", crawl="a", signal="quality_score").css("#newly-kept") == []
@@ -142,6 +143,7 @@ def test_moving_one_rule_keeps_the_others_and_replaces_a_top(own):
     assert int(shown.text("#newly-kept")) > 0
 
 
+@pytest.mark.slow
 def test_the_page_says_what_else_its_command_and_its_counts_involve(own):
     curate(own.shell, "b", [page("later", article(40))], filtered={"rules": {"words": {"at_most": 999}}})
     assert "replaces what crawl b had" in own("/rule", crawl="a", signal="prose_words", max=99).text("#trial")
@@ -155,6 +157,7 @@ def is_brief(document):
     return len(document.text) < 500
 
 
+@pytest.mark.slow
 def test_dates_flags_and_labels_that_are_nearly_alike_have_rules_too(shell):
     columns = zip(("a b", "a_b", "A B", ""), ("2024-01-05", "2024-03-01", "2024-06-01", "2024-07-01"), strict=True)
     pages = [page(f"n{n}", article(n), kind=kind, day=day) for n, (kind, day) in enumerate(columns)]
@@ -179,6 +182,7 @@ def test_a_stale_asset_gives_no_counts(own):
     assert ("Stored signals cannot tell" in shown.text(), shown.css("#newly-kept")) == (True, [])
 
 
+@pytest.mark.slow
 def test_versions_and_crawls_are_compared_down_to_the_documents(own):
     assert "nothing to compare" in own("/compare").text()
     curate(own.shell, "a", filtered={"min_words": 65})

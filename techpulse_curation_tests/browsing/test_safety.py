@@ -168,6 +168,7 @@ def test_a_forgotten_document_never_appears_nor_does_a_later_copy_that_raw_still
     assert "kitchen.example" not in render_report(own.shell.store, TEXT)
 
 
+@pytest.mark.slow
 def test_a_takedown_hides_what_a_release_left_out_and_what_only_an_old_version_has(own):
     blend(own.shell.store, "mix", max_documents=1)
     host = next(row["url"] for row in own.rows(release="mix", outcome="dropped")).split("/")[2]
@@ -189,6 +190,7 @@ def test_a_download_breaks_off_when_a_takedown_begins(own, monkeypatch):
 
 
 @pytest.mark.parametrize("address", ["/documents?crawl=a&asset=filtered", "/crawls/a", "/rule?crawl=a&signal=words"])
+@pytest.mark.slow
 def test_a_version_that_is_pruned_under_a_page_is_replaced_by_the_new_one(own, monkeypatch, address):
     old, read, once = own.shell.store.current("filtered", "a").folder, Storage.read_table, threading.Lock()
 
