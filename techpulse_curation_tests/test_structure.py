@@ -38,6 +38,11 @@ def test_every_term_in_a_ledger_has_a_sentence_and_only_real_keys(demo):
             assert {key.removeprefix(stage.key_prefix) for key in meaning.keys} <= stage.section.model_fields.keys()
 
 
+def test_the_browser_needs_no_dagster():
+    script = "import sys, techpulse_curation.browser.server; sys.exit('dagster' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_what_runs_in_a_workers_child_process_loads_nothing_heavy():
     modules = ("engine.isolation", "text.prose", "text.extracted.cleaning", "text.redaction.detector")
     imports = "; ".join(f"import techpulse_curation.{name}" for name in modules)

@@ -60,4 +60,9 @@ def demo(out: OutOption = None, location: StoreOption = DEFAULT_STORE) -> None:
     store = open_store(location)
     show_result(store.run(write_demo_crawl(store._storage.files.local_folder / "demo"), "demo", out=out))
     option = "" if location == DEFAULT_STORE else f" --store {shlex.quote(location)}"
-    show("", "Next:", f"  techpulse explain {EXAMPLE_URL}{option}", f"  techpulse ui{option}")
+    show(
+        "",
+        "Next:",
+        f"  techpulse explain {EXAMPLE_URL}{option}",
+        *(f"  techpulse {each}{option}" for each in ("browse", "ui")),
+    )

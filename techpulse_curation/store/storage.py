@@ -88,6 +88,10 @@ class Storage:
 
         return self.once((asset, crawl), read)
 
+    def is_current(self, manifest: Manifest) -> bool:
+        current = self.current(manifest.origin.asset, manifest.origin.crawl)
+        return current is not None and current.identity == manifest.identity
+
     def current_manifests(self, assets: Iterable[str], before: str = "~") -> list[Manifest]:
         """Of the crawls whose keys sort before this one, or of all."""
         wanted = [(asset, key) for asset in assets for key in self.partitions(asset) if key < before]

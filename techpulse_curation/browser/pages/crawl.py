@@ -33,7 +33,7 @@ def crawl(look: Look, key: str) -> str:
         summary=summary,
         notices=notices(Statuses(look.store, deep=False), scope.pipeline, [scope.snapshot]),
         survivors={
-            name: row for name, row in survivors.items() if name not in look.hidden(scope.pipeline, row["crawl"])
+            name: row for name, row in survivors.items() if name not in look.forgotten.of(scope.pipeline, row["crawl"])
         },
     )
 

@@ -61,7 +61,7 @@ class _Round:
         known = {*self._chosen}
         limit = USUAL_LIMIT + len(known - site().labels.verdicts(self.matter).keys())
         best = (each["id"] for each in worth_labelling(self.job, self.judged, self.matter, limit))
-        left_out = self.look.hidden(DEFAULT, self.scope.key).union(self._chosen)
+        left_out = self.look.forgotten.of(DEFAULT, self.scope.key).union(self._chosen)
         self._chosen.extend(added := [each for each in best if each not in left_out][:USUAL_LIMIT])
         return added
 
@@ -76,7 +76,7 @@ class _Round:
     def document(self, document_id: str) -> Row:
         """As the classifier saw it, but for redaction."""
         look, holder = self.look, self._holder
-        found = stored_documents(look, holder, {document_id} - look.hidden(DEFAULT, self.scope.key))
+        found = stored_documents(look, holder, {document_id} - look.forgotten.of(DEFAULT, self.scope.key))
         if not found:
             raise NotFound(f"only a document that {holder.origin.asset} has kept in {self.scope.key} can be labelled")
         return look.redaction.fields(found[document_id]) | {"text": shown_previews(look, found)[document_id]}

@@ -45,7 +45,7 @@ def documents(look: Look) -> ResponseReturnValue:
         documents=listing.page(number),
         number=number,
         first=(number - 1) * PAGE + 1,
-        forgotten=len(look.hidden(scope.pipeline, scope.key)),
+        forgotten=len(look.forgotten.of(scope.pipeline, scope.key)),
         asks_for_redacted=asks_for_redacted,
         choices={"sort": SORTS, "domain": DOMAINS, "quality": list(GRADES)[::-1]},
         most_sorted=MOST_SORTED,

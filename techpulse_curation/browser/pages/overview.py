@@ -32,7 +32,7 @@ def overview(look: Look) -> str:
         releases=[(to, statuses.of(RELEASES, to.key)) for to in releases],
         trends=[(to, trends(store, to.pipeline, crawls_up_to(store, to.pipeline, to.key))) for to in latest],
         running=running_jobs(store),
-        unfinished=bool(look.unfinished),
+        unfinished=bool(look.forgotten.unfinished),
         is_deep=is_deep,
         demo=shlex.join(["techpulse", "demo", "--store", store.files.location()]),
     )

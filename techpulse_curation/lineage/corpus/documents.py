@@ -28,7 +28,7 @@ def shown_previews(look: Look, documents: Mapping[str, Row], most: int | None = 
 def media_of(look: Look, holder: Manifest, document_id: str, kind: str) -> Media:
     """`kind` is `picture` or `recording`."""
     pipeline = pipeline_of(holder.origin.asset)
-    if (make := getattr(pipeline, kind)) and document_id not in look.hidden_in(holder):
+    if (make := getattr(pipeline, kind)) and document_id not in look.forgotten.in_version(holder):
         for document in stored_documents(look, holder, [document_id]).values():
             if found := make(look.store, document):
                 return Media(*found)

@@ -129,7 +129,7 @@ def _first_rows(look: Look, rows: Iterable[Row], pipeline: Pipeline | None = Non
     return [
         row
         for row in first.values()
-        if row["crawl"] and row["id"] not in look.hidden(pipeline or pipeline_of(row["asset"]), row["crawl"])
+        if row["crawl"] and row["id"] not in look.forgotten.of(pipeline or pipeline_of(row["asset"]), row["crawl"])
     ]
 
 

@@ -6,23 +6,19 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Pipeline
 from techpulse_curation.lineage.batches import joined, ledger_batches
-from techpulse_curation.lineage.corpus.forgotten import forgotten_ids, named_by
+from techpulse_curation.lineage.corpus.forgotten import ForgottenIds
 from techpulse_curation.lineage.corpus.memory import Kept, Memory
 from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.lineage.ledgers import Ledgers, connected, quoted
-from techpulse_curation.pipelines import RELEASES, pipeline_of
 from techpulse_curation.store import Manifest, Storage
 from techpulse_curation.store.buffers import one_array
 from techpulse_curation.store.files import read_only
-from techpulse_curation.store.tombstones import Tombstone, tombstones, unfinished
 
 CORES = min(os.cpu_count() or 1, 4)
 """As many as a search may use."""
@@ -31,7 +27,7 @@ CORES = min(os.cpu_count() or 1, 4)
 _OF_COPIES = {"duplicate_of": "VARCHAR", "similarity": "DOUBLE"}
 _HELD = ("id", "asset", "crawl", "host", "source", "reasons", "edits", "signals", *_OF_COPIES)
 _ROWS_AT_ONCE = 2**16
-_BYTES_OF_A_SHARDS_RECORD, _BYTES_OF_AN_ID = 4000, 150
+_BYTES_OF_A_SHARDS_RECORD = 4000
 
 
 @dataclass(frozen=True)
@@ -72,33 +68,8 @@ class Look(Ledgers):
     def __init__(self, corpus: Corpus, connection: duckdb.DuckDBPyConnection) -> None:
         super().__init__(_RememberingStorage(read_only(corpus.store.files), {}, corpus.memory), connection)
         self.redaction, self.readers, self._memory = corpus.redaction, corpus.readers, corpus.memory
-        # Before any manifest, so that a takedown which finishes in between is seen in one or the other.
-        self.unfinished = unfinished(self.store)
+        self.forgotten = ForgottenIds(self.store, corpus.memory)
         self._loaded: dict[str, Hashable] = {}
-
-    def hidden(self, pipeline: Pipeline, key: str) -> frozenset[str]:
-        """The ids of a crawl's or a release's forgotten documents."""
-
-        def find() -> frozenset[str]:
-            manifests = list(filter(None, (self.store.current(stage.asset, key) for stage in pipeline)))
-            ids = self._screened("forgotten", manifests, self.unfinished, partial(forgotten_ids, self.store, manifests))
-            # A takedown does not mark the rows of what a release had left out.
-            for release in manifests if pipeline is RELEASES else ():
-                for asset, _, crawl in (name.rpartition("/") for name in release.pinned_versions):
-                    ids |= self.hidden(pipeline_of(asset), crawl)
-                ids |= self._named_in(release, tombstones(self.store))
-            return ids
-
-        return self.store.once(("hidden", pipeline.name, key), find)
-
-    def hidden_in(self, manifest: Manifest) -> frozenset[str]:
-        """An earlier version may have other documents, until a takedown has deleted it."""
-        ids = self.hidden(pipeline_of(manifest.origin.asset), manifest.origin.crawl)
-        return ids if self.is_current(manifest) else ids | self._named_in(manifest, self.unfinished)
-
-    def is_current(self, manifest: Manifest) -> bool:
-        current = self.store.current(manifest.origin.asset, manifest.origin.crawl)
-        return current is not None and current.identity == manifest.identity
 
     def is_whole(self, manifest: Manifest, signal: str) -> bool:
         return pa.types.is_integer(getattr(kind := self._held(manifest)[f"signals.{signal}"].type, "value_type", kind))
@@ -115,7 +86,9 @@ class Look(Ledgers):
         size: Callable[[Kept], int] | None = None,
     ) -> Kept:
         """For as long as these versions and their forgotten documents are the same."""
-        return self._memory.recall((what, *((each.identity, self.hidden_in(each)) for each in manifests)), make, size)
+        return self._memory.recall(
+            (what, *((each.identity, self.forgotten.in_version(each)) for each in manifests)), make, size
+        )
 
     def load(self, table: str, manifest: Manifest, columns: Sequence[str] | None = None) -> None:
         """Unlike other tables of ledgers, one of these has a single version."""
@@ -136,7 +109,7 @@ class Look(Ledgers):
 
     def batches(self, manifest: Manifest, columns: Sequence[str] | None = None) -> Iterable[pa.Table]:
         is_held = columns is not None and {name.partition(".")[0] for name in columns} <= {*_HELD}
-        if columns is None or not (is_held and self.is_current(manifest)):
+        if columns is None or not (is_held and self.store.is_current(manifest)):
             return self._read(manifest, columns, set())
         rows = self._held(manifest)
         rows = rows.select([name for name in (*columns, "shard", "row") if name in rows.column_names])
@@ -148,21 +121,6 @@ class Look(Ledgers):
             f"SELECT column_name, 'VARCHAR' FROM (DESCRIBE {quoted(table)}) WHERE column_type = 'BOOLEAN'"
         )
         return super()._types(table) | flags
-
-    def _screened(
-        self,
-        what: str,
-        manifests: Sequence[Manifest],
-        takedowns: Sequence[Tombstone],
-        find: Callable[[Sequence[Tombstone]], Iterable[str]],
-    ) -> frozenset[str]:
-        progress = tuple((each.name, each.documents, each.urls, each.hosts) for each in takedowns)
-        key = (what, progress, *(each.identity for each in manifests))
-        return self._memory.recall(key, lambda: frozenset(find(takedowns)), lambda ids: len(ids) * _BYTES_OF_AN_ID)
-
-    def _named_in(self, manifest: Manifest, takedowns: Sequence[Tombstone]) -> frozenset[str]:
-        find = partial(named_by, self.store, manifest, ids=())
-        return self._screened("named", [manifest], takedowns, find) if takedowns else frozenset()
 
     def _held(self, manifest: Manifest) -> pa.Table:
         def read() -> pa.Table:
@@ -178,7 +136,7 @@ class Look(Ledgers):
 
     def _read(self, manifest: Manifest, columns: Sequence[str] | None, redacted: set[str]) -> Iterator[pa.Table]:
         """It adds the names of the signals that redaction changes."""
-        hidden = pa.array(self.hidden_in(manifest), pa.string())
+        hidden = pa.array(self.forgotten.in_version(manifest), pa.string())
         for batch in ledger_batches(self.store, manifest, columns):
             batch = batch.filter(pc.invert(pc.is_in(batch["id"], hidden))) if len(hidden) else batch
             for number, each in enumerate(batch.schema):
