@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 from flask import Flask, Response, render_template
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from techpulse_curation.browser.guards import guard
@@ -15,7 +15,7 @@ from techpulse_curation.browser.pages import compare, crawl, document, labelling
 from techpulse_curation.browser.site import Site, is_missing_file
 from techpulse_curation.errors import NotFound, PassingFault, UserError
 from techpulse_curation.lineage.links import Links, address
-from techpulse_curation.lineage.report.markup import LOADER, OPTIONS, equip
+from techpulse_curation.lineage.report.markup import LOADER, OPTIONS, equip, with_code
 from techpulse_curation.pipelines import DEFAULT, RELEASES
 
 _MOST_BYTES_IN_A_FORM = 2**14
@@ -65,14 +65,14 @@ def _error_page(status: int, title: str, message: str) -> tuple[str, int]:
 
 
 def _prose(message: str) -> Markup:
-    """One of our messages, whose commands stand in backticks, as a sentence."""
+    """One of our messages, as a sentence."""
     # One that begins with a key or an asset keeps its spelling.
     sentence = re.sub(
         r"^(nothing|some|there|the|that|no|an?|name|stored|crawl|line|only|labels|cannot)\b(?= )",
         lambda word: word[0].capitalize(),
         message,
     )
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence.removesuffix(".") + "."))))
+    return with_code(sentence.removesuffix(".") + ".")
 
 
 def _value(value: Any) -> str:

@@ -67,6 +67,14 @@ def test_a_story_shows_each_change_and_the_place_in_the_export(visit):
     assert "It was written to train-00000.jsonl" in story.text(".story")
 
 
+def test_code_in_the_sentence_of_a_term_is_shown_as_code(shell):
+    embedding = page("embeds", f"{article(1)}\n[youtube https://video.example/1]")
+    visit = Visitor(curate(shell, "a", [embedding], until="extracted"))
+    for shown in (visit("/crawls/a"), visit("/documents", edit="shortcodes"), visit.story("embeds")):
+        assert "[youtube URL]" in shown.text("code")
+        assert "`" not in shown.text()
+
+
 def test_a_duplicate_stands_beside_its_survivor_which_leads_back(visit):
     story = visit.story("article-5")
     assert story.text("#twin :is(del, ins)") == "Reported by our wire desk."

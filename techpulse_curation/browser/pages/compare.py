@@ -12,6 +12,7 @@ from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.diff import history
 from techpulse_curation.lineage.diff_results import Difference
+from techpulse_curation.lineage.report.markup import with_code
 from techpulse_curation.lineage.verdicts import change_words
 from techpulse_curation.store import Row
 
@@ -60,7 +61,7 @@ def _tables(difference: Difference, scope: Scope) -> dict[str, list[tuple[Any, .
             for asset, sides in difference.funnel.items()
         ],
         "Drops by reason": [
-            (f"{sentences.get((asset, name), '')} ({name})", *sides.values(), asset, {"reason": name})
+            (with_code(f"{sentences.get((asset, name), '')} ({name})"), *sides.values(), asset, {"reason": name})
             for (asset, name), sides in _moved(reasons).items()
         ],
         "Kept by domain": [

@@ -1,8 +1,10 @@
 """The templates, figures and filters that the report and the browser share."""
 
+import re
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report import breakdowns
@@ -23,8 +25,14 @@ def equip(environment: jinja2.Environment) -> jinja2.Environment:
         redacted=redacted,
         redacted_url=redacted_url,
         in_words=rule_in_words,
+        with_code=with_code,
     )
     return environment
+
+
+def with_code(sentence: str) -> Markup:
+    """Our sentences and messages put code in backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def _percent(share: float) -> str:
