@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from techpulse_curation.core import Job
-from techpulse_curation.store import Manifest, Storage
+from techpulse_curation.store import Manifest, Storage, Tally
 
 
 def to_account_for(job: Job) -> list[Manifest]:
@@ -11,6 +11,12 @@ def to_account_for(job: Job) -> list[Manifest]:
     if upstream := job.upstream():
         return [upstream]
     return [source for step in job.steps if not step.makes_parts for source in step.sources()]
+
+
+def balance(due: int, tally: Tally) -> dict[str, float]:
+    """The figures of a check that each of the records that are due has been kept or dropped."""
+    figures = {"due": due, "kept": tally.documents_out, "dropped": tally.dropped}
+    return {**figures, "unaccounted": abs(due - tally.documents_out - tally.dropped), "unaccounted_at_most": 0}
 
 
 def discrepancies(store: Storage, manifest: Manifest, before: Sequence[Manifest]) -> list[str]:

@@ -71,6 +71,12 @@ def _entries_of(store: Storage, manifest: Manifest, keys: set[int]) -> list[tupl
         ) from error
 
 
+def find_documents(store: Storage, manifest: Manifest, ids: Collection[str]) -> Iterator[dict[str, Any]]:
+    """Those that this version has kept, as it stores them."""
+    for shard, wanted in shards_of(store, manifest, ids):
+        yield from store.read_documents(shard.documents, wanted)
+
+
 def shards_of(store: Storage, manifest: Manifest, ids: Collection[str]) -> list[tuple[Shard, list[str]]]:
     """Each shard whose ledger has some of these documents, with their ids."""
     by_key, by_shard = {_key("id", each): each for each in ids}, defaultdict(list)

@@ -36,7 +36,7 @@ def compare(ledgers: Ledgers, pipeline: Pipeline, first: str, second: str | None
     """Each side is `KEY` or `KEY@VERSION`. Alone, `KEY` is its last two versions, and `KEY@VERSION` meets `KEY`."""
     store = ledgers.store
     if second is None:
-        first, second = both_sides(store, pipeline, first)
+        first, second = _both_sides(store, pipeline, first)
     before, after = snapshot_named(store, pipeline, first), snapshot_named(store, pipeline, second)
     pairs = _pairs(before, after)
     shared = [old.origin.asset for old, _ in pairs]
@@ -78,7 +78,7 @@ def history(store: Storage, pipeline: Pipeline, key: str) -> History:
     return History(rows)
 
 
-def both_sides(store: Storage, pipeline: Pipeline, name: str) -> tuple[str, str]:
+def _both_sides(store: Storage, pipeline: Pipeline, name: str) -> tuple[str, str]:
     key, at, _ = name.partition("@")
     if at:
         return name, key

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from techpulse_curation.core import Check, Finding, Pipeline, Stage, Subject
 from techpulse_curation.core.pipeline import CHECKS
-from techpulse_curation.engine.accounting import discrepancies, to_account_for
+from techpulse_curation.engine.accounting import balance, discrepancies, to_account_for
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.drift import drift
 from techpulse_curation.lineage.status import Statuses
@@ -49,11 +49,7 @@ def _unaccounted(subject: Subject) -> Finding:
     manifest, tally, before = subject.manifest, subject.manifest.tally, to_account_for(subject.job)
     parts = sum(shard.parts for shard in manifest.shards)
     due = sum(each.tally.documents_out for each in before) + parts if before else tally.documents_in
-    figures = {"due": due, "kept": tally.documents_out, "dropped": tally.dropped}
-    return Finding(
-        discrepancies(subject.job.store, manifest, before),
-        figures | {"unaccounted": abs(due - tally.documents_out - tally.dropped), "unaccounted_at_most": 0},
-    )
+    return Finding(discrepancies(subject.job.store, manifest, before), balance(due, tally))
 
 
 def _unusual_drop_ratio(subject: Subject) -> Finding:

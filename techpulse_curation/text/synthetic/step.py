@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from techpulse_curation.core import Batch, Check, Finding, Job, Reason, Step, Subject, Task, Work, terms
 from techpulse_curation.core.work import then
+from techpulse_curation.engine.accounting import balance
 from techpulse_curation.engine.progress import counted
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.publish.validation import EXPORT_VALID
@@ -28,16 +29,7 @@ _ROWS_IN_A_SHARD = 10_000
 def _unaccounted(subject: Subject) -> Finding:
     job, tally = subject.job, subject.manifest.tally
     due, rows = len(job.settings.kinds) * job.current(job.stage.inputs[0]).tally.documents_out, tally.documents_in
-    return Finding(
-        [f"{due} samples were due, but the ledger has {rows} rows"] * (rows != due),
-        {
-            "due": due,
-            "kept": tally.documents_out,
-            "dropped": tally.dropped,
-            "unaccounted": abs(due - rows),
-            "unaccounted_at_most": 0,
-        },
-    )
+    return Finding([f"{due} samples were due, but the ledger has {rows} rows"] * (rows != due), balance(due, tally))
 
 
 def _out_of_budget(subject: Subject) -> Finding:

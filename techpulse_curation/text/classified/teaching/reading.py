@@ -84,8 +84,8 @@ def _labels_in(row: TableRow) -> Iterator[Label]:
         raise UserError(f"{row.place} has no text, which a label needs; `techpulse label ID_OR_URL` writes such a row")
     given = {}
     for name, typed in label_columns(row).items():
-        if typed.lower() in _SPELLINGS[name]:
-            given[name] = _SPELLINGS[name][typed.lower()]
+        if verdict := spelt(name, typed):
+            given[name] = verdict
         elif typed.lower() not in UNLABELLED:
             grades = ", or High, Medium or Low" if name == "quality" else ""
             raise UserError(f"{row.place}: {name} is {typed[:40]!r}; write yes, no, 1, 0, true or false{grades}")

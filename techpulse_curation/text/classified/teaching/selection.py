@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from techpulse_curation.core import Job
 from techpulse_curation.dedup.vectors import Vectors
-from techpulse_curation.engine.lookup import shards_of
+from techpulse_curation.engine.lookup import find_documents
 from techpulse_curation.errors import UserError
 from techpulse_curation.store import Manifest, Row
 from techpulse_curation.store.screen import TakedownScreen
@@ -60,8 +60,7 @@ def worth_labelling(job: Job, judged: Manifest, matter: Matter, limit: int) -> l
 
 def documents_with(job: Job, ids: Sequence[str]) -> list[Row]:
     """As the classifier saw them, in the order of `ids`."""
-    shards = shards_of(job.store, job.current(job.stage.inputs[0]), ids)
-    rows = (row for shard, wanted in shards for row in job.store.read_documents(shard.documents, wanted))
+    rows = find_documents(job.store, job.current(job.stage.inputs[0]), ids)
     found = {
         row["id"]: {name: row[name] for name in ("id", "source_id", "url", "title", "date", "text")} for row in rows
     }
