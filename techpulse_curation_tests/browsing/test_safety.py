@@ -16,7 +16,7 @@ from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.lineage.redacted import redacted
 from techpulse_curation.lineage.report.page import render_report
 from techpulse_curation.store import Storage
-from techpulse_curation.store.tombstones import Tombstone
+from techpulse_curation.store.tombstones import Tombstone, tombstones
 from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.browsing.conftest import EMAIL, PRIVATE, SCRIPT, TOKEN
 from techpulse_curation_tests.browsing.visitor import Visitor
@@ -218,6 +218,11 @@ def test_pages_answer_all_through_a_refresh_a_takedown_and_a_prune(own):
     for command in (["refresh", "--set", "filtered.min_words=65"], ["prune"], ["forget", "kitchen.example"]):
         with subprocess.Popen(own.shell.command(*command), stderr=subprocess.DEVNULL) as process:
             while process.poll() is None:
-                own(addresses[(seen := seen + 1) % len(addresses)])
+                address, takedowns = addresses[(seen := seen + 1) % len(addresses)], len(tombstones(own.shell.store))
+                try:
+                    own(address)
+                except UserError:  # The one answer that must break off: a download under which a takedown began.
+                    if ".csv" not in address or len(tombstones(own.shell.store)) == takedowns:
+                        raise
         assert process.returncode == 0
     assert seen > len(addresses)
