@@ -49,10 +49,14 @@ def looks_like_a_file(host: str) -> bool:
 
 def could_exist(host: str) -> bool:
     """Whether it is an IP address, or a name under a top-level domain."""
+    return is_ip_address(host) or ("." in host and is_top_level_domain(host.rpartition(".")[2]))
+
+
+def is_ip_address(host: str) -> bool:
     try:
         return bool(ipaddress.ip_address(host))
     except ValueError:
-        return "." in host and is_top_level_domain(host.rpartition(".")[2])
+        return False
 
 
 def is_top_level_domain(label: str) -> bool:

@@ -18,7 +18,7 @@ from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.licences import is_licence_column
 from techpulse_curation.store import Manifest, Row, Rule
 from techpulse_curation.store.ledger import reason_of_rule
-from techpulse_curation.store.rows import carried_columns
+from techpulse_curation.store.rows import carried_columns, with_nested_fields
 from techpulse_curation.store.rules import label_of
 from techpulse_curation.store.schema import SOURCE
 from techpulse_curation.times import utc_time
@@ -120,7 +120,7 @@ class Rules(Step[RulesSettings]):
         """Stores each column that a rule reads as a signal."""
         own = [name for name in ("id", "carried", *self.columns) if name in batch.documents.column_names]
         rows = batch.documents.select(list(dict.fromkeys(own))).to_pylist()
-        rows = [_flat(carried_columns(row.pop("carried", None))) | row for row in rows]
+        rows = [with_nested_fields(carried_columns(row.pop("carried", None))) | row for row in rows]
         return batch.adding(signals={name: self._signal(name, rows) for name in self.columns})
 
     def check_names(self, signals: Sequence[str] | None = None) -> list[str]:
@@ -165,7 +165,7 @@ class Rules(Step[RulesSettings]):
 
     def _carried_names(self, first: Manifest) -> Iterator[set[str]]:
         for table in self.store.documents(first, ["carried"]):
-            yield {name for each in table["carried"].unique().to_pylist() for name in _flat(carried_columns(each))}
+            yield {name for each in table["carried"].unique().to_pylist() for name in with_nested_fields(carried_columns(each))}
 
     def _whereabouts(self, name: str, known: set[str]) -> str:
         pipeline = self.job.pipeline
@@ -208,9 +208,3 @@ def _times(name: str, rows: list[Row], values: list[Any]) -> pa.Array:
                 "there; write a signal of your own that reads the column"
             )
     return pa.array(times, pa.string())
-
-
-def _flat(columns: Row) -> Row:
-    """With the fields of a nested column, as in `metadata.licence`."""
-    nested = ((name, value) for name, value in columns.items() if isinstance(value, dict))
-    return {f"{name}.{key}": each for name, value in nested for key, each in value.items()} | columns

@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from techpulse_curation.hosts import host_of
 from techpulse_curation.store import Manifest, Row, Storage
 from techpulse_curation.store.ledger import LEDGER
+from techpulse_curation.store.schema import hosts_of
 
 ReadBatches = Callable[[Manifest, Sequence[str]], Iterable[pa.Table]]
 """`ledger_batches` for one store, or something quicker that gives at least the same columns."""
@@ -18,7 +17,6 @@ ReadBatches = Callable[[Manifest, Sequence[str]], Iterable[pa.Table]]
 _SHARDS_IN_A_BATCH = 64
 _ROWS_IN_A_BATCH = 2**16
 _READS_AT_ONCE = 8  # On S3, a read is mostly waiting.
-_PLAIN_HOST = r"^https?://(?:www\.)?(?P<host>[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?:[/?#]|$)"
 
 
 def ledger_batches(store: Storage, manifest: Manifest, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
@@ -31,7 +29,7 @@ def ledger_batches(store: Storage, manifest: Manifest, columns: Sequence[str] | 
     def finished(batch: pa.Table) -> pa.Table:
         if columns and "host" not in columns:
             return batch
-        batch = batch.append_column("host", _hosts(batch["url"].combine_chunks()))
+        batch = batch.append_column("host", hosts_of(batch["url"].combine_chunks()))
         return batch.drop_columns("url") if columns and "url" not in columns else batch
 
     if not manifest.shards:
@@ -76,13 +74,6 @@ def _read(store: Storage, manifest: Manifest, columns: Sequence[str] | None, num
 def _numbered(ledger: pa.Table, shard: int) -> pa.Table:
     rows = np.arange(ledger.num_rows, dtype=np.int32)
     return ledger.append_column("shard", pa.array(np.full_like(rows, shard))).append_column("row", pa.array(rows))
-
-
-def _hosts(urls: pa.Array) -> pa.Array:
-    """RE2 tells those of all but a few addresses, many times as fast."""
-    hosts = pc.struct_field(pc.extract_regex(urls, _PLAIN_HOST), "host")
-    is_odd = np.asarray(pc.and_(hosts.is_null(), urls.is_valid()))
-    return pc.replace_with_mask(hosts, is_odd, pa.array(map(host_of, urls.filter(is_odd).to_pylist()), pa.string()))
 
 
 def _batched(manifest: Manifest) -> Iterable[list[int]]:

@@ -9,7 +9,10 @@ import yaml
 
 from techpulse_curation.core.section import without_folders
 from techpulse_curation.publish.columns import Columns, ColumnType
+from techpulse_curation.publish.datasheet import makeup_section, screening_section
 from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
+from techpulse_curation.publish.makeup import Makeup
+from techpulse_curation.publish.screenings import Screening
 from techpulse_curation.publish.tables import markdown_table, source_funnel
 from techpulse_curation.store import Manifest, Origin, Shard, Tally
 from techpulse_curation.store.manifest import tallies_by_source
@@ -43,18 +46,26 @@ class AssetSummary:
         return cls(origin.asset, tally, origin.recipe, origin.models, tallies_by_source(shards))
 
 
-def render_card(crawl: str, assets: Sequence[AssetSummary], columns: Columns, data_files: Sequence[str]) -> str:
+def render_card(
+    crawl: str,
+    assets: Sequence[AssetSummary],
+    columns: Columns,
+    data_files: Sequence[str],
+    makeup: Makeup,
+    screenings: Mapping[str, Screening],
+) -> str:
+    """A release repeats all from the funnel on, and keeps it through a takedown. So hosts must come before that."""
     result = assets[-1].tally
-    return f"""\
-{front_matter(f"TechPulse crawl {crawl}", columns, data_files, result.documents_out)}
-
-{result.documents_out:,} documents ({result.bytes_out:,} bytes of text), curated from {assets[0].tally.documents_in:,} \
-records. Each text remains its author's; `url` says where it was found.
-
-{HOW_TO_LOAD}
-
-{provenance(assets)}
-"""
+    parts = [
+        front_matter(f"TechPulse crawl {crawl}", columns, data_files, result.documents_out, makeup.languages),
+        f"{result.documents_out:,} documents ({result.bytes_out:,} bytes of text), curated from "
+        f"{assets[0].tally.documents_in:,} records. Each text remains its author's; `url` says where it was found.",
+        HOW_TO_LOAD,
+        makeup_section(makeup),
+        provenance(assets),
+        screening_section(screenings),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def front_matter(

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from techpulse_curation.publish.card import HOW_TO_LOAD, AssetSummary, front_matter, provenance, yaml_block
+from techpulse_curation.publish.card import HOW_TO_LOAD, AssetSummary, front_matter, provenance
+from techpulse_curation.publish.datasheet import makeup_section
 from techpulse_curation.publish.formats import TOKENIZER
+from techpulse_curation.publish.makeup import Makeup
 from techpulse_curation.publish.tables import markdown_table
 from techpulse_curation.releases.report import ReleaseReport
 from techpulse_curation.releases.settings import SYNTHETIC, BlendedSettings
@@ -12,13 +14,13 @@ from techpulse_curation.releases.tokenizer import Encoder
 
 
 def release_card(
-    name: str, step: AssetSummary, report: ReleaseReport, files: Sequence[str], encoder: Encoder | None
+    name: str, step: AssetSummary, report: ReleaseReport, makeup: Makeup, files: Sequence[str], encoder: Encoder | None
 ) -> str:
     contents, count = report.contents, step.tally.documents_out
     samples = contents.documents["source"].get(SYNTHETIC, 0)
     parts = [
         front_matter(
-            f"TechPulse release {name}", report.layout.columns, files, count, contents.languages, bool(samples)
+            f"TechPulse release {name}", report.layout.columns, files, count, makeup.languages, bool(samples)
         ),
         f"{count:,} documents ({step.tally.bytes_out:,} bytes of text), shuffled. "
         "Each text remains its author's; `url` says where it was found.",
@@ -32,7 +34,7 @@ def release_card(
         "\n".join(f"- Note: {each}." for each in report.warnings(BlendedSettings.model_validate(step.recipe))),
         "## Sources",
         markdown_table([each.model_dump(exclude={"provenance"}) for each in report.sources]),
-        f"The commonest hosts:\n\n{yaml_block(contents.top_hosts)}" if contents.top_hosts else "",
+        makeup_section(makeup),
         provenance([step]),
         "## How the sources were made",
         *_source_sections(report),

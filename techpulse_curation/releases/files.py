@@ -9,6 +9,7 @@ import pyarrow as pa
 from techpulse_curation.core import Batch, Work
 from techpulse_curation.publish.card import AssetSummary
 from techpulse_curation.publish.dataset import DatasetFolder, data_files
+from techpulse_curation.publish.makeup import Makeup
 from techpulse_curation.publish.megatron import MegatronIndex
 from techpulse_curation.releases.card import release_card
 from techpulse_curation.releases.report import REPORT, Contents, FileFormat, ReleaseReport
@@ -26,8 +27,9 @@ def with_files(folder: DatasetFolder, layout: FileFormat, stem: str, batch: Batc
 def describe(work: Work, report: ReleaseReport, shards: Sequence[Shard]) -> list[StoredFile]:
     store, origin, tokenizer = work.store, work.origin, report.layout.tokenizer
     report = report.model_copy(update={"contents": Contents.of(store, shards)})
-    step = AssetSummary.of_shards(origin, shards)
-    card = release_card(origin.crawl, step, report, data_files(shards), tokenizer.load(store) if tokenizer else None)
+    step, makeup = AssetSummary.of_shards(origin, shards), Makeup.of_shards(store, shards, work.map)
+    encoder = tokenizer.load(store) if tokenizer else None
+    card = release_card(origin.crawl, step, report, makeup, data_files(shards), encoder)
     return [
         *DatasetFolder(store, work.folder).seal(card, shards, [tokenizer.file] if tokenizer else []),
         store.put(f"{work.folder}/{REPORT}", report.dump()),

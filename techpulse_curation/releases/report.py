@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import pyarrow.compute as pc
 
-from techpulse_curation.hosts import host_of
 from techpulse_curation.publish.columns import ColumnType
 from techpulse_curation.publish.formats import Format
 from techpulse_curation.releases.catalog import TRAIN, VALIDATION
@@ -21,7 +20,6 @@ REPORT = "report.json"
 _TOLERANCE = 0.01
 _SIGNALS = ("split", "domain", "quality", "source")
 _UNJUDGED = "(not judged)"
-_HOSTS_SHOWN = 10
 
 
 class FileFormat(Frozen):
@@ -36,15 +34,13 @@ class Contents(Frozen):
     documents: dict[str, dict[str, int]] = {}  # noqa: RUF012 (pydantic copies defaults)
     """By signal, and then by its value. So is `tokens`."""
     tokens: dict[str, dict[str, int]] = {}  # noqa: RUF012
-    languages: list[str] = []  # noqa: RUF012
-    top_hosts: dict[str, int] = {}  # noqa: RUF012
     altered: int = 0
     """Documents whose tokens do not decode back to their text."""
 
     @classmethod
     def of(cls, store: Storage, shards: Sequence[Shard]) -> Self:
         documents, tokens = ({signal: Counter[str]() for signal in _SIGNALS} for _ in range(2))
-        hosts, languages, altered = Counter[str](), set(), 0
+        altered = 0
         for shard in (shard for shard in shards if shard.tally.documents_out):
             ledger = store.read_table(shard.ledger, ["outcome", "signals"])
             for row in ledger["signals"].filter(pc.equal(ledger["outcome"], KEPT)).to_pylist():
@@ -52,14 +48,9 @@ class Contents(Frozen):
                 for signal in _SIGNALS:
                     documents[signal][value := row[signal] or _UNJUDGED] += 1
                     tokens[signal][value] += row["tokens"] or 0
-            kept = store.read_table(shard.documents, ["url", "language"])
-            hosts.update(filter(None, map(host_of, kept["url"].to_pylist())))
-            languages.update(kept["language"].drop_null().unique().to_pylist())
         return cls(
             documents={signal: dict(sorted(counts.items())) for signal, counts in documents.items()},
             tokens={signal: dict(sorted(counts.items())) for signal, counts in tokens.items()},
-            languages=sorted(languages),
-            top_hosts=dict(hosts.most_common(_HOSTS_SHOWN)),
             altered=altered,
         )
 

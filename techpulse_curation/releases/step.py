@@ -38,7 +38,7 @@ def _not_as_asked(subject: Subject) -> Finding:
 class Blend(Step[BlendedSettings]):
     """Mixes chosen crawls into a named release: balanced, shuffled, split and tokenized."""
 
-    revision = 2
+    revision = 3
     schema = pa.schema([*SAMPLES, column("split", pa.string(), "train or validation.", required=True)])
     is_source = writes_dataset = True
     checks = (Check("blended_as_asked", "Shares, budget, split and tokens are as asked.", _not_as_asked), EXPORT_VALID)

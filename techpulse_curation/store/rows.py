@@ -35,6 +35,12 @@ def carried_columns(carried: str | None, taken: Iterable[str] = ()) -> dict[str,
     return columns
 
 
+def with_nested_fields(columns: Row) -> Row:
+    """With the fields of a nested column, as in `metadata.licence`."""
+    nested = ((name, value) for name, value in columns.items() if isinstance(value, dict))
+    return {f"{name}.{key}": each for name, value in nested for key, each in value.items()} | columns
+
+
 def document_rows(documents: pa.Table) -> Iterator[Row]:
     for batch in documents.to_batches(ROWS_AT_ONCE):
         for row in batch.to_pylist(maps_as_pydicts="lossy"):

@@ -6,9 +6,13 @@ import json
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_128
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest, xxh3_128
 
+from techpulse_curation.hosts import host_of
 from techpulse_curation.store.buffers import utf8_buffers
+
+_PLAIN_HOST = r"^https?://(?:www\.)?(?P<host>[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?:[/?#]|$)"
 
 
 def column(name: str, kind: pa.DataType, description: str, *, required: bool = False) -> pa.Field:
@@ -34,6 +38,18 @@ SOURCE = column("source", pa.string(), "The name of its source.", required=True)
 
 def document_id(crawl: str, file: str, position: str) -> str:
     return hashlib.blake2b(f"{crawl}\0{file}\0{position}".encode(errors="surrogatepass"), digest_size=12).hexdigest()
+
+
+def id_hashes(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
+    """Eight bytes for each, by which a pass over a whole crawl can know its documents."""
+    return np.fromiter(map(xxh3_64_intdigest, ids.cast(pa.binary()).to_pylist()), np.uint64, len(ids))
+
+
+def hosts_of(urls: pa.Array) -> pa.Array:
+    """RE2 tells those of all but a few addresses, many times as fast."""
+    hosts = pc.struct_field(pc.extract_regex(urls, _PLAIN_HOST), "host")
+    is_odd = np.asarray(pc.and_(hosts.is_null(), urls.is_valid()))
+    return pc.replace_with_mask(hosts, is_odd, pa.array(map(host_of, urls.filter(is_odd).to_pylist()), pa.string()))
 
 
 def with_columns(table: pa.Table, **columns: pa.Array | pa.ChunkedArray) -> pa.Table:

@@ -15,6 +15,8 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.publish.card import AssetSummary, render_card
 from techpulse_curation.publish.columns import Columns, ColumnType
 from techpulse_curation.publish.dataset import DatasetFolder, data_files, input_columns, own_columns, schema_of
+from techpulse_curation.publish.makeup import Makeup
+from techpulse_curation.publish.screenings import screenings
 from techpulse_curation.publish.validation import EXPORT_VALID
 from techpulse_curation.store import Manifest, Shard, StoredFile, fingerprint
 
@@ -34,7 +36,7 @@ class ExportedSettings(Section):
 class WriteDataset(Step[ExportedSettings]):
     """Writes a validated dataset, with checksums and a card."""
 
-    revision = 2
+    revision = 3
     writes_dataset = True
     checks = (EXPORT_VALID,)
 
@@ -56,7 +58,11 @@ class WriteDataset(Step[ExportedSettings]):
     def finish(self, work: Work, shards: Sequence[Shard]) -> list[StoredFile]:
         own = AssetSummary.of_shards(work.origin, shards)
         columns = _AS_JSON.validate_json(self.store.files.read(f"{work.scratch}/{_COLUMNS}"))
-        card = render_card(self.job.crawl, [*map(AssetSummary.of, self._chain()), own], columns, data_files(shards))
+        crawl, chain = self.job.crawl, self._chain()
+        # The same documents as its own, in shards that are far smaller.
+        makeup = Makeup.of_shards(self.store, work.shards, work.map)
+        screened = screenings(self.store, {crawl: chain}, shards)
+        card = render_card(crawl, [*map(AssetSummary.of, chain), own], columns, data_files(shards), makeup, screened)
         return DatasetFolder(self.store, work.folder).seal(card, shards)
 
     def _chain(self) -> list[Manifest]:
