@@ -22,6 +22,8 @@ from techpulse_curation.store.tombstones import tombstones, unfinished
 
 if TYPE_CHECKING:
     from techpulse_curation.lineage import diff_results, forecasts, tables
+    from techpulse_curation.lineage.audit import Audit
+    from techpulse_curation.lineage.evaluation.results import Evaluation
     from techpulse_curation.operations import blend, publish, session
     from techpulse_curation.operations.label import Labelling
     from techpulse_curation.operations.removal import lift, prune, results
@@ -135,6 +137,32 @@ class Store:
         from techpulse_curation.lineage.report.page import write_report
 
         return write_report(self._storage, pipeline_named(pipeline), crawl, None if out is None else Path(out))
+
+    def evaluate(
+        self, crawl: str, against: Place, *, compare: str | None = None, model: str = "ngram",
+        tokens: int | None = None, repeats: int | None = None, rules: bool | None = None, seed: int = 0,
+        device: DeviceRequest = "auto",
+    ) -> "Evaluation":  # fmt: skip
+        """Trains one small language model on each asset of a crawl, and gives its bits per byte on a target text."""
+        from techpulse_curation.api.progress import shown_progress
+        from techpulse_curation.lineage.evaluation.request import EvaluationRequest
+        from techpulse_curation.operations.evaluate import evaluate_and_save
+        from techpulse_curation.orchestration.local.launch import show_evaluation
+
+        request = EvaluationRequest.of(
+            against=os.fspath(against), compare=compare, model=model, tokens=tokens, repeats=repeats, rules=rules,
+            seed=seed, device=device,
+        )  # fmt: skip
+        with shown_progress() as progress:
+            result = evaluate_and_save(self._storage, crawl, request, progress)
+        show_evaluation(self._storage, result)
+        return self._done(result)
+
+    def audit(self, crawl: str | None = None, *, release: str | None = None, groups: Place | None = None) -> "Audit":
+        """A datasheet of a crawl or a release, and the groups that a rule drops more often than the rest."""
+        from techpulse_curation.lineage.audit import audit
+
+        return self._done(audit(self._storage, crawl, release, _path(groups)))
 
     def documents(self, asset: str, crawl: str | None = None) -> "tables.Rows":
         """What an asset kept, stale or not. For a release, `crawl` is its name."""

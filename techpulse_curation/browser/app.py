@@ -11,7 +11,17 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from techpulse_curation.browser.guards import guard
-from techpulse_curation.browser.pages import compare, crawl, document, labelling, lists, overview, rule
+from techpulse_curation.browser.pages import (
+    audit,
+    compare,
+    crawl,
+    document,
+    evaluation,
+    labelling,
+    lists,
+    overview,
+    rule,
+)
 from techpulse_curation.browser.site import Site, is_missing_file
 from techpulse_curation.errors import NotFound, PassingFault, UserError
 from techpulse_curation.lineage.links import Links, address
@@ -37,7 +47,7 @@ def create_app(site: Site) -> Flask:
     )
     templates.globals.update(address=address, Links=Links, TEXT=DEFAULT, RELEASES=RELEASES, redaction=redaction)
     guard(app, site.hosts)
-    for module in (overview, crawl, lists, document, rule, labelling, compare):
+    for module in (overview, crawl, lists, document, rule, labelling, compare, evaluation, audit):
         app.register_blueprint(module.pages)
     app.add_url_rule("/health", "health", lambda: Response("ok\n", mimetype="text/plain"))
     app.add_url_rule("/report.css", "style", lambda: Response(render_template("style.css"), mimetype="text/css"))

@@ -7,7 +7,20 @@ import sys
 
 import typer
 
-from techpulse_curation.cli import browse, forget, inspect, label, preflight, releases, removal, run, train, ui
+from techpulse_curation.cli import (
+    audit,
+    browse,
+    evaluate,
+    forget,
+    inspect,
+    label,
+    preflight,
+    releases,
+    removal,
+    run,
+    train,
+    ui,
+)
 from techpulse_curation.errors import UserError, printable
 
 app = typer.Typer(
@@ -26,6 +39,8 @@ app.command()(inspect.explain)
 app.command()(inspect.whatif)
 app.command()(inspect.diff)
 app.command()(inspect.report)
+app.command()(evaluate.evaluate)
+app.command()(audit.audit)
 app.command()(browse.browse)
 app.command()(inspect.cat)
 app.command()(inspect.ledger)

@@ -15,17 +15,20 @@ _INSTALL = 'pip install ".[models]"'
 
 def require(package: str, location: str) -> None:
     if not (find_spec("torch") and find_spec(package)):
-        raise MissingExtra(f"the model {location} needs PyTorch and {package}: {_INSTALL}")
+        raise MissingExtra(f"the model {location} needs PyTorch{f' and {package}' * (package != 'torch')}: {_INSTALL}")
 
 
-def gpu_obstacle() -> str | None:
+def cuda_obstacle() -> str | None:
     try:
         import torch
     except ImportError:
         return f"PyTorch is missing: {_INSTALL}"
-    if not torch.cuda.is_available():
-        return "PyTorch finds no NVIDIA GPU"
-    return None if find_spec("dask_cuda") else f"dask-cuda is missing: {_INSTALL}"
+    return None if torch.cuda.is_available() else "PyTorch finds no NVIDIA GPU"
+
+
+def gpu_obstacle() -> str | None:
+    """To a step, whose workers each get a card."""
+    return cuda_obstacle() or (None if find_spec("dask_cuda") else f"dask-cuda is missing: {_INSTALL}")
 
 
 def batches_by_length(lengths: Sequence[int], size: int) -> Iterator[NDArray[np.intp]]:

@@ -9,6 +9,7 @@ import dagster as dg
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.orchestration import resources
 from techpulse_curation.orchestration.assets import asset_of
+from techpulse_curation.orchestration.evaluation import evaluation_job
 from techpulse_curation.orchestration.kubernetes.pods import executor
 from techpulse_curation.orchestration.names import STORE, AssetKeys, job_for
 from techpulse_curation.orchestration.processes import runs_in_pods
@@ -21,7 +22,8 @@ def build_definitions(
     """For `dg.Definitions.merge`, beside a team's own. Without a `store`, it is the one that TECHPULSE_STORE names."""
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ()
     keys = AssetKeys(tuple(filter(None, prefix)))
-    return dg.Definitions.merge(definitions(keys, {STORE: resources.store_at(store)}), _sensors(keys))
+    evaluation = dg.Definitions(jobs=[evaluation_job(keys)])
+    return dg.Definitions.merge(definitions(keys, {STORE: resources.store_at(store)}), evaluation, _sensors(keys))
 
 
 def standalone_definitions() -> dg.Definitions:

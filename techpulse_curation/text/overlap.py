@@ -41,6 +41,17 @@ class Overlap(NamedTuple):
     """For each text, the item that it shares most with."""
 
 
+class Hits(NamedTuple):
+    """Each place where a text has an n-gram of some item."""
+
+    ngrams: NDArray[np.int64]
+    """The same number for the same n-gram."""
+    texts: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    """In words, counted through all the texts."""
+
+
 def ngram_table(items: Iterable[tuple[str, Sequence[str]]], n: int) -> pa.Table:
     """The n-grams of named items with any number of fields, ready to be stored. A short field is one n-gram."""
     # An item's numbered lines keep their numbers where a text quotes them in a code block, or runs them together.
@@ -78,18 +89,27 @@ class OverlapIndex:
         self._sieve[self._hashes >> _SIEVE_SHIFT] = True
 
     def find(self, texts: Texts) -> Overlap:
-        words = _Words.of(without_markup(texts))
+        hits = self.hits(without_markup(texts))
         votes: list[Counter[int]] = [Counter() for _ in range(len(texts))]
-        for size, hashes in words.ngrams(self._sizes):
-            starts, owners = words.inside_one_text(np.flatnonzero(self._sieve[hashes >> _SIEVE_SHIFT]), size)
-            places = np.searchsorted(self._hashes[:-1], hashes[starts])
-            found = self._hashes[places] == hashes[starts]
-            for owner, item in zip(owners[found].tolist(), self._items[places[found]].tolist(), strict=True):
-                votes[owner][item] += 1
+        for text, item in zip(hits.texts.tolist(), self._items[hits.ngrams].tolist(), strict=True):
+            votes[text][item] += 1
         return Overlap(
             np.array([each.total() for each in votes], dtype=np.int64),
             [self._names[each.most_common(1)[0][0]] if each else None for each in votes],
         )
+
+    def hits(self, bare_texts: Texts) -> Hits:
+        words, found = _Words.of(bare_texts), [np.empty((4, 0), np.int64)]
+        for size, hashes in words.ngrams(self._sizes):
+            starts, owners = words.inside_one_text(np.flatnonzero(self._sieve[hashes >> _SIEVE_SHIFT]), size)
+            places = np.searchsorted(self._hashes[:-1], hashes[starts])
+            found.append(np.array([places, owners, starts, starts + size])[:, self._hashes[places] == hashes[starts]])
+        return Hits(*np.hstack(found))
+
+
+def word_bounds(texts: Texts) -> NDArray[np.int64]:
+    """The number of words before each text, as `Hits` counts them, and at the end that of all."""
+    return _Words.of(texts).bounds
 
 
 @dataclass(frozen=True)

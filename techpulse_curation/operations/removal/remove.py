@@ -5,6 +5,7 @@ from contextlib import suppress
 from techpulse_curation.core.crawl import crawl_path
 from techpulse_curation.engine.jobs import running_jobs
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.evaluation.stored import evaluations_folder
 from techpulse_curation.lineage.report.stored import report_path
 from techpulse_curation.operations.removal.traces import leave_trace
 from techpulse_curation.operations.removal.versions import clear_caches, delete_unused_payloads, stored_versions
@@ -37,6 +38,7 @@ def remove_crawl(store: Storage, key: str) -> None:
         if not store.files.names(f"{asset}/{key}"):
             store.files.remove(f"{asset}/{key}")
     delete_unused_payloads(store)
+    store.files.remove(evaluations_folder(key))
     for pipeline in crawl_pipelines():
         clear_caches(store, pipeline, key, None)
         for path in (report_path(pipeline, key), report_path(pipeline, None), crawl_path(pipeline, key)):

@@ -1,7 +1,7 @@
 """Runs the assets in this process, for a command or a script."""
 
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import dagster as dg
@@ -9,7 +9,9 @@ import dagster as dg
 from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.evaluation.results import Evaluation
 from techpulse_curation.operations.materialize import Materialization
+from techpulse_curation.orchestration.evaluation import observations
 from techpulse_curation.orchestration.graph import definitions
 from techpulse_curation.orchestration.local.instance import has_instance, open_instance
 from techpulse_curation.orchestration.local.sqlite import disk_faults_explained, synced_at_the_end
@@ -45,7 +47,20 @@ def launch(store: Storage, runner: Runner, key: str, assets: Sequence[str], requ
 
 
 def show_changes(store: Storage, changed: Pipeline, since: str) -> None:
-    """Tells Dagster what is stale now, from this partition on. The work is done, so a fault is left to the sensor."""
+    """Tells Dagster what is stale now, from this partition on. A fault is left to the sensor."""
+    _tell(store, lambda instance: StatusBoard(instance, store, AssetKeys()).follow(changed, since))
+
+
+def show_evaluation(store: Storage, evaluation: Evaluation) -> None:
+    def report(instance: dg.DagsterInstance) -> None:
+        for observation in observations(evaluation, AssetKeys()):
+            instance.report_runless_asset_event(observation)
+
+    _tell(store, report)
+
+
+def _tell(store: Storage, news: Callable[[dg.DagsterInstance], None]) -> None:
+    """The work is done by now, so a fault here is no failure of it."""
     if has_instance(store):
         with (
             suppress(UserError, OSError),
@@ -53,7 +68,7 @@ def show_changes(store: Storage, changed: Pipeline, since: str) -> None:
             open_instance(store) as instance,
             synced_at_the_end(),
         ):
-            StatusBoard(instance, store, AssetKeys()).follow(changed, since)
+            news(instance)
 
 
 @disk_faults_explained()

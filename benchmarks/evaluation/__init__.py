@@ -1,0 +1,1 @@
+"""Whether `techpulse evaluate` can be trusted, and what it says of our recipe."""
