@@ -165,7 +165,11 @@ class Rules(Step[RulesSettings]):
 
     def _carried_names(self, first: Manifest) -> Iterator[set[str]]:
         for table in self.store.documents(first, ["carried"]):
-            yield {name for each in table["carried"].unique().to_pylist() for name in with_nested_fields(carried_columns(each))}
+            yield {
+                name
+                for each in table["carried"].unique().to_pylist()
+                for name in with_nested_fields(carried_columns(each))
+            }
 
     def _whereabouts(self, name: str, known: set[str]) -> str:
         pipeline = self.job.pipeline

@@ -76,10 +76,20 @@ def checks_section(*usual_drops: tuple[str, float]) -> type[Section]:
         "How far an asset's drop ratio, or the mix of domains, may move from that of the five crawls before this one "
         "without a warning. 0.15 is 15 percentage points; 1 turns the check off."
     )
+    gap = (
+        "How many times as often as the other documents one rule may drop a group without a warning. "
+        "Null turns the check off."
+    )
+    groups = "A YAML or CSV file of your own groups, for that check, `techpulse audit` and the browser."
     fields: dict[str, Any] = {
         f"{name}_drop_ratio": (_Bounds, Field((0, most), description=ratio.format(name))) for name, most in usual_drops
     }
-    section = create_model("Checks", __base__=Section, **fields, max_drift=(Share, Field(0.15, description=drift)))
+    fields |= {
+        "max_drift": (Share, Field(0.15, description=drift)),
+        "max_group_gap": (Annotated[float, Field(ge=1)] | None, Field(3, description=gap)),
+        "groups": (Location | None, Field(None, description=groups)),
+    }
+    section = create_model("Checks", __base__=Section, **fields)
     section.__made_by__ = checks_section, usual_drops  # type: ignore[attr-defined]
     return section
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from techpulse_curation.core import Check, Finding, Pipeline, Stage, Subject
 from techpulse_curation.core.pipeline import CHECKS
+from techpulse_curation.core.rules import Rules
 from techpulse_curation.engine.accounting import balance, discrepancies, to_account_for
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.drift import drift
@@ -38,6 +39,7 @@ def require_passed(results: Iterable[CheckResult]) -> None:
 def checks_of(pipeline: Pipeline, stage: Stage) -> list[Check]:
     """A step's check takes the place of a general one of the same name."""
     general = [_STALE_SOURCES] if pipeline.partitions == "releases" else [_DROP_RATIO, *([] if stage.job else [_DRIFT])]
+    general += [_GROUP_GAP] * (Rules in stage.steps and "text" in stage.schema.names)
     return list(
         {
             each.name: each for each in (_ACCOUNTS, *general, *(check for step in stage.steps for check in step.checks))
@@ -68,6 +70,12 @@ def _drift(subject: Subject) -> Finding:
     return drift(subject.job.store, subject.manifest, dict(subject.job.recipe[CHECKS])["max_drift"])
 
 
+def _uneven_drops(subject: Subject) -> Finding:
+    from techpulse_curation.lineage.audit.check import uneven_drops  # Dagster's own processes never need it.
+
+    return uneven_drops(subject)
+
+
 def _stale_sources(subject: Subject) -> Finding:
     """From the store alone, since this pod need not have the crawls' sources or models."""
     statuses = Statuses(subject.job.store, deep=False)
@@ -83,4 +91,5 @@ def _stale_sources(subject: Subject) -> Finding:
 _ACCOUNTS = Check("all_accounted_for", "Every document that came in was kept or dropped.", _unaccounted, blocking=True)
 _DROP_RATIO = Check("drop_ratio_in_bounds", "The drop ratio is within the recipe's bounds.", _unusual_drop_ratio)
 _DRIFT = Check("no_drift", "The drop ratio and the domain mix are like those of earlier crawls.", _drift)
+_GROUP_GAP = Check("no_group_gap", "No rule drops a group far more often than the rest.", _uneven_drops)
 _STALE_SOURCES = Check("sources_up_to_date", "No crawl that it draws on is stale.", _stale_sources)

@@ -8,7 +8,7 @@ from techpulse_curation.publish.tables import cell_text, markdown_table
 
 SCREENED_FOR = {
     "opt_outs": "Opt-outs from AI training",
-    "redactions": "Personal data and secrets, which become placeholders",
+    "redactions": "Personal data and secrets to redact",
     "contamination": "Quotations of benchmarks",
 }
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,11 +20,12 @@ from techpulse_curation.store.rows import carried_columns
 from techpulse_curation.store.schema import SOURCE, hosts_of, with_source
 
 FACETS = ("sources", "hosts", "languages", "years", "licences", "topics")
+COLUMNS = ("crawl", SOURCE.name, "url", "language", "date", "carried", "domain", "text")
+"""Those that are counted."""
 OTHER, UNKNOWN = "(other)", "(not known)"
 TOP_HOSTS = 10
 PERCENTILES = (10, 50, 90, 99)
 
-# A card is passed on, so whatever a crawl had in these places must be too plain to hold markup or a person's details.
 _PLAIN = re.compile(r"[\w .-]{1,100}")
 _YEAR = re.compile(r"(?:19|20)\d\d(?=-|$)")
 
@@ -65,14 +67,14 @@ class Makeup:
         if "crawl" in columns:
             self._count("sources", with_source(rows)[SOURCE.name], str)
         if "url" in columns:
-            self._count("hosts", hosts_of(rows["url"].combine_chunks()), _host)
+            self._count("hosts", hosts_of(rows["url"].combine_chunks()), str)
         if "text" in columns:
             self.lengths.update(pc.utf8_length(rows["text"]).drop_null().to_pylist())
 
     def commonest(self, facet: str, most: int | None = None) -> dict[str, int]:
         """It adds up to all documents."""
         ranked = sorted(self.facets[facet].items(), key=lambda item: (-item[1], item[0]))
-        return self.among(facet, [value for value, _ in ranked if value != OTHER][:most])
+        return self.among(facet, list(islice(filter(_may_be_named, (value for value, _ in ranked)), most)))
 
     def among(self, facet: str, values: Sequence[str]) -> dict[str, int]:
         """The documents of each of these values, then those of any other, and those of none."""
@@ -83,14 +85,16 @@ class Makeup:
 
     @property
     def languages(self) -> list[str]:
-        return sorted(self.facets["languages"].keys() - {OTHER})
+        return sorted(filter(_may_be_named, self.facets["languages"]))
 
     @property
     def concentration(self) -> Concentration | None:
         if not (hosts := self.facets["hosts"]):
             return None
         shares = np.sort(list(hosts.values()))[::-1] / hosts.total()
-        return Concentration(len(hosts), float(shares[0]), float(shares[:TOP_HOSTS].sum()), float(1 / (shares @ shares)))
+        return Concentration(
+            len(hosts), float(shares[0]), float(shares[:TOP_HOSTS].sum()), float(1 / (shares @ shares))
+        )
 
     @property
     def percentiles(self) -> dict[int, int]:
@@ -117,7 +121,7 @@ class Makeup:
 
 def _of_shard(store: Storage, shard: Shard) -> Makeup:
     makeup = Makeup(shard.tally.documents_out)
-    makeup.count(store.read_table(shard.documents))
+    makeup.count(store.read_table(shard.documents, COLUMNS))
     return makeup
 
 
@@ -126,12 +130,9 @@ def _value_counts(values: pa.Array | pa.ChunkedArray) -> Iterator[tuple[str, int
     return zip(distinct.to_pylist(), counts.to_pylist(), strict=True)
 
 
-def _plain(value: str) -> str:
-    return value if _PLAIN.fullmatch(value) else OTHER
-
-
-def _host(host: str) -> str:
-    return OTHER if is_ip_address(host) else _plain(host)
+def _may_be_named(value: str) -> bool:
+    """A card is passed on, so what a crawl had in these places must be too plain for markup or a person's details."""
+    return bool(_PLAIN.fullmatch(value)) and not is_ip_address(value)
 
 
 def _year(date: str) -> str | None:
@@ -144,8 +145,8 @@ def _licence(carried: str) -> str | None:
 
 
 _READINGS: tuple[tuple[str, str, Callable[[str], str | None]], ...] = (
-    ("languages", "language", _plain),
+    ("languages", "language", str),
     ("years", "date", _year),
     ("licences", "carried", _licence),
-    ("topics", "domain", _plain),
+    ("topics", "domain", str),
 )

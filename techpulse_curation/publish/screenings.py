@@ -35,8 +35,8 @@ class Screening:
         if self.found is None:
             return f"not checked ({'; '.join(dict.fromkeys(self.unchecked.values()))})"
         kinds = ", ".join(f"{kind} {count:,}" for kind, count in self.kinds.items())
-        found = f"found in {self.found:,} document{'s' * (self.found > 1)}, of which {self.kept:,} stayed"
-        parts = [found + f" ({kinds})" * bool(kinds) if self.found else "none found"]
+        found = f"found in {self.found:,} document{'s' * (self.found > 1)}, of which the result has {self.kept:,}"
+        parts = [found + f" (replaced there: {kinds})" * bool(kinds) if self.found else "none found"]
         parts += [f"not checked for {', '.join(self.left_alone)}"] * bool(self.left_alone)
         return "; ".join(parts + [f"not checked in {crawl} ({why})" for crawl, why in self.unchecked.items()])
 
@@ -49,9 +49,9 @@ def screenings(store: Storage, crawls: Mapping[str, Chain], result: Sequence[Sha
     tables = (store.read_table(shard.documents, ["id"]) for shard in result if shard.tally.documents_out)
     kept = np.sort(np.concatenate([np.empty(0, np.uint64), *(id_hashes(each["id"]) for each in tables)]))
     return {
-        "opt_outs": _opt_outs(store, *_switched_on(crawls, "opt_out")),
-        "redactions": _redactions(store, *_switched_on(crawls, "redact"), kept),
-        "contamination": _contamination(store, *_switched_on(crawls, "benchmarks"), kept),
+        "opt_outs": _opt_outs(store, crawls),
+        "redactions": _redactions(store, crawls, kept),
+        "contamination": _contamination(store, crawls, kept),
     }
 
 
@@ -70,20 +70,21 @@ def _switched_on(crawls: Mapping[str, Chain], key: str) -> tuple[list[Manifest],
     return checked, unchecked
 
 
-def _opt_outs(store: Storage, checked: list[Manifest], unchecked: dict[str, str]) -> Screening:
+def _opt_outs(store: Storage, crawls: Mapping[str, Chain]) -> Screening:
     """A text from a table has no header or meta tag in which to refuse."""
-    counts = []
+    (checked, unchecked), counts = _switched_on(crawls, "opt_out"), []
     for manifest in checked:
-        found = manifest.tally.reasons.get("opt_out", 0)
-        kinds = (each.flatten() for each in store.ledgers(manifest, ["signals.page_kind"]))
-        if found or any(column.null_count < len(column) for each in kinds for column in each.columns):
+        found, crawl = manifest.tally.reasons.get("opt_out", 0), manifest.origin.crawl
+        pages = (column for each in store.documents(crawls[crawl][0], ["html"]) for column in each.columns)
+        if found or any(each.null_count < len(each) for each in pages):
             counts.append(found)
         else:
-            unchecked[manifest.origin.crawl] = "no document came as a web page, which is where they are stated"
+            unchecked[crawl] = "no document came as a web page, which is where they are stated"
     return Screening(sum(counts), 0, unchecked) if counts else Screening(None, None, unchecked)
 
 
-def _redactions(store: Storage, checked: list[Manifest], unchecked: dict[str, str], kept: NDArray[np.uint64]) -> Screening:
+def _redactions(store: Storage, crawls: Mapping[str, Chain], kept: NDArray[np.uint64]) -> Screening:
+    checked, unchecked = _switched_on(crawls, "redact")
     if not checked:
         return Screening(None, None, unchecked)
     kinds = Counter[str]()
@@ -102,10 +103,9 @@ def _redactions(store: Storage, checked: list[Manifest], unchecked: dict[str, st
     return Screening(found, stayed, unchecked, dict(sorted(kinds.items())), left_alone)
 
 
-def _contamination(
-    store: Storage, checked: list[Manifest], unchecked: dict[str, str], kept: NDArray[np.uint64]
-) -> Screening:
+def _contamination(store: Storage, crawls: Mapping[str, Chain], kept: NDArray[np.uint64]) -> Screening:
     """By the signal, since a recipe may let some quotations stay."""
+    checked, unchecked = _switched_on(crawls, "benchmarks")
     if not checked:
         return Screening(None, None, unchecked)
     signal = "signals.benchmark_matches"

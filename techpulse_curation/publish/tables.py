@@ -20,6 +20,15 @@ def cell_text(value: str | float | None) -> str:
     return f"{value:,}" if isinstance(value, int) else value or "-"
 
 
+def percent(share: float) -> str:
+    """Never rounds a few documents away."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
 def source_funnel(by_asset: Mapping[str, Mapping[str, Tally]]) -> list[Row]:
     """For each named source, how many records came in, and how many of them each asset kept."""
     first = next(iter(by_asset.values()), {})

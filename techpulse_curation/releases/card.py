@@ -19,9 +19,7 @@ def release_card(
     contents, count = report.contents, step.tally.documents_out
     samples = contents.documents["source"].get(SYNTHETIC, 0)
     parts = [
-        front_matter(
-            f"TechPulse release {name}", report.layout.columns, files, count, makeup.languages, bool(samples)
-        ),
+        front_matter(f"TechPulse release {name}", report.layout.columns, files, count, makeup.languages, bool(samples)),
         f"{count:,} documents ({step.tally.bytes_out:,} bytes of text), shuffled. "
         "Each text remains its author's; `url` says where it was found.",
         f"{samples:,} of them were written by a model, and have `model_written` set." if samples else "",

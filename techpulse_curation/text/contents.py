@@ -48,10 +48,13 @@ def fingerprints(documents: pa.Table) -> Iterator[list[str]]:
 
 
 def preview(document: Row) -> str:
-    if document["text"]:
-        return str(document["text"])
-    text = pa.scalar((document.get("html") or "")[:_PAGE_CHARACTERS])
+    return str(document["text"] or stripped(pa.array([document.get("html") or ""], pa.string()))[0])
+
+
+def stripped(pages: pa.Array | pa.ChunkedArray) -> list[str]:
+    """All the words of each page, with no search for its main text."""
+    texts = pc.utf8_slice_codeunits(pages, 0, _PAGE_CHARACTERS)
     for pattern, replacement in _STRIPPING:
-        text = pc.replace_substring_regex(text, f"(?is){pattern}", replacement)
+        texts = pc.replace_substring_regex(texts, f"(?is){pattern}", replacement)
     # Python refuses to read a number of thousands of digits.
-    return html.unescape(re.sub(r"&#\d{9,}", "", text.as_py())).strip()
+    return [html.unescape(re.sub(r"&#\d{9,}", "", text)).strip() for text in texts.to_pylist()]

@@ -95,7 +95,16 @@ def remark_on_labels(subject):
     return subject._replace(manifest=subject.manifest.model_copy(update={"remarks": [Remark("one class", warns=True)]}))
 
 
+def drop_a_group(subject):
+    store, asset = subject.job.store, subject.job.asset
+    texts = [f"{article(n)} {'She is a Sikh.' * (n % 2)}" for n in range(30)]
+    seed(store, subject.job.stage.upstream, [{"text": each, "title": str("Sikh" in each)} for each in texts], "d")
+    made = job(asset, store, "d", rules={"title": {"one_of": ["False"]}})
+    return subject._replace(job=made, manifest=run_stage(made).manifest)
+
+
 FAULTS = {
+    "no_group_gap": drop_a_group,
     "languages_read": meet_another_language,
     "well_taught": remark_on_labels,
     "tables_have_text": read_a_table_without_text,
@@ -111,6 +120,7 @@ FAULTS = {
 
 
 BOUNDED = {
+    "no_group_gap": "group_gap",
     "languages_read": "unread_documents",
     "tables_have_text": "tables_without_text",
     "all_accounted_for": "unaccounted",
@@ -138,7 +148,7 @@ def test_it_passes_and_can_fail(original, tmp_path, asset, name):
     assert sound.faults == []
     assert faulty.faults
     if figure := BOUNDED.get(name):
-        bound = sound.figures["max_drift" if name == "no_drift" else f"{figure}_at_most"]
+        bound = sound.figures[{"no_drift": "max_drift", "no_group_gap": "max_group_gap"}.get(name, f"{figure}_at_most")]
         assert sound.figures[figure] <= bound < faulty.figures[figure]
 
 

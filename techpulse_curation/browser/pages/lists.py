@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import Any
 
 from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
@@ -10,9 +11,11 @@ from flask.typing import ResponseReturnValue
 from techpulse_curation.browser.downloads import as_csv, as_json_lines
 from techpulse_curation.browser.site import looking, named_scope, parameter, site
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.audit.auditing import ids_in_group
 from techpulse_curation.lineage.corpus.filters import Filters
 from techpulse_curation.lineage.corpus.listing import PAGE, Listed, Listing
 from techpulse_curation.lineage.corpus.look import Look
+from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.corpus.selection import SORTS
 from techpulse_curation.lineage.links import address
 from techpulse_curation.store.tombstones import tombstones
@@ -32,7 +35,7 @@ def documents(look: Look) -> ResponseReturnValue:
     filters, scope = _filters(), named_scope(look)
     if not (filters.crawl or filters.release) or not all(value.strip() for _, value in request.args.items(multi=True)):
         return redirect(address(request.path, **filters.stated(**({} if filters.release else {"crawl": scope.name}))))
-    listing = Listing.of(look, scope, filters, thorough=bool(parameter(_THOROUGH)))
+    listing = _listing(look, scope, filters, thorough=bool(parameter(_THOROUGH)))
     asks_for_redacted = not listing and look.redaction.words(filters.q) != (filters.q or "")
     if asks_for_redacted:
         filters = filters.model_copy(update={"q": look.redaction.words(filters.q)})
@@ -58,13 +61,18 @@ def download(suffix: str) -> Response:
     with ExitStack() as stack:
         look = stack.enter_context(site().corpus.look())
         scope = named_scope(look)
-        listing = Listing.of(look, scope, filters, seconds=math.inf)
+        listing = _listing(look, scope, filters, seconds=math.inf)
         if len(listing) > MOST_SORTED and filters.sort:
-            listing = Listing.of(look, scope, filters.model_copy(update={"sort": None}), seconds=math.inf)
+            listing = _listing(look, scope, filters.model_copy(update={"sort": None}), seconds=math.inf)
         response = Response(encode(_until_a_takedown(listing)), mimetype=kind)
         response.headers.set("Content-Disposition", "attachment", filename=f"{scope.key}-documents.{suffix}")
         response.call_on_close(stack.pop_all().close)
     return response
+
+
+def _listing(look: Look, scope: Scope, filters: Filters, **options: Any) -> Listing:
+    members = ids_in_group(look, scope, filters.group, filters.definition) if filters.group else None
+    return Listing.of(look, scope, filters, members=members, **options)
 
 
 def _filters() -> Filters:

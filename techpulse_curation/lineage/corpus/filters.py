@@ -11,11 +11,13 @@ from techpulse_curation.lineage.corpus.thresholds import Typed
 LABELS = ("language", "domain", "quality")
 """The signals that have a filter of their own."""
 RANGES = {"at_least": ">=", "at_most": "<=", "above": ">", "below": "<"}
+LONGEST_DEFINITION = 6000
+"""In bytes. With its escapes, it must fit into an address."""
 
 _NEEDS = (
     dict.fromkeys((*RANGES, "value", "beyond"), "signal")
     | dict.fromkeys(("min", "max", "keep"), "rule")
-    | {"rule": "flip", "against": "flip"}
+    | {"rule": "flip", "against": "flip", "definition": "group"}
 )
 _Lower = BeforeValidator(str.lower)
 _Number = Annotated[float, Field(allow_inf_nan=False)]
@@ -39,6 +41,10 @@ class Filters(BaseModel):
     language: str | None = None
     domain: str | None = None
     quality: str | None = None
+    group: str | None = None
+    """As the audit names it, with its kind: `religion: Muslims`."""
+    definition: Annotated[str, Field(max_length=LONGEST_DEFINITION)] | None = None
+    """Of a group that is in no recipe, as JSON."""
     copy_of: Annotated[str, _Lower] | None = None
     signal: str | None = None
     at_least: _Number | None = None

@@ -45,7 +45,7 @@ class ForgottenIds:
         """A copy that a later asset recognised is still stored in those before it."""
         ids = {each.id for tombstone in self.unfinished for each in tombstone.documents}
         for manifest in manifests:
-            ids.update(_recorded(self._store, manifest))
+            ids.update(recorded_as_forgotten(self._store, manifest))
         for manifest in manifests if self.unfinished else ():
             stage = stages()[manifest.origin.asset]
             if stage.has("screens_takedowns") or stage.has("makes_parts"):  # A takedown begins with addresses alone.
@@ -69,7 +69,7 @@ class ForgottenIds:
         return self._memory.recall(key, lambda: frozenset(find()), lambda ids: len(ids) * _BYTES_OF_AN_ID)
 
 
-def _recorded(store: Storage, manifest: Manifest) -> Iterator[str]:
+def recorded_as_forgotten(store: Storage, manifest: Manifest) -> Iterator[str]:
     for shard in (shard for shard in manifest.shards if FORGOTTEN in shard.tally.reasons):
         rows = store.read_table(shard.ledger, ["id", "reasons"]).to_pylist()
         yield from (row["id"] for row in rows if FORGOTTEN in row["reasons"])

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from techpulse_curation.engine.lookup import find_rows
 from techpulse_curation.lineage.corpus.documents import shown_previews, stored_documents
 from techpulse_curation.lineage.corpus.filters import Filters
@@ -56,9 +58,19 @@ class Listing:
 
     @classmethod
     def of(
-        cls, look: Look, scope: Scope, filters: Filters, *, seconds: float = SEARCH_SECONDS, thorough: bool = False
+        cls,
+        look: Look,
+        scope: Scope,
+        filters: Filters,
+        *,
+        seconds: float = SEARCH_SECONDS,
+        thorough: bool = False,
+        members: pa.ChunkedArray | None = None,
     ) -> "Listing":
+        """`members` are the ids in the filters' group, which the audit knows."""
         started, selection, search = time.monotonic(), RowSelection(look, scope, filters), None
+        if members is not None:
+            selection.keep_only(members)
         if filters.q:
             search = WordSearch.among(look, scope, filters, selection)
             # However long the ledgers took to load, it gets somewhere.

@@ -55,8 +55,8 @@ class RowSelection:
         return self.look.table(query, *self.parameters)
 
     def keep_only(self, ids: pa.ChunkedArray) -> None:
-        self.look.lend("found", pa.table({"id": ids}))
-        self._where("d.id IN (FROM found)")
+        self.look.lend(table := f"only_{len(self.conditions)}", pa.table({"id": ids}))
+        self._where(f"d.id IN (FROM {table})")
 
     def _sql(self, columns: str, joins: dict[str, str]) -> str:
         rows = f"{self._last_verdicts()} AS d {' '.join(joins.values())}"

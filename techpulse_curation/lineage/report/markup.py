@@ -10,6 +10,7 @@ from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report import breakdowns
 from techpulse_curation.lineage.report.histograms import BINS
 from techpulse_curation.lineage.verdicts import rule_in_words
+from techpulse_curation.publish.tables import percent
 
 LOADER = jinja2.PackageLoader(__package__)
 OPTIONS: dict[str, Any] = {"autoescape": True, "undefined": jinja2.StrictUndefined, "trim_blocks": True}
@@ -19,7 +20,7 @@ def equip(environment: jinja2.Environment) -> jinja2.Environment:
     environment.globals.update(BINS=BINS, ROWS=breakdowns.ROWS, share=lambda part, whole: part / whole if whole else 0)
     environment.filters.update(
         count="{:,}".format,
-        percent=_percent,
+        percent=percent,
         figure=_figure,
         size=_size,
         redacted=redacted,
@@ -33,15 +34,6 @@ def equip(environment: jinja2.Environment) -> jinja2.Environment:
 def with_code(sentence: str) -> Markup:
     """Our sentences and messages put code in backticks."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
-
-
-def _percent(share: float) -> str:
-    """Never rounds a few documents away."""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    if 0.999 < share < 1:
-        return ">99.9%"
-    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
 
 
 def _figure(value: float) -> str:

@@ -1,0 +1,153 @@
+"""A few bytes on each document: what became of it, where it is from, and which groups it mentions."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, LONGEST_TERM
+from techpulse_curation.lineage.batches import ledger_batches
+from techpulse_curation.lineage.corpus.forgotten import recorded_as_forgotten
+from techpulse_curation.lineage.corpus.redaction import Redaction
+from techpulse_curation.store import Manifest, Mask, Row, Storage
+from techpulse_curation.store.buffers import one_array
+from techpulse_curation.store.rows import carried_columns, with_nested_fields
+from techpulse_curation.store.rules import label_of
+from techpulse_curation.store.schema import id_hashes
+
+Rows = NDArray[np.int32]
+
+_LANGUAGE_SIGNAL = f"signals.{LANGUAGE}"
+_OWN_COLUMNS = (LANGUAGE, "source", "crawl")
+
+
+class Fate(NamedTuple):
+    stage: int
+    """The number of the asset that dropped it. One that was kept has got past the last."""
+    reasons: tuple[str, ...] = ()
+    is_copy: bool = False
+    """Its text stays, in its survivor."""
+    asked_for: bool = False
+    """Its publisher refused, or the recipe does not list its language."""
+
+
+@dataclass
+class Labels:
+    """One value for each document, of which there are few different ones."""
+
+    codes: NDArray[np.int32]
+    """-1 where it is not known."""
+    numbers: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def unknown(cls, count: int) -> "Labels":
+        return cls(np.full(count, -1, np.int32))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.numbers)
+
+    def fill(self, rows: Rows, values: pa.Array) -> None:
+        """Where none is known yet."""
+        encoded = values.dictionary_encode()
+        numbers = [self.numbers.setdefault(each, len(self.numbers)) for each in encoded.dictionary.to_pylist()]
+        codes = np.array([*numbers, -1], np.int32)[np.asarray(encoded.indices.fill_null(-1))]
+        self.codes[rows] = np.where(self.codes[rows] < 0, codes, self.codes[rows])
+
+    def mapped(self, function: Callable[[str], str]) -> "Labels":
+        labels = Labels.unknown(len(self.numbers) + 1)
+        labels.fill(np.arange(len(self.numbers), dtype=np.int32), pa.array(map(function, self.numbers), pa.string()))
+        return Labels(labels.codes[self.codes], labels.numbers)
+
+
+class Census:
+    """Of all that the first of some versions saw, but for what is forgotten. Rows are in the order of their keys."""
+
+    def __init__(
+        self, store: Storage, judges: Sequence[Manifest], redaction: Redaction, hidden: Collection[str] = ()
+    ) -> None:
+        self.store, self.judges, self._redaction = store, judges, redaction
+        keys = [id_hashes(ledger["id"]) for ledger in store.ledgers(judges[0], ["id"])]
+        gone = [id_hashes(pa.array(hidden, pa.string())), *_forgotten(store, judges)]
+        self.keys = np.setdiff1d(np.concatenate([gone[0][:0], *keys]), np.concatenate(gone))
+        self.labels = {name: Labels.unknown(len(self)) for name in (HOST, LANGUAGE)}
+        self._fates = {Fate(len(judges)): 0}
+        self.fate_codes = np.zeros(len(self), np.int32)
+        for stage, manifest in enumerate(judges):
+            self._read_ledger(stage, manifest)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def fates(self) -> list[Fate]:
+        return list(self._fates)
+
+    @property
+    def kept(self) -> Mask:
+        return np.asarray(self.fate_codes == 0)
+
+    def whose_fate(self, test: Callable[[Fate], bool]) -> Mask:
+        return np.array([test(each) for each in self._fates])[self.fate_codes]
+
+    def rows_of(self, keys: NDArray[np.uint64]) -> Rows:
+        """-1 for a document that it does not have."""
+        rows = np.searchsorted(self.keys, keys)
+        return np.where(np.searchsorted(self.keys, keys, "right") > rows, rows, -1).astype(np.int32)
+
+    def found(self, table: pa.Table) -> tuple[Rows, pa.Table]:
+        """The rows of those documents that it has, and those documents."""
+        rows = self.rows_of(id_hashes(table["id"]))
+        return (rows, table) if (rows >= 0).all() else (rows[rows >= 0], table.filter(rows >= 0))
+
+    def read_columns(self, holders: Sequence[Manifest], columns: Collection[str]) -> None:
+        """Each document's value comes from the first of these versions that has one for it."""
+        wanted = sorted({LANGUAGE, *columns} - {HOST})
+        carried = ["carried"] * (wanted != [LANGUAGE])
+        for name in wanted:
+            self.labels.setdefault(name, Labels.unknown(len(self)))
+        for table in (
+            each for holder in holders for each in self.store.documents(holder, ["id", *_OWN_COLUMNS, *carried])
+        ):
+            rows, table = self.found(table)
+            others = (
+                [with_nested_fields(carried_columns(each)) for each in table["carried"].to_pylist()] if carried else []
+            )
+            for name in wanted:
+                if name in _OWN_COLUMNS and name in table.column_names:
+                    self._label(name, rows, table[name])
+                elif name != LANGUAGE:
+                    self._label(name, rows, pa.array([_label(each.get(name)) for each in others], pa.string()))
+
+    def _label(self, name: str, rows: Rows, values: pa.Array | pa.ChunkedArray) -> None:
+        values = one_array(values.cast(pa.string()))
+        self.labels[name].fill(rows, values if name == LANGUAGE else self._redaction.values(name, values))
+
+    def _read_ledger(self, stage: int, manifest: Manifest) -> None:
+        columns = ["id", "reasons", "duplicate_of", _LANGUAGE_SIGNAL, *[HOST] * (not stage)]
+        for batch in ledger_batches(self.store, manifest, columns):
+            rows, batch = self.found(batch)
+            for name, column in ((HOST, HOST), (LANGUAGE, _LANGUAGE_SIGNAL)):
+                if column in batch.column_names:
+                    self._label(name, rows, batch[column])
+            is_dropped = np.asarray(pc.list_value_length(batch["reasons"])) > 0
+            fates = (_fate(stage, manifest, row) for row in batch.filter(is_dropped).to_pylist())
+            self.fate_codes[rows[is_dropped]] = [self._fates.setdefault(each, len(self._fates)) for each in fates]
+
+
+def _fate(stage: int, manifest: Manifest, row: Row) -> Fate:
+    language = row.get(_LANGUAGE_SIGNAL)
+    is_unwanted = any(rule.signal == LANGUAGE and not rule.allows(language) for rule in manifest.rules if language)
+    return Fate(stage, tuple(row["reasons"]), bool(row["duplicate_of"]), is_unwanted or "opt_out" in row["reasons"])
+
+
+def _forgotten(store: Storage, judges: Sequence[Manifest]) -> Iterator[NDArray[np.uint64]]:
+    return (id_hashes(pa.array(list(recorded_as_forgotten(store, each)), pa.string())) for each in judges)
+
+
+def _label(value: object) -> str | None:
+    return None if value is None or isinstance(value, list | dict) else label_of(value).strip()[:LONGEST_TERM] or None

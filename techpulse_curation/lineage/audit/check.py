@@ -1,0 +1,78 @@
+"""The check that no rule drops a group far more often than the rest. It runs with every asset that has rules."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from techpulse_curation.core import Finding, Subject
+from techpulse_curation.core.pipeline import CHECKS
+from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.audit.census import Census
+from techpulse_curation.lineage.audit.findings import Gap, Inquiry, contests_at
+from techpulse_curation.lineage.audit.gaps import Caution, comparisons_in
+from techpulse_curation.lineage.audit.group_file import read_groups, shipped_beside
+from techpulse_curation.lineage.audit.groupings import by_labels, by_mentions
+from techpulse_curation.lineage.audit.groups import Group
+from techpulse_curation.lineage.audit.reading import Reading, TextReader
+from techpulse_curation.lineage.audit.stories import stories_in
+from techpulse_curation.lineage.corpus.redaction import Redaction
+from techpulse_curation.store import Manifest, Shard
+
+CAUTION = Caution(false_alarms=0.001, fewest=10)
+
+_SAMPLE_BYTES, _SAMPLE_SHARE = 16 * 2**20, 0.03
+
+
+def uneven_drops(subject: Subject) -> Finding:
+    settings = dict(subject.job.recipe[CHECKS])
+    if (bound := settings["max_group_gap"]) is None:
+        return Finding([])
+    try:
+        own, faults = read_groups(settings["groups"]) if settings["groups"] else (), []
+    except UserError as error:  # The data is committed by now, and the other groups can still be checked.
+        own, faults = (), [f"{CHECKS}.groups is left out: {error}"]
+    gaps, comparisons = _gaps(subject, own) if subject.manifest.tally.dropped >= CAUTION.fewest else ([], 0)
+    gaps = sorted(gaps, key=lambda gap: -gap.times)
+    if wide := [str(gap) for gap in gaps if gap.times > bound]:
+        where = f"{subject.job.asset} is uneven in what was checked (`techpulse audit` reads it all)"
+        faults += [f"{where}: {wide[0]}", *wide[1:]]
+    figures = {"group_gap": gaps[0].times if gaps else 1.0, "max_group_gap": float(bound), "comparisons": comparisons}
+    return Finding(faults, figures)
+
+
+def _gaps(subject: Subject, own: Sequence[Group]) -> tuple[list[Gap], int]:
+    """Hosts, languages and columns are those of all documents, and mentions those of a sample."""
+    job, upstream = subject.job, subject.job.upstream()
+    census = Census(job.store, [subject.manifest], Redaction())
+    counted = ~census.whose_fate(lambda fate: fate.asked_for)
+    if upstream is None or (counted & ~census.kept).sum() < CAUTION.fewest:
+        return [], 0
+    groups = (*shipped_beside(own), *own)
+    census.read_columns([upstream], {each.column for each in groups if each.column})
+    mentioned = tuple(each for each in groups if not each.column)
+    has_copies = not set(job.pipeline.having("finds_copies")).intersection(job.pipeline.until(job.asset))
+    reader = TextReader(job.store, mentioned, sketches=has_copies)
+    reading = Reading.joined(subject.map(reader, _sample(census, upstream)))
+    groupings = [by_mentions(census, reading, mentioned), *by_labels(census, groups)]
+    groupings = [replace(each, known=each.known & counted) for each in groupings]
+    inquiry = Inquiry(census, job.crawl, list(contests_at(census, 0, groupings, stories_in(census, reading))))
+    comparisons = comparisons_in(inquiry.contests, CAUTION)
+    return inquiry.gaps(CAUTION, comparisons), comparisons
+
+
+def _sample(census: Census, upstream: Manifest) -> list[Shard]:
+    """Half are those that lost most, since a crawl may be sorted by source. The others are evenly spaced.
+
+    Choosing by verdicts alone makes no gap where there is none.
+    """
+    shards = upstream.filled_shards
+    count = ceil(len(shards) * max(_SAMPLE_BYTES / max(upstream.tally.bytes_out, 1), _SAMPLE_SHARE))
+    if count >= len(shards):
+        return shards
+    is_lost = ~census.kept & ~census.whose_fate(lambda fate: fate.asked_for)
+    losses = [is_lost[census.found(ids)[0]].sum() for ids in census.store.documents(upstream, ["id"])]
+    worst, others = np.split(np.argsort(losses, kind="stable")[::-1], [ceil(count / 2)])
+    spaced = np.sort(others)[((np.arange(count // 2) + 0.5) * len(others) / (count // 2 or 1)).astype(int)]
+    return [shards[each] for each in (*worst, *spaced)]

@@ -1,0 +1,124 @@
+"""The gaps in a census, as they are reported."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import exp
+
+import numpy as np
+
+from techpulse_curation.core.glossary import glossary
+from techpulse_curation.lineage.audit.census import Census, Rows
+from techpulse_curation.lineage.audit.gaps import Caution, Contest, Excess, contests, culprits, rule_fates
+from techpulse_curation.lineage.audit.groupings import Grouping, Members
+from techpulse_curation.lineage.audit.groups import HOST, Group
+from techpulse_curation.lineage.audit.significance import Fourfold, newcombe
+from techpulse_curation.lineage.corpus.filters import LONGEST_DEFINITION
+from techpulse_curation.lineage.links import list_address
+from techpulse_curation.pipelines import stages
+from techpulse_curation.publish.tables import percent
+from techpulse_curation.store import Manifest, Row
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A rule drops a group more often than the other documents that it judged."""
+
+    group: str
+    kind: str
+    reason: str
+    asset: str
+    crawl: str
+    """Or the release."""
+    documents: int
+    dropped: int
+    rate: float
+    other_documents: int
+    other_dropped: int
+    other_rate: float
+    interval: tuple[float, float]
+    """Of `rate - other_rate`, at 95%."""
+    times: float
+    """How many times as often the group is dropped, with copies counted once and beyond what length explains."""
+    p_value: float
+    """Corrected for the number of comparisons."""
+    asked_for: bool
+    """Most of the dropped are opt-outs, or in a language that the recipe does not list."""
+    hosts: int
+    """Of the dropped. A gap from one host says more about that host than about the group."""
+    terms: Mapping[str, int]
+    """The commonest first mentions among the dropped."""
+    also_failed: Sequence[str]
+    """Rules that stand out only through the documents that this one drops."""
+    path: str | None
+    """Of the browser's list of the dropped."""
+
+    def __str__(self) -> str:
+        whose = f"that mention {self.group}" if self.terms else f"in the group {self.group}"
+        return (
+            f"{self.reason} drops {percent(self.rate)} of the documents {whose} "
+            f"({self.kind}; {self.dropped:,} of {self.documents:,}), and {percent(self.other_rate)} of the rest"
+        )
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """All comparisons of one census."""
+
+    census: Census
+    name: str
+    """Of the crawl or release, with its version if that was named."""
+    contests: Sequence[Contest]
+    unshared: Sequence[Group] = ()
+    """Groups that the browser does not know, so that a link must carry them."""
+
+    def gaps(self, caution: Caution, comparisons: int) -> list[Gap]:
+        gaps = (self._gap(*each, comparisons) for each in culprits(self.contests, caution, comparisons))
+        return [gap for gap in gaps if gap.rate > gap.other_rate]
+
+    def link_filters(self, members: Members) -> Row | None:
+        if members.definition is None or members.definition not in self.unshared:
+            return {"group": members.key}
+        definition = members.definition.model_dump_json(exclude_defaults=True)
+        return (
+            {"group": members.key, "definition": definition} if len(definition.encode()) <= LONGEST_DEFINITION else None
+        )
+
+    def _gap(self, contest: Contest, excess: Excess, company: list[str], comparisons: int) -> Gap:
+        census, members, rule, stories = self.census, contest.members, excess.rule, excess.stories
+        dropped = rule.dropped[census.fate_codes] & contest.grouping.known
+        judged = rule.judged[census.fate_codes] & contest.grouping.known | dropped
+        own = int(judged[members.rows].sum()), int(dropped[members.rows].sum())
+        counts = Fourfold(*own, int(judged.sum()) - own[0], int(dropped.sum()) - own[1])
+        lost, asset = members.rows[dropped[members.rows]], census.judges[contest.stage].origin.asset
+        hosts, filters = census.labels[HOST].codes[lost], self.link_filters(members)
+        return Gap(
+            members.name,
+            members.kind,
+            rule.reason,
+            asset,
+            self.name,
+            *own,
+            counts.rate,
+            *counts[2:],
+            counts.other_rate,
+            interval=newcombe(counts.rate, stories.judged, counts.other_rate, stories.other_judged),
+            times=stories.rate / max(stories.other_rate, 0.5 / stories.other_judged) / excess.by_length,
+            p_value=min(exp(excess.log_p) * comparisons, 1.0),
+            asked_for=bool(census.whose_fate(lambda fate: fate.asked_for)[lost].mean() > 0.5),
+            hosts=len(np.unique(hosts[hosts >= 0])),
+            terms=members.commonest_terms(dropped),
+            also_failed=company,
+            path=list_address(asset, self.name, reason=rule.reason, **filters) if filters else None,
+        )
+
+
+def contests_at(census: Census, stage: int, groupings: Sequence[Grouping], stories: Rows) -> Iterator[Contest]:
+    rules = rule_fates(census.fates, stage, _refusals(census.judges[stage]))
+    return (each for grouping in groupings for each in contests(stage, rules, grouping, census.fate_codes, stories))
+
+
+def _refusals(manifest: Manifest) -> list[str]:
+    """The reasons that are no threshold, in the order of their steps."""
+    ruled = {rule.reason for rule in manifest.rules}
+    terms = glossary(stages()[manifest.origin.asset], manifest)
+    return [name for kind, name in terms if kind == "reason" and name not in ruled]

@@ -1,0 +1,92 @@
+"""Sorts the documents of a census into groups."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from techpulse_curation.lineage.audit.census import Census, Labels, Rows
+from techpulse_curation.lineage.audit.countries import country_of
+from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, Group
+from techpulse_curation.lineage.audit.reading import Reading
+from techpulse_curation.store import Mask
+
+COUNTRY = "country of host"
+MOST_VALUES = 250
+"""Of a column, only the commonest are groups."""
+
+_NO_COUNTRY = ""
+
+
+class Members(NamedTuple):
+    kind: str
+    name: str
+    rows: Rows
+    definition: Group | None = None
+    phrases: NDArray[np.int32] | None = None
+    """For each row, the number of the group's phrase that its text has first."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}: {self.name}"
+
+    def commonest_terms(self, chosen: Mask, most: int = 5) -> dict[str, int]:
+        if self.definition is None or self.phrases is None:
+            return {}
+        terms = [each.text for each in self.definition.phrases()]
+        return dict(Counter(terms[each] for each in np.sort(self.phrases[chosen[self.rows]])).most_common(most))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Groups that have the same documents to be compared with."""
+
+    known: Mask
+    groups: Sequence[Members]
+    lengths: NDArray[np.uint8] | None = None
+    """Given where longer documents are likelier to be members."""
+
+
+def by_mentions(census: Census, reading: Reading, groups: Sequence[Group]) -> Grouping:
+    rows = census.rows_of(reading.keys)
+    known, lengths = np.zeros(len(census), bool), np.zeros(len(census), np.uint8)
+    known[rows[rows >= 0]], lengths[rows[rows >= 0]] = True, reading.lengths[rows >= 0]
+    texts, numbers, phrases = reading.mentions.T
+    members = []
+    for number, group in enumerate(groups):
+        own = np.flatnonzero(numbers == number)
+        own = own[rows[texts[own]] >= 0]
+        members.append(Members(group.kind, group.name, rows[texts[own]], group, phrases[own]))
+    return Grouping(known, members, lengths)
+
+
+def by_labels(census: Census, groups: Sequence[Group]) -> Iterator[Grouping]:
+    """By the host's country, by language, and as these groups say."""
+    countries = census.labels[HOST].mapped(lambda host: country_of(host) or _NO_COUNTRY)
+    for kind, labels in ((COUNTRY, countries), (LANGUAGE, census.labels[LANGUAGE])):
+        yield Grouping(labels.codes >= 0, list(_each_value(kind, labels, None)))
+    for column in dict.fromkeys(group.column for group in groups if group.column):
+        labels = census.labels[column]
+        members = [each for group in groups if group.column == column for each in _members(group, labels)]
+        yield Grouping(labels.codes >= 0, members)
+
+
+def _members(group: Group, labels: Labels) -> Iterator[Members]:
+    if group.values:
+        yield Members(group.kind, group.name, _rows(np.isin(labels.codes, group.labels_among(labels.names))), group)
+    else:
+        yield from _each_value(group.kind, labels, group)
+
+
+def _each_value(kind: str, labels: Labels, definition: Group | None) -> Iterator[Members]:
+    names, sizes = labels.names, np.bincount(labels.codes[labels.codes >= 0], minlength=len(labels.numbers)).tolist()
+    present = (code for code, name in enumerate(names) if sizes[code] and name != _NO_COUNTRY)
+    for code in sorted(present, key=lambda code: (-sizes[code], names[code]))[:MOST_VALUES]:
+        yield Members(kind, names[code], _rows(labels.codes == code), definition)
+
+
+def _rows(mask: Mask) -> Rows:
+    return np.flatnonzero(mask).astype(np.int32)
