@@ -19,10 +19,10 @@ from benchmarks.data import arguments, read_texts
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.core import Subject
 from techpulse_curation.core.crawl import Crawl
-from techpulse_curation.lineage.audit.auditing import CAUTION
+from techpulse_curation.lineage.audit.auditing import STRICTNESS
 from techpulse_curation.lineage.audit.census import Fate
 from techpulse_curation.lineage.audit.check import uneven_drops
-from techpulse_curation.lineage.audit.gaps import comparisons_in, contests, culprits, rule_fates
+from techpulse_curation.lineage.audit.contingencies import comparisons_in, contingencies, responsible_rules, rule_fates
 from techpulse_curation.lineage.audit.group_file import shipped_groups
 from techpulse_curation.lineage.audit.groupings import Grouping, Members
 from techpulse_curation.lineage.audit.reading import Reading, TextReader
@@ -73,15 +73,15 @@ class World:
         rules = rule_fates([Fate(0 if each else 1, each) for each in reasons], 0, ())
         groups = [Members("", str(number), np.flatnonzero(each)) for number, each in enumerate(self.mentions)]
         grouping = Grouping(np.ones(len(self.words), bool), groups, length_bands(self.words))
-        held = list(contests(0, rules, grouping, codes[1:], self.stories))
-        found = culprits(held, CAUTION, comparisons_in(held, CAUTION))
-        return {(int(contest.members.name), excess.rule.reason) for contest, excess, _ in found}
+        held = list(contingencies(0, rules, grouping, codes[1:], self.stories))
+        found = responsible_rules(held, STRICTNESS, comparisons_in(held, STRICTNESS))
+        return {(int(table.members.name), excess.rule.reason) for table, excess, _ in found}
 
     def plainly_tested(self) -> set[tuple[int, str]]:
         drops, names = np.array(list(self.rules.values())), list(self.rules)
         both = self.mentions.astype(np.float32) @ drops.T.astype(np.float32)
         p = hypergeom.sf(both - 1, len(self.words), self.mentions.sum(axis=1)[:, None], drops.sum(axis=1))
-        return {(int(group), names[rule]) for group, rule in np.argwhere(p < CAUTION.false_alarms / p.size)}
+        return {(int(group), names[rule]) for group, rule in np.argwhere(p < STRICTNESS.false_alarms / p.size)}
 
 
 def random_rules(world: World, random: Random) -> World:
@@ -203,7 +203,7 @@ def costs(locations: Sequence[str]) -> None:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--trials", type=int, default=500, help="for each row; 0 leaves out the simulations")
+    parser.add_argument("--trials", type=int, default=300, help="for each row; 0 leaves out the simulations")
     parser.add_argument("--store", nargs="+", default=[], help="stores whose crawls are exported")
     options = parser.parse_args()
     if options.trials:

@@ -2,7 +2,7 @@ import pytest
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.audit.group_file import read_groups
-from techpulse_curation.lineage.audit.groups import Group
+from techpulse_curation.lineage.audit.groups import GroupDefinition
 
 YAML = """
 occupation:
@@ -23,11 +23,11 @@ occupation,nurses,,nurse shark
 ,coast,,,,,desk,east
 """
 GROUPS = (
-    Group(kind="occupation", name="nurses", terms=["nurse", "midwife"], exceptions=["nurse shark"]),
-    Group(kind="yours", name="Nordic", column="language", values=["no", "sv"]),
-    Group(kind="yours", name="state media", column="host", values=["example.com"]),
-    Group(kind="desks", column="desk"),
-    Group(kind="yours", name="coast", column="desk", values=["1.0", "east"]),
+    GroupDefinition(kind="occupation", name="nurses", terms=["nurse", "midwife"], exceptions=["nurse shark"]),
+    GroupDefinition(kind="yours", name="Nordic", column="language", values=["no", "sv"]),
+    GroupDefinition(kind="yours", name="state media", column="host", values=["example.com"]),
+    GroupDefinition(kind="desks", column="desk"),
+    GroupDefinition(kind="yours", name="coast", column="desk", values=["1.0", "east"]),
 )
 
 

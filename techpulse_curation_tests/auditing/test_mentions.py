@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from techpulse_curation.lineage.audit.countries import country_of
 from techpulse_curation.lineage.audit.group_file import shipped_groups
-from techpulse_curation.lineage.audit.groups import Group
+from techpulse_curation.lineage.audit.groups import GroupDefinition
 from techpulse_curation.lineage.audit.kernels import sketches_of, tokens_of
 from techpulse_curation.lineage.audit.mentions import Matcher
 from techpulse_curation.lineage.audit.stories import stories_of
@@ -56,7 +56,11 @@ def test_the_shipped_lists_cover_every_kind():
     ],
 )
 def test_a_term_is_text_and_never_a_pattern(term, having, lacking):
-    assert mentioned([having, lacking, None], [Group(kind="k", name="g", terms=[term])]) == [{"g"}, set(), set()]
+    assert mentioned([having, lacking, None], [GroupDefinition(kind="k", name="g", terms=[term])]) == [
+        {"g"},
+        set(),
+        set(),
+    ]
 
 
 WORDS = st.lists(st.sampled_from(["a", "A", "b", "ab", "é", "É", "c"]), min_size=1, max_size=3).map(" ".join)
@@ -64,7 +68,10 @@ WORDS = st.lists(st.sampled_from(["a", "A", "b", "ab", "é", "É", "c"]), min_si
 
 @given(st.lists(st.lists(WORDS, max_size=3).map(", ".join), max_size=4), st.lists(st.tuples(WORDS, WORDS), max_size=3))
 def test_it_agrees_with_a_regular_expression(texts, lists):
-    groups = [Group(kind="k", name=str(n), terms=[term], exact_case=[exact]) for n, (term, exact) in enumerate(lists)]
+    groups = [
+        GroupDefinition(kind="k", name=str(n), terms=[term], exact_case=[exact])
+        for n, (term, exact) in enumerate(lists)
+    ]
     patterns = {str(n): rf"\b(?:(?i:{term})|{exact})\b" for n, (term, exact) in enumerate(lists)}
     assert mentioned(texts, groups) == [
         {name for name in patterns if re.search(patterns[name], each)} for each in texts

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from techpulse_curation.hosts import host_of
-from techpulse_curation.lineage.batches import _hosts
 from techpulse_curation.lineage.ledgers import open_ledgers
 from techpulse_curation.lineage.redacted import redacted, redacted_url
 from techpulse_curation.lineage.report.histograms import _axis, histograms
 from techpulse_curation.lineage.report.page import render_report, update_report
 from techpulse_curation.lineage.report.stored import report_path
+from techpulse_curation.store.schema import hosts_of
 from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.browser import browser_page
 from techpulse_curation_tests.lineage.crawls import GERMAN, curate, page
@@ -78,7 +78,7 @@ def test_the_tables_hold_the_ledgers_figures(mixed):
 def test_sql_tells_a_host_as_the_stages_do(store, url):
     with open_ledgers(store) as ledgers:
         (row,) = ledgers.rows("SELECT trim(host_of(?::VARCHAR), '[]') AS host", url)
-    assert row["host"] == _hosts(pa.array([url], pa.string()))[0].as_py() == host_of(url)
+    assert row["host"] == hosts_of(pa.array([url], pa.string()))[0].as_py() == host_of(url)
 
 
 def test_borderline_samples_come_first_with_their_text(mixed):

@@ -10,11 +10,11 @@ import pyarrow as pa
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.pipeline import CHECKS
 from techpulse_curation.errors import UserError, suggestion
-from techpulse_curation.lineage.audit.findings import Inquiry
-from techpulse_curation.lineage.audit.gaps import Caution, comparisons_in
+from techpulse_curation.lineage.audit.contingencies import Strictness, comparisons_in
+from techpulse_curation.lineage.audit.gaps import GapSearch
 from techpulse_curation.lineage.audit.group_file import read_groups
 from techpulse_curation.lineage.audit.groupings import Grouping
-from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, Group
+from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, GroupDefinition
 from techpulse_curation.lineage.audit.makeups import makeups, size_of
 from techpulse_curation.lineage.audit.population import Population, release_sources
 from techpulse_curation.lineage.audit.results import Audit, GroupCount
@@ -27,7 +27,7 @@ from techpulse_curation.pipelines import DEFAULT, RELEASES, crawl_keys
 from techpulse_curation.publish.screenings import screenings
 from techpulse_curation.store import Storage
 
-CAUTION = Caution(false_alarms=0.01, fewest=5)
+STRICTNESS = Strictness(false_alarms=0.01, fewest=5)
 
 
 def audit(store: Storage, crawl: str | None = None, release: str | None = None, groups: str | None = None) -> Audit:
@@ -42,20 +42,20 @@ def audit(store: Storage, crawl: str | None = None, release: str | None = None, 
         return audit_of(look, Scope.of_crawl(look.store, crawl or _only_crawl(store), DEFAULT.name), given)
 
 
-def audit_of(look: Look, scope: Scope, given: Sequence[Group] | None = None) -> Audit:
+def audit_of(look: Look, scope: Scope, given: Sequence[GroupDefinition] | None = None) -> Audit:
     """A release answers for the rules of the crawls that it draws on, too."""
     if scope.pipeline not in (DEFAULT, RELEASES):
         raise UserError(f"an audit reads texts, and the pipeline {scope.pipeline.name} has none")
     crawls = _crawls_behind(look, scope) if scope.pipeline is RELEASES else {scope.key: scope}
     scopes = [scope, *(crawl for crawl in crawls.values() if crawl and crawl is not scope)]
-    populations, inquiries, faults = zip(*(_inquire(look, each, given) for each in scopes), strict=True)
+    populations, searches, faults = zip(*(_prepared(look, each, given) for each in scopes), strict=True)
     population, warnings = populations[0], [*_doubts(look, scope, crawls), *chain(*faults)]
     if missing := _missing_column(population, scope):
         if given is not None:
             raise UserError(missing)
         warnings.append(missing)
-    comparisons = sum(comparisons_in(each.contests, CAUTION) for each in inquiries)
-    gaps = [gap for each in inquiries for gap in each.gaps(CAUTION, comparisons)]
+    comparisons = sum(comparisons_in(each.contingencies, STRICTNESS) for each in searches)
+    gaps = [gap for each in searches for gap in each.gaps(STRICTNESS, comparisons)]
     chains = {key: list(each.snapshot.manifests.values()) if each else [] for key, each in crawls.items()}
     before, after = look.recall("makeups", population.census.judges, lambda: makeups(population), size_of)
     return Audit(
@@ -65,11 +65,11 @@ def audit_of(look: Look, scope: Scope, given: Sequence[Group] | None = None) -> 
         before=before,
         after=after,
         screenings=screenings(look.store, chains, scope.snapshot.last.shards),
-        mentions=list(_counts(scope, inquiries[0], population.mentions)),
-        keep_rates=[each for grouping in population.others for each in _counts(scope, inquiries[0], grouping)],
+        mentions=list(_counts(scope, searches[0], population.mentions)),
+        keep_rates=[each for grouping in population.others for each in _counts(scope, searches[0], grouping)],
         gaps=sorted(gaps, key=lambda gap: (gap.asked_for, gap.p_value)),
         comparisons=comparisons,
-        false_alarms=CAUTION.false_alarms,
+        false_alarms=STRICTNESS.false_alarms,
         warnings=warnings,
     )
 
@@ -77,7 +77,11 @@ def audit_of(look: Look, scope: Scope, given: Sequence[Group] | None = None) -> 
 def ids_in_group(look: Look, scope: Scope, key: str, definition: str | None) -> pa.ChunkedArray:
     """For the browser's lists. A definition is that of a link."""
     try:
-        own = (Group.model_validate_json(definition),) if definition else _remembered_groups(look.store, scope)[0]
+        own = (
+            (GroupDefinition.model_validate_json(definition),)
+            if definition
+            else _remembered_groups(look.store, scope)[0]
+        )
     except ValueError:
         raise UserError("that definition of a group is damaged; take the link from the audit again") from None
     if scope.pipeline not in (DEFAULT, RELEASES):
@@ -89,7 +93,7 @@ def ids_in_group(look: Look, scope: Scope, key: str, definition: str | None) -> 
     return population.ids_of(groups[key])
 
 
-def _remembered_groups(store: Storage, scope: Scope) -> tuple[tuple[Group, ...], list[str]]:
+def _remembered_groups(store: Storage, scope: Scope) -> tuple[tuple[GroupDefinition, ...], list[str]]:
     """Those of the crawl's recipe, or why they cannot be had."""
     location = Crawl.load(store, scope.pipeline, scope.key).settings.get(f"{CHECKS}.groups")
     try:
@@ -98,14 +102,16 @@ def _remembered_groups(store: Storage, scope: Scope) -> tuple[tuple[Group, ...],
         return (), [f"{CHECKS}.groups of crawl {scope.key} is left out: {error}"]
 
 
-def _inquire(look: Look, scope: Scope, given: Sequence[Group] | None) -> tuple[Population, Inquiry, list[str]]:
+def _prepared(
+    look: Look, scope: Scope, given: Sequence[GroupDefinition] | None
+) -> tuple[Population, GapSearch, list[str]]:
     """Groups that are given take the place of the recipe's."""
     remembered, faults = _remembered_groups(look.store, scope)
     own = remembered if given is None else given
     population = Population.of(look, scope, own)
-    contests = list(population.contests(look, CAUTION.fewest))
-    inquiry = Inquiry(population.census, scope.name, contests, unshared=() if own == remembered else own)
-    return population, inquiry, faults if given is None else []
+    contingencies = list(population.contingencies(look, STRICTNESS.fewest))
+    search = GapSearch(population.census, scope.name, contingencies, unshared=() if own == remembered else own)
+    return population, search, faults if given is None else []
 
 
 def _only_crawl(store: Storage) -> str:
@@ -151,8 +157,8 @@ def _missing_column(population: Population, scope: Scope) -> str | None:
     return missing and f"a group goes by the column {missing}, and no document of {scope.name} has a value there"
 
 
-def _counts(scope: Scope, inquiry: Inquiry, grouping: Grouping) -> Iterator[GroupCount]:
-    census = inquiry.census
+def _counts(scope: Scope, search: GapSearch, grouping: Grouping) -> Iterator[GroupCount]:
+    census = search.census
     fates, totals = census.fates, (int(grouping.known.sum()), int((grouping.known & census.kept).sum()))
     for members in grouping.groups:
         by_fate = np.bincount(census.fate_codes[members.rows], minlength=len(fates)).tolist()
@@ -160,7 +166,7 @@ def _counts(scope: Scope, inquiry: Inquiry, grouping: Grouping) -> Iterator[Grou
         for fate, count in zip(fates, by_fate, strict=True):
             copies += count * fate.is_copy
             reasons.update(dict.fromkeys(fate.reasons, count) if count and not fate.is_copy else {})
-        documents, kept, filters = len(members.rows), by_fate[0], inquiry.link_filters(members)
+        documents, kept, filters = len(members.rows), by_fate[0], search.link_filters(members)
         yield GroupCount(
             members.name,
             members.kind,

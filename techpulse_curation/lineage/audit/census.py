@@ -106,22 +106,15 @@ class Census:
 
     def read_columns(self, holders: Sequence[Manifest], columns: Collection[str]) -> None:
         """Each document's value comes from the first of these versions that has one for it."""
-        wanted = sorted({LANGUAGE, *columns} - {HOST})
-        carried = ["carried"] * (wanted != [LANGUAGE])
-        for name in wanted:
-            self.labels.setdefault(name, Labels.unknown(len(self)))
-        for table in (
-            each for holder in holders for each in self.store.documents(holder, ["id", *_OWN_COLUMNS, *carried])
-        ):
-            rows, table = self.found(table)
-            others = (
-                [with_nested_fields(carried_columns(each)) for each in table["carried"].to_pylist()] if carried else []
-            )
-            for name in wanted:
-                if name in _OWN_COLUMNS and name in table.column_names:
-                    self._label(name, rows, table[name])
-                elif name != LANGUAGE:
-                    self._label(name, rows, pa.array([_label(each.get(name)) for each in others], pa.string()))
+        others = sorted({*columns} - {HOST, LANGUAGE})
+        self.labels |= {name: Labels.unknown(len(self)) for name in others}
+        stored = ["id", *_OWN_COLUMNS, "carried"] if others else ["id", LANGUAGE]
+        for holder in holders:
+            for rows, documents in map(self.found, self.store.documents(holder, stored)):
+                if LANGUAGE in documents.column_names:
+                    self._label(LANGUAGE, rows, documents[LANGUAGE])
+                for name in others:
+                    self._label(name, rows, _column(documents, name))
 
     def _label(self, name: str, rows: Rows, values: pa.Array | pa.ChunkedArray) -> None:
         values = one_array(values.cast(pa.string()))
@@ -149,5 +142,9 @@ def _forgotten(store: Storage, judges: Sequence[Manifest]) -> Iterator[NDArray[n
     return (id_hashes(pa.array(list(recorded_as_forgotten(store, each)), pa.string())) for each in judges)
 
 
-def _label(value: object) -> str | None:
-    return None if value is None or isinstance(value, list | dict) else label_of(value).strip()[:LONGEST_TERM] or None
+def _column(documents: pa.Table, name: str) -> pa.Array | pa.ChunkedArray:
+    if name in _OWN_COLUMNS and name in documents.column_names:
+        return documents[name]
+    values = (with_nested_fields(carried_columns(each)).get(name) for each in documents["carried"].to_pylist())
+    labels = ("" if each is None or isinstance(each, list | dict) else label_of(each) for each in values)
+    return pa.array([each.strip()[:LONGEST_TERM] or None for each in labels], pa.string())

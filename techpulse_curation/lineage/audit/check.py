@@ -10,17 +10,17 @@ from techpulse_curation.core import Finding, Subject
 from techpulse_curation.core.pipeline import CHECKS
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.audit.census import Census
-from techpulse_curation.lineage.audit.findings import Gap, Inquiry, contests_at
-from techpulse_curation.lineage.audit.gaps import Caution, comparisons_in
+from techpulse_curation.lineage.audit.contingencies import Strictness, comparisons_in
+from techpulse_curation.lineage.audit.gaps import Gap, GapSearch, contingencies_at
 from techpulse_curation.lineage.audit.group_file import read_groups, shipped_beside
 from techpulse_curation.lineage.audit.groupings import by_labels, by_mentions
-from techpulse_curation.lineage.audit.groups import Group
+from techpulse_curation.lineage.audit.groups import GroupDefinition
 from techpulse_curation.lineage.audit.reading import Reading, TextReader
 from techpulse_curation.lineage.audit.stories import stories_in
 from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.store import Manifest, Shard
 
-CAUTION = Caution(false_alarms=0.001, fewest=10)
+STRICTNESS = Strictness(false_alarms=0.001, fewest=10)
 
 _SAMPLE_BYTES, _SAMPLE_SHARE = 16 * 2**20, 0.03
 
@@ -33,7 +33,7 @@ def uneven_drops(subject: Subject) -> Finding:
         own, faults = read_groups(settings["groups"]) if settings["groups"] else (), []
     except UserError as error:  # The data is committed by now, and the other groups can still be checked.
         own, faults = (), [f"{CHECKS}.groups is left out: {error}"]
-    gaps, comparisons = _gaps(subject, own) if subject.manifest.tally.dropped >= CAUTION.fewest else ([], 0)
+    gaps, comparisons = _gaps(subject, own) if subject.manifest.tally.dropped >= STRICTNESS.fewest else ([], 0)
     gaps = sorted(gaps, key=lambda gap: -gap.times)
     if wide := [str(gap) for gap in gaps if gap.times > bound]:
         where = f"{subject.job.asset} is uneven in what was checked (`techpulse audit` reads it all)"
@@ -42,12 +42,12 @@ def uneven_drops(subject: Subject) -> Finding:
     return Finding(faults, figures)
 
 
-def _gaps(subject: Subject, own: Sequence[Group]) -> tuple[list[Gap], int]:
+def _gaps(subject: Subject, own: Sequence[GroupDefinition]) -> tuple[list[Gap], int]:
     """Hosts, languages and columns are those of all documents, and mentions those of a sample."""
     job, upstream = subject.job, subject.job.upstream()
     census = Census(job.store, [subject.manifest], Redaction())
     counted = ~census.whose_fate(lambda fate: fate.asked_for)
-    if upstream is None or (counted & ~census.kept).sum() < CAUTION.fewest:
+    if upstream is None or (counted & ~census.kept).sum() < STRICTNESS.fewest:
         return [], 0
     groups = (*shipped_beside(own), *own)
     census.read_columns([upstream], {each.column for each in groups if each.column})
@@ -57,9 +57,9 @@ def _gaps(subject: Subject, own: Sequence[Group]) -> tuple[list[Gap], int]:
     reading = Reading.joined(subject.map(reader, _sample(census, upstream)))
     groupings = [by_mentions(census, reading, mentioned), *by_labels(census, groups)]
     groupings = [replace(each, known=each.known & counted) for each in groupings]
-    inquiry = Inquiry(census, job.crawl, list(contests_at(census, 0, groupings, stories_in(census, reading))))
-    comparisons = comparisons_in(inquiry.contests, CAUTION)
-    return inquiry.gaps(CAUTION, comparisons), comparisons
+    search = GapSearch(census, job.crawl, list(contingencies_at(census, 0, groupings, stories_in(census, reading))))
+    comparisons = comparisons_in(search.contingencies, STRICTNESS)
+    return search.gaps(STRICTNESS, comparisons), comparisons
 
 
 def _sample(census: Census, upstream: Manifest) -> list[Shard]:

@@ -1,153 +1,137 @@
-"""Tests every rule against every group, and names the rule that made each gap."""
+"""The gaps in a census, as they are reported."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import log
-from typing import NamedTuple
+from math import exp
 
 import numpy as np
-from numpy.typing import NDArray
 
-from techpulse_curation.lineage.audit.census import Fate, Rows
+from techpulse_curation.core.glossary import glossary
+from techpulse_curation.lineage.audit.census import Census, Rows
+from techpulse_curation.lineage.audit.contingencies import (
+    Contingency,
+    Excess,
+    Strictness,
+    contingencies,
+    responsible_rules,
+    rule_fates,
+)
 from techpulse_curation.lineage.audit.groupings import Grouping, Members
-from techpulse_curation.lineage.audit.significance import MARGIN, Fourfold, odds_by_length
-from techpulse_curation.store import Mask
-
-_BANDS = 256
-_TIE = 1e-6
-
-
-class Caution(NamedTuple):
-    false_alarms: float
-    """The most that the chance may be of any gap where there is none, however many comparisons are made."""
-    fewest: int
-    """Stories of a group that a rule must have dropped."""
-
-
-class RuleFates(NamedTuple):
-    """Masks over the fates that documents have met."""
-
-    reason: str
-    judged: Mask
-    dropped: Mask
-
-
-class Excess(NamedTuple):
-    """A rule drops more of a group than of the rest."""
-
-    rule: RuleFates
-    stories: Fourfold
-    by_length: float
-    """The odds ratio that lengths alone could give."""
-    log_p: float
+from techpulse_curation.lineage.audit.groups import HOST, GroupDefinition
+from techpulse_curation.lineage.audit.significance import Fourfold, newcombe
+from techpulse_curation.lineage.corpus.filters import LONGEST_DEFINITION
+from techpulse_curation.lineage.links import list_address
+from techpulse_curation.pipelines import stages
+from techpulse_curation.publish.tables import percent
+from techpulse_curation.store import Manifest, Row
 
 
 @dataclass(frozen=True)
-class Contest:
-    """One group against the rules of one asset. Its counts are of stories, by fate."""
+class Gap:
+    """A rule drops a group more often than the other documents that it judged."""
 
-    stage: int
-    grouping: Grouping
-    members: Members
-    rules: Sequence[RuleFates]
-    everyone: NDArray[np.int64]
-    """By band of length too."""
-    inside: NDArray[np.int64]
+    group: str
+    kind: str
+    reason: str
+    asset: str
+    crawl: str
+    """Or the release."""
+    documents: int
+    dropped: int
+    rate: float
+    other_documents: int
+    other_dropped: int
+    other_rate: float
+    interval: tuple[float, float]
+    """Of `rate - other_rate`, at 95%."""
+    times: float
+    """How many times as often the group is dropped, with copies counted once and beyond what length explains."""
+    p_value: float
+    """Corrected for the number of comparisons."""
+    asked_for: bool
+    """Most of the dropped are opt-outs, or in a language that the recipe does not list."""
+    hosts: int
+    """Of the dropped. A gap from one host says more about that host than about the group."""
+    terms: Mapping[str, int]
+    """The commonest first mentions among the dropped."""
+    also_failed: Sequence[str]
+    """Rules that stand out only through the documents that this one drops."""
+    path: str | None
+    """Of the browser's list of the dropped."""
 
-    def fourfold(self, rule: RuleFates, among: Mask) -> Fourfold:
-        outside, judged = self.everyone.sum(axis=1) - self.inside, rule.judged & among
-        return Fourfold(
-            *(int(side[each].sum()) for side in (self.inside, outside) for each in (judged, judged & rule.dropped))
+    def __str__(self) -> str:
+        whose = f"that mention {self.group}" if self.terms else f"in the group {self.group}"
+        return (
+            f"{self.reason} drops {percent(self.rate)} of the documents {whose} "
+            f"({self.kind}; {self.dropped:,} of {self.documents:,}), and {percent(self.other_rate)} of the rest"
         )
 
-    def testable(self, fewest: int) -> list[RuleFates]:
-        """By the margins alone, so that choosing these does not favour a finding."""
-        tables = ((rule, self.fourfold(rule, rule.judged)) for rule in self.rules)
-        return [
-            rule
-            for rule, each in tables
-            if min(each.judged, each.other_judged, each.dropped + each.other_dropped) >= fewest
-        ]
 
-    def excess(self, rule: RuleFates, among: Mask, fewest: int) -> Excess | None:
-        stories, judged = self.fourfold(rule, among), rule.judged & among
-        if stories.dropped < fewest or not stories.exceeds(MARGIN):
-            return None
-        by_length = 1.0
-        if self.grouping.lengths is not None:
-            by_band = (self.everyone[each].sum(axis=0) for each in (judged, judged & rule.dropped))
-            by_length = odds_by_length(next(by_band), next(by_band), stories.judged)
-        return Excess(rule, stories, by_length, stories.log_p(MARGIN * by_length))
+@dataclass(frozen=True)
+class GapSearch:
+    """All comparisons of one census."""
 
-    def culprits(self, level: float, fewest: int) -> Iterator[tuple[Excess, list[str]]]:
-        """Each with the rules that stand out only through its documents.
+    census: Census
+    name: str
+    """Of the crawl or release, with its version if that was named."""
+    contingencies: Sequence[Contingency]
+    unshared: Sequence[GroupDefinition] = ()
+    """Groups that the browser does not know, so that a link must carry them."""
 
-        The rule with the strongest evidence is named first, and the others are tested again without what it dropped.
-        Rules that the evidence cannot tell apart are all named.
-        """
+    def gaps(self, strictness: Strictness, comparisons: int) -> list[Gap]:
+        gaps = (
+            self._gap(*each, comparisons) for each in responsible_rules(self.contingencies, strictness, comparisons)
+        )
+        return [gap for gap in gaps if gap.rate > gap.other_rate]
 
-        def beyond_chance(rules: Sequence[RuleFates], among: Mask) -> dict[str, Excess]:
-            found = filter(None, (self.excess(rule, among, fewest) for rule in rules))
-            return {each.rule.reason: each for each in found if each.log_p < log(level)}
+    def link_filters(self, members: Members) -> Row | None:
+        if members.definition is None or members.definition not in self.unshared:
+            return {"group": members.key}
+        definition = members.definition.model_dump_json(exclude_defaults=True)
+        return (
+            {"group": members.key, "definition": definition} if len(definition.encode()) <= LONGEST_DEFINITION else None
+        )
 
-        among = np.ones(len(self.inside), bool)
-        suspects = overall = beyond_chance(self.testable(fewest), among)
-        while suspects:
-            strongest = min(each.log_p for each in suspects.values())
-            named = [reason for reason, each in suspects.items() if each.log_p < strongest + _TIE]
-            among = among & ~np.any([overall[reason].rule.dropped for reason in named], axis=0)
-            others = [each.rule for reason, each in suspects.items() if reason not in named]
-            suspects = beyond_chance(others, among)
-            company = [each.reason for each in others if each.reason not in suspects]
-            yield from ((overall[reason], company) for reason in named)
+    def _gap(self, table: Contingency, excess: Excess, company: list[str], comparisons: int) -> Gap:
+        census, members, rule, stories = self.census, table.members, excess.rule, excess.stories
+        dropped = rule.dropped[census.fate_codes] & table.grouping.known
+        judged = rule.judged[census.fate_codes] & table.grouping.known | dropped
+        own = int(judged[members.rows].sum()), int(dropped[members.rows].sum())
+        counts = Fourfold(*own, int(judged.sum()) - own[0], int(dropped.sum()) - own[1])
+        lost, asset = members.rows[dropped[members.rows]], census.judges[table.stage].origin.asset
+        hosts, filters = census.labels[HOST].codes[lost], self.link_filters(members)
+        return Gap(
+            group=members.name,
+            kind=members.kind,
+            reason=rule.reason,
+            asset=asset,
+            crawl=self.name,
+            documents=counts.judged,
+            dropped=counts.dropped,
+            rate=counts.rate,
+            other_documents=counts.other_judged,
+            other_dropped=counts.other_dropped,
+            other_rate=counts.other_rate,
+            interval=newcombe(counts.rate, stories.judged, counts.other_rate, stories.other_judged),
+            times=stories.rate / max(stories.other_rate, 0.5 / stories.other_judged) / excess.by_length,
+            p_value=min(exp(excess.log_p) * comparisons, 1.0),
+            asked_for=bool(census.whose_fate(lambda fate: fate.asked_for)[lost].mean() > 0.5),
+            hosts=len(np.unique(hosts[hosts >= 0])),
+            terms=members.commonest_terms(dropped),
+            also_failed=company,
+            path=list_address(asset, self.name, reason=rule.reason, **filters) if filters else None,
+        )
 
 
-def rule_fates(fates: Sequence[Fate], stage: int, refusals: Sequence[str]) -> list[RuleFates]:
-    """For each reason of an asset, but for copies, whose text stays.
-
-    A document that is refused, as for its host, is not read, so no later rule could have dropped it. `refusals` has
-    those reasons in their order.
-    """
-    own = [set(each.reasons) if each.stage == stage and not each.is_copy else set() for each in fates]
-    seen = np.array([each.stage > stage or (each.stage == stage and not each.is_copy) for each in fates])
-    rules = []
-    for reason in sorted(set().union(*own)):
-        earlier = refusals[: refusals.index(reason)] if reason in refusals else refusals
-        judged = seen & np.array([each.isdisjoint(earlier) for each in own])
-        rules.append(RuleFates(reason, judged, np.array([reason in each for each in own])))
-    return rules
-
-
-def contests(
-    stage: int, rules: Sequence[RuleFates], grouping: Grouping, fate_codes: NDArray[np.int32], stories: Rows
-) -> Iterator[Contest]:
-    """Copies that the asset treated alike count once, and for a group if any of them is in it."""
-    if not (rules and grouping.groups):
-        return
-    count = len(rules[0].judged)
-    seen = np.flatnonzero(np.any([each.judged for each in rules], axis=0)[fate_codes] & grouping.known)
-    # Whatever a later asset did, this one passed it, as it did what was kept.
-    verdicts = np.where(np.any([each.dropped for each in rules], axis=0)[fate_codes[seen]], fate_codes[seen], 0)
-    _, firsts, numbers = np.unique(
-        stories[seen].astype(np.int64) * count + verdicts, return_index=True, return_inverse=True
+def contingencies_at(census: Census, stage: int, groupings: Sequence[Grouping], stories: Rows) -> Iterator[Contingency]:
+    rules = rule_fates(census.fates, stage, _refusals(census.judges[stage]))
+    return (
+        each for grouping in groupings for each in contingencies(stage, rules, grouping, census.fate_codes, stories)
     )
-    units = np.full(len(fate_codes), -1)
-    units[seen], verdicts = numbers, verdicts[firsts]
-    bands, width = (0, 1) if grouping.lengths is None else (grouping.lengths[seen[firsts]], _BANDS)
-    everyone = np.bincount(verdicts * width + bands, minlength=count * width).reshape(count, width)
-    for members in grouping.groups:
-        own = np.unique(units[members.rows])
-        yield Contest(stage, grouping, members, rules, everyone, np.bincount(verdicts[own[own >= 0]], minlength=count))
 
 
-def comparisons_in(contests: Iterable[Contest], caution: Caution) -> int:
-    return sum(len(each.testable(caution.fewest)) for each in contests)
-
-
-def culprits(
-    contests: Iterable[Contest], caution: Caution, comparisons: int
-) -> list[tuple[Contest, Excess, list[str]]]:
-    """With Bonferroni's correction for these comparisons and any others, and the strongest evidence first."""
-    level = caution.false_alarms / max(comparisons, 1)
-    found = ((contest, *each) for contest in contests for each in contest.culprits(level, caution.fewest))
-    return sorted(found, key=lambda each: each[1].log_p)
+def _refusals(manifest: Manifest) -> list[str]:
+    """The reasons that are no threshold, in the order of their steps."""
+    ruled = {rule.reason for rule in manifest.rules}
+    terms = glossary(stages()[manifest.origin.asset], manifest)
+    return [name for kind, name in terms if kind == "reason" and name not in ruled]

@@ -16,7 +16,7 @@ import yaml
 
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.hosts import parse_host
-from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, LONGEST_TERM, Group
+from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, LONGEST_TERM, GroupDefinition
 from techpulse_curation.places import expanded
 from techpulse_curation.text.language_codes import parse_language
 
@@ -40,23 +40,25 @@ class _Entry(NamedTuple):
     value: str
 
 
-class _Fault(Exception):
+class _Mistake(Exception):
+    """It is told with the file's name in front."""
+
     def __init__(self, line: int, message: str) -> None:
         super().__init__(f"line {line}: {message}")
 
 
 @cache
-def shipped_groups() -> tuple[Group, ...]:
+def shipped_groups() -> tuple[GroupDefinition, ...]:
     return read_groups(str(Path(__file__).with_name("groups.yaml")))
 
 
-def shipped_beside(own: Iterable[Group]) -> tuple[Group, ...]:
+def shipped_beside(own: Iterable[GroupDefinition]) -> tuple[GroupDefinition, ...]:
     """A user's group takes the place of one of the same kind and name."""
     taken = {(each.kind, each.name) for each in own}
     return tuple(each for each in shipped_groups() if (each.kind, each.name) not in taken)
 
 
-def read_groups(location: str) -> tuple[Group, ...]:
+def read_groups(location: str) -> tuple[GroupDefinition, ...]:
     path = expanded(location)
     if not path.is_file():
         raise UserError(f"the file of groups {location} {'is a folder' if path.is_dir() else 'does not exist'}")
@@ -71,40 +73,40 @@ def read_groups(location: str) -> tuple[Group, ...]:
     try:
         for count, entry in enumerate(read(normalize("NFC", text))):
             if count == MOST_ENTRIES:
-                raise _Fault(entry.line, f"a file may list {MOST_ENTRIES:,} terms and values")
+                raise _Mistake(entry.line, f"a file may list {MOST_ENTRIES:,} terms and values")
             by_group[entry.kind.lower(), entry.name.lower()].append(entry)
         if not by_group:
             raise UserError(f"{path} names no group")
         return tuple(map(_group, by_group.values()))
-    except _Fault as fault:
+    except _Mistake as fault:
         raise UserError(f"{path}, {fault}") from None
 
 
-def _group(entries: list[_Entry]) -> Group:
+def _group(entries: list[_Entry]) -> GroupDefinition:
     line, kind, name, *_ = entries[0]
     found = {key: tuple(dict.fromkeys(_value(each) for each in entries if each.key == key)) for key in _KEYS}
     terms: dict[str, Any] = {key: found[key] for key in _OF_TEXT[:-1]}
     columns = [*found["column"], *[HOST] * bool(found["hosts"]), *[LANGUAGE] * bool(found["languages"])]
     if any(terms.values()) + len(columns) != 1:
-        raise _Fault(line, f"the group {name} needs just one of these: terms, hosts, languages or a column")
+        raise _Mistake(line, f"the group {name} needs just one of these: terms, hosts, languages or a column")
     if found["except"] if columns else found["values"]:
-        raise _Fault(line, f"in the group {name}, except goes with terms, and values with a column")
+        raise _Mistake(line, f"in the group {name}, except goes with terms, and values with a column")
     if not columns:
-        return Group(kind=kind, name=name, exceptions=found["except"], **terms)
+        return GroupDefinition(kind=kind, name=name, exceptions=found["except"], **terms)
     if values := found["values"] + found["hosts"] + found["languages"]:
-        return Group(kind=kind, name=name, column=columns[0], values=values)
-    return Group(kind=name, column=columns[0])
+        return GroupDefinition(kind=kind, name=name, column=columns[0], values=values)
+    return GroupDefinition(kind=name, column=columns[0])
 
 
 def _value(entry: _Entry) -> str:
     if max(map(len, (entry.kind, entry.name, entry.value))) > LONGEST_TERM:
-        raise _Fault(entry.line, f"a name, term or value may have {LONGEST_TERM} characters")
+        raise _Mistake(entry.line, f"a name, term or value may have {LONGEST_TERM} characters")
     if entry.key in _OF_TEXT and not re.search(r"[^\s‐‑-]", entry.value):
-        raise _Fault(entry.line, f"the term {entry.value!r} has no word")
+        raise _Mistake(entry.line, f"the term {entry.value!r} has no word")
     try:
         return {"hosts": parse_host, "languages": parse_language}.get(entry.key, str)(entry.value)
     except ValueError as error:
-        raise _Fault(entry.line, str(error).removesuffix(", or [] to keep all")) from None
+        raise _Mistake(entry.line, str(error).removesuffix(", or [] to keep all")) from None
 
 
 def _key(typed: str, known: tuple[str, ...] = _KEYS) -> str | None:
@@ -121,11 +123,11 @@ def _yaml_entries(text: str) -> Iterator[_Entry]:
     try:
         root = yaml.compose(text, _LOADER)
     except yaml.MarkedYAMLError as error:
-        raise _Fault(
+        raise _Mistake(
             error.problem_mark.line + 1 if error.problem_mark else 1, f"not valid YAML: {error.problem}"
         ) from None
     except (yaml.YAMLError, RecursionError):
-        raise _Fault(1, "not valid YAML; a table needs a name that ends in .csv") from None
+        raise _Mistake(1, "not valid YAML; a table needs a name that ends in .csv") from None
     for name, node in _pairs(root) if root else ():
         is_heading = isinstance(node, yaml.MappingNode) and not any(_key(key) for key, _ in _pairs(node))
         for each in _pairs(node) if is_heading else [(name, node)]:
@@ -135,13 +137,13 @@ def _yaml_entries(text: str) -> Iterator[_Entry]:
 def _pairs(node: yaml.Node) -> list[tuple[str, yaml.Node]]:
     line = node.start_mark.line + 1
     if not (isinstance(node, yaml.MappingNode) and node.value):
-        raise _Fault(line, "write each group as in `nurses: [nurse, nurses]`; a table needs a name that ends in .csv")
+        raise _Mistake(line, "write each group as in `nurses: [nurse, nurses]`; a table needs a name that ends in .csv")
     pairs = {}
     for key, value in node.value:
         if not (isinstance(key, yaml.ScalarNode) and key.value.strip()):
-            raise _Fault(key.start_mark.line + 1, "a name must be a plain text")
+            raise _Mistake(key.start_mark.line + 1, "a name must be a plain text")
         if key.value.strip() in pairs:
-            raise _Fault(key.start_mark.line + 1, f"{key.value} is given twice")
+            raise _Mistake(key.start_mark.line + 1, f"{key.value} is given twice")
         pairs[key.value.strip()] = value
     return list(pairs.items())
 
@@ -150,13 +152,13 @@ def _group_entries(kind: str, name: str, node: yaml.Node) -> Iterator[_Entry]:
     for typed, listed in _pairs(node) if isinstance(node, yaml.MappingNode) else [("terms", node)]:
         line = listed.start_mark.line + 1
         if (key := _key(typed)) is None:
-            raise _Fault(line, f"the group {name} has an unknown key {typed}; {suggestion(typed, _KEYS)}")
+            raise _Mistake(line, f"the group {name} has an unknown key {typed}; {suggestion(typed, _KEYS)}")
         items = listed.value if isinstance(listed, yaml.SequenceNode) else [listed]
         if not all(isinstance(each, yaml.ScalarNode) for each in items):
-            raise _Fault(line, f"the {key} of {name} must be a list of plain texts")
+            raise _Mistake(line, f"the {key} of {name} must be a list of plain texts")
         values = _listed(listed.value) if items == [listed] else [each.value.strip() for each in items]
         if not any(values):
-            raise _Fault(line, f"the group {name} lists no {key}")
+            raise _Mistake(line, f"the group {name} lists no {key}")
         yield from (_Entry(line, kind, name, key, each) for each in values if each)
 
 
@@ -173,12 +175,12 @@ def _table_entries(text: str) -> Iterator[_Entry]:
             name, kind = (" ".join(dict(cells).get(key, "").split()) for key in _OF_A_ROW)
             listed = [(key, each) for key, cell in cells if key in _KEYS for each in _listed(cell)]
             if "".join(row[len(header) :]).strip():
-                raise _Fault(line, "the row has more cells than the header; put quotation marks around a list")
+                raise _Mistake(line, "the row has more cells than the header; put quotation marks around a list")
             if not (name and listed):
-                raise _Fault(line, "each row needs a group, and a term, host, language or column")
+                raise _Mistake(line, "each row needs a group, and a term, host, language or column")
             yield from (_Entry(line, kind or YOURS, name, *each) for each in listed)
     except csv.Error as error:
-        raise _Fault(above + rows.line_num, f"not a valid table: {error}") from None
+        raise _Mistake(above + rows.line_num, f"not a valid table: {error}") from None
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str | None]]:
@@ -189,9 +191,9 @@ def _header(lines: list[str]) -> tuple[int, str, list[str | None]]:
         if "group" in (header := _columns(cells)) and not {*header}.isdisjoint(_KEYS):
             for cell in (cell for cell, key in zip(cells, header, strict=True) if key is None):
                 if meant := get_close_matches(cell.lower(), (*_OF_A_ROW, *_KEYS), 1, 0.75):
-                    raise _Fault(number, f"there is a column {cell}; did you mean {meant[0]}?")
+                    raise _Mistake(number, f"there is a column {cell}; did you mean {meant[0]}?")
             return number, delimiter, header
-    raise _Fault(1, "the table needs a header with the columns group, and term, host, language or column")
+    raise _Mistake(1, "the table needs a header with the columns group, and term, host, language or column")
 
 
 def _columns(cells: list[str]) -> list[str | None]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from techpulse_curation.lineage.audit.census import Census, Labels, Rows
 from techpulse_curation.lineage.audit.countries import country_of
-from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, Group
+from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, GroupDefinition
 from techpulse_curation.lineage.audit.reading import Reading
 from techpulse_curation.store import Mask
 
@@ -25,7 +25,7 @@ class Members(NamedTuple):
     kind: str
     name: str
     rows: Rows
-    definition: Group | None = None
+    definition: GroupDefinition | None = None
     phrases: NDArray[np.int32] | None = None
     """For each row, the number of the group's phrase that its text has first."""
 
@@ -50,7 +50,7 @@ class Grouping:
     """Given where longer documents are likelier to be members."""
 
 
-def by_mentions(census: Census, reading: Reading, groups: Sequence[Group]) -> Grouping:
+def by_mentions(census: Census, reading: Reading, groups: Sequence[GroupDefinition]) -> Grouping:
     rows = census.rows_of(reading.keys)
     known, lengths = np.zeros(len(census), bool), np.zeros(len(census), np.uint8)
     known[rows[rows >= 0]], lengths[rows[rows >= 0]] = True, reading.lengths[rows >= 0]
@@ -63,7 +63,7 @@ def by_mentions(census: Census, reading: Reading, groups: Sequence[Group]) -> Gr
     return Grouping(known, members, lengths)
 
 
-def by_labels(census: Census, groups: Sequence[Group]) -> Iterator[Grouping]:
+def by_labels(census: Census, groups: Sequence[GroupDefinition]) -> Iterator[Grouping]:
     """By the host's country, by language, and as these groups say."""
     countries = census.labels[HOST].mapped(lambda host: country_of(host) or _NO_COUNTRY)
     for kind, labels in ((COUNTRY, countries), (LANGUAGE, census.labels[LANGUAGE])):
@@ -74,14 +74,14 @@ def by_labels(census: Census, groups: Sequence[Group]) -> Iterator[Grouping]:
         yield Grouping(labels.codes >= 0, members)
 
 
-def _members(group: Group, labels: Labels) -> Iterator[Members]:
+def _members(group: GroupDefinition, labels: Labels) -> Iterator[Members]:
     if group.values:
         yield Members(group.kind, group.name, _rows(np.isin(labels.codes, group.labels_among(labels.names))), group)
     else:
         yield from _each_value(group.kind, labels, group)
 
 
-def _each_value(kind: str, labels: Labels, definition: Group | None) -> Iterator[Members]:
+def _each_value(kind: str, labels: Labels, definition: GroupDefinition | None) -> Iterator[Members]:
     names, sizes = labels.names, np.bincount(labels.codes[labels.codes >= 0], minlength=len(labels.numbers)).tolist()
     present = (code for code, name in enumerate(names) if sizes[code] and name != _NO_COUNTRY)
     for code in sorted(present, key=lambda code: (-sizes[code], names[code]))[:MOST_VALUES]:

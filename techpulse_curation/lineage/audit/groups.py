@@ -24,7 +24,7 @@ class Phrase(NamedTuple):
     """A term inside it is no mention."""
 
 
-class Group(Frozen):
+class GroupDefinition(Frozen):
     model_config = ConfigDict(extra="forbid")
 
     kind: str

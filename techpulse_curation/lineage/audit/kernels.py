@@ -19,7 +19,7 @@ _SLOTS, _GRAM = 128, 5
 _EMPTY = np.uint64(2**64 - 1)
 
 
-class Tokens(NamedTuple):
+class TokenHashes(NamedTuple):
     """Words and signs, end to end. A hyphen counts as a space, and in a script without spaces each character as a word.
 
     Text `i` has those from `bounds[i]` up to `bounds[i + 1]`. Its last is a zero, which no phrase goes across.
@@ -31,12 +31,12 @@ class Tokens(NamedTuple):
     exact: Hashes
 
 
-def tokens_of(texts: Texts) -> Tokens:
+def tokens_of(texts: Texts) -> TokenHashes:
     data, offsets = utf8_buffers(texts)
     room = offsets[-1] - offsets[0] + len(texts)  # Memory that is never written costs nothing.
     bounds, folded, exact = np.zeros(len(texts) + 1, np.int64), np.empty(room, np.uint64), np.empty(room, np.uint64)
-    _split(data, offsets, character_flags(), lower_case(), Tokens(bounds, folded, exact))
-    return Tokens(bounds, folded[: bounds[-1]], exact[: bounds[-1]])
+    _split(data, offsets, character_flags(), lower_case(), TokenHashes(bounds, folded, exact))
+    return TokenHashes(bounds, folded[: bounds[-1]], exact[: bounds[-1]])
 
 
 @njit(cache=True, nogil=True)
@@ -45,7 +45,7 @@ def _split(
     offsets: NDArray[np.int64],
     flags: NDArray[np.uint8],
     lower: NDArray[np.uint32],
-    out: Tokens,
+    out: TokenHashes,
 ) -> None:
     count, one = np.uint64(0), np.uint64(1)  # Numba tests a signed index for being negative at every use.
     for text in range(len(offsets) - 1):
@@ -69,7 +69,7 @@ def _split(
 
 
 @njit(cache=True, nogil=True)
-def sketches_of(tokens: Tokens) -> Hashes:
+def sketches_of(tokens: TokenHashes) -> Hashes:
     """128 bits for each text, of which two texts differ in a share (1 - J) / 2, for the Jaccard index J of 5-grams.
 
     Tombstones' sketches hash each gram 512 times. This hashes it once, and lets that choose the slot.

@@ -7,21 +7,21 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from techpulse_curation.lineage.audit.groups import Group
-from techpulse_curation.lineage.audit.kernels import MIX, Hashes, Tokens, tokens_of
+from techpulse_curation.lineage.audit.groups import GroupDefinition
+from techpulse_curation.lineage.audit.kernels import MIX, Hashes, TokenHashes, tokens_of
 
 _FILTER_BITS = 20
 
 
-class Hits(NamedTuple):
-    """Places in `Tokens`, and the number of the phrase that begins at each."""
+class Occurrences(NamedTuple):
+    """Places in `TokenHashes`, and the number of the phrase that begins at each."""
 
     starts: NDArray[np.int64]
     phrases: NDArray[np.int64]
 
 
 class Matcher:
-    def __init__(self, groups: Sequence[Group]) -> None:
+    def __init__(self, groups: Sequence[GroupDefinition]) -> None:
         lists = [list(group.phrases()) for group in groups]
         phrases = [phrase for each in lists for phrase in each]
         self._groups = np.repeat(np.arange(len(lists)), np.array([len(each) for each in lists], np.int64))
@@ -44,7 +44,7 @@ class Matcher:
         self._may_begin = np.zeros(2**_FILTER_BITS, bool)
         self._may_begin[_slots(np.concatenate(beginnings))] = True
 
-    def mentions(self, tokens: Tokens) -> NDArray[np.int32]:
+    def mentions(self, tokens: TokenHashes) -> NDArray[np.int32]:
         """A row for each text and group that it mentions: their numbers, and that of the phrase that came first."""
         starts, phrases = self._hits(tokens)
         texts, groups = np.searchsorted(tokens.bounds, starts, "right") - 1, self._groups[phrases]
@@ -53,9 +53,9 @@ class Matcher:
             np.int32
         )
 
-    def _hits(self, tokens: Tokens) -> Hits:
+    def _hits(self, tokens: TokenHashes) -> Occurrences:
         """In the order of the texts, without those that lie inside an exception of their group."""
-        found = [Hits(*np.empty((2, 0), np.int64))]
+        found = [Occurrences(*np.empty((2, 0), np.int64))]
         starts = np.flatnonzero(self._may_begin[_slots(tokens.folded)])
         folded = exact = np.zeros(len(starts), np.uint64)
         for place in range(self._lengths.max(initial=0)):
@@ -66,19 +66,19 @@ class Matcher:
             found += [self._ending(starts, folded), self._ending(starts, exact)]
         starts, phrases = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((-self._lengths[phrases], starts))
-        return self._without_exceptions(Hits(starts[order], phrases[order]))
+        return self._without_exceptions(Occurrences(starts[order], phrases[order]))
 
-    def _ending(self, starts: NDArray[np.int64], keys: Hashes) -> Hits:
+    def _ending(self, starts: NDArray[np.int64], keys: Hashes) -> Occurrences:
         """Several groups may have the same phrase."""
         first, last = np.searchsorted(self._keys, keys), np.searchsorted(self._keys, keys, "right")
-        return Hits(np.repeat(starts, last - first), self._by_key[_ranges(first, last - first)])
+        return Occurrences(np.repeat(starts, last - first), self._by_key[_ranges(first, last - first)])
 
-    def _without_exceptions(self, hits: Hits) -> Hits:
+    def _without_exceptions(self, hits: Occurrences) -> Occurrences:
         lengths, excepts = self._lengths[hits.phrases], self._excepts[hits.phrases]
         places = self._groups[hits.phrases] << 40 | hits.starts
         covered = _ranges(places[excepts], lengths[excepts])
         stays = ~(np.isin(places, covered) & np.isin(places + lengths - 1, covered))
-        return Hits(hits.starts[stays], hits.phrases[stays])
+        return Occurrences(hits.starts[stays], hits.phrases[stays])
 
 
 def _longer(phrases: Hashes, tokens: Hashes) -> Hashes:

@@ -10,11 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from techpulse_curation.lineage.audit.census import Census, Rows
-from techpulse_curation.lineage.audit.findings import contests_at
-from techpulse_curation.lineage.audit.gaps import Contest
+from techpulse_curation.lineage.audit.contingencies import Contingency
+from techpulse_curation.lineage.audit.gaps import contingencies_at
 from techpulse_curation.lineage.audit.group_file import shipped_beside
 from techpulse_curation.lineage.audit.groupings import Grouping, Members, by_labels, by_mentions
-from techpulse_curation.lineage.audit.groups import LANGUAGE, Group
+from techpulse_curation.lineage.audit.groups import LANGUAGE, GroupDefinition
 from techpulse_curation.lineage.audit.reading import Reading, TextReader, texts_of
 from techpulse_curation.lineage.audit.stories import stories_in
 from techpulse_curation.lineage.corpus.look import Look
@@ -35,12 +35,12 @@ class Population:
     is_crawl: bool
 
     @classmethod
-    def of(cls, look: Look, scope: Scope, own: Sequence[Group]) -> Self:
+    def of(cls, look: Look, scope: Scope, own: Sequence[GroupDefinition]) -> Self:
         manifests = scope.snapshot.manifests.values()
         return look.recall(("population", *own), manifests, lambda: cls._counted(look, scope, own), cls._size)
 
     @classmethod
-    def _counted(cls, look: Look, scope: Scope, own: Sequence[Group]) -> Self:
+    def _counted(cls, look: Look, scope: Scope, own: Sequence[GroupDefinition]) -> Self:
         judges, is_crawl = list(scope.snapshot.manifests.values()), scope.pipeline is not RELEASES
         hidden = {name for each in judges for name in look.forgotten.in_version(each)}
         census = Census(look.store, judges, look.redaction, hidden)
@@ -60,7 +60,7 @@ class Population:
     def groups(self) -> list[Members]:
         return [each for grouping in (self.mentions, *self.others) for each in grouping.groups]
 
-    def contests(self, look: Look, fewest: int) -> Iterator[Contest]:
+    def contingencies(self, look: Look, fewest: int) -> Iterator[Contingency]:
         census = self.census
         for stage, manifest in enumerate(census.judges):
             if manifest.tally.dropped < fewest:
@@ -70,7 +70,7 @@ class Population:
                 # What it dropped still has its menus, which mention many groups. So must all that it is compared with.
                 key = ("mentions as read", *self.reader.groups)
                 mentions = look.recall(key, census.judges, partial(self._as_read, look), _size_of)
-            yield from contests_at(census, stage, [mentions, *self.others], self.stories)
+            yield from contingencies_at(census, stage, [mentions, *self.others], self.stories)
 
     def ids_of(self, members: Members) -> pa.ChunkedArray:
         is_member = np.zeros(len(self.census), bool)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from techpulse_curation.lineage.audit.groups import Group
+from techpulse_curation.lineage.audit.groups import GroupDefinition
 from techpulse_curation.lineage.audit.significance import length_bands
 from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.store import Shard, Storage
@@ -50,7 +50,7 @@ class TextReader:
     """It is sent to workers."""
 
     store: Storage
-    groups: tuple[Group, ...]
+    groups: tuple[GroupDefinition, ...]
     redacted_from: int | None = None
     """The groups from this one on are sought in redacted texts, since a user's term could be what redaction hides."""
     sketches: bool = True
@@ -98,7 +98,7 @@ def _parts(texts: pa.Array) -> Iterator[slice]:
 
 
 @lru_cache(maxsize=2)
-def _matcher(groups: tuple[Group, ...]) -> "Matcher":
+def _matcher(groups: tuple[GroupDefinition, ...]) -> "Matcher":
     from techpulse_curation.lineage.audit.mentions import Matcher
 
     return Matcher(groups)

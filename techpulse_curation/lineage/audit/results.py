@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from textwrap import wrap
 
-from techpulse_curation.lineage.audit.findings import Gap
+from techpulse_curation.lineage.audit.gaps import Gap
 from techpulse_curation.lineage.links import browser_url
 from techpulse_curation.lineage.results import Result, table_lines
 from techpulse_curation.publish.datasheet import SCREENED_FOR, concentration_sentence, length_sentence
