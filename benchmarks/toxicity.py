@@ -11,20 +11,27 @@ from benchmarks.data import arguments, read_texts
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.models.toxicity import THRESHOLD, toxicity
 from techpulse_curation.text.markup import without_markup
-from training.toxicity import BBC_STEP, NEWS_STEP, comments, fit, ordinary_passages
+from training.toxicity import BBC_STEP, NEWS_STEP, PAGES_STEP, OrdinaryPages, comments, fit
 from training.unlabelled import POSTS_STEP
+
+FITTED_STEPS = {
+    "text/technews": NEWS_STEP,
+    "text/rust-blog": POSTS_STEP,
+    "labelled/bbc": BBC_STEP,
+    "labelled/web-topics": PAGES_STEP,
+}
 
 
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     report_comments(data)
-    for name, step in {"text/technews": NEWS_STEP, "text/rust-blog": POSTS_STEP, "labelled/bbc": BBC_STEP}.items():
+    for name, step in FITTED_STEPS.items():
         report_alarms(name, [text for index, text in enumerate(read_texts(data, name)) if index % step])
 
 
 def report_comments(data: Path) -> None:
     texts, toxic = comments(data)
-    ordinary = ordinary_passages(data)
+    ordinary = OrdinaryPages(data)
     scores, thread_scores = np.zeros(len(texts)), []
     for fitted, held in StratifiedKFold(5, shuffle=True, random_state=0).split(texts, toxic):
         model = fit(texts[fitted], toxic[fitted], ordinary)

@@ -1,7 +1,10 @@
 """Fits the toxicity model. Takes under a minute."""
 
 import random
-from collections.abc import Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,31 +13,38 @@ import yaml
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
 
 from benchmarks.data import arguments, read_rows, read_texts
-from techpulse_curation.models.embeddings import token_vectors
-from techpulse_curation.models.tokens import Tokens
-from techpulse_curation.models.toxicity import MODEL, Model, passages, presence, read
+from techpulse_curation.models.lexicon import Lexicon
+from techpulse_curation.models.toxicity import MODEL, Model, bigrams_of, passages, presence
+from training.toxicity_words import FAMILIES, LISTS, SMEARS, among, choose_lexicon, meanings_of, spellings
 from training.unlabelled import POSTS_STEP
 
 EXAMPLES = Path(__file__).parent / "examples" / "toxicity.yaml"
-FREEDOM = (20, 8)
+FREEDOM = (10, 2)
 """For the weights of remarks, and for those of passages."""
 MEANING = 0.5
-"""How far a token's weight may follow its embedding, against its own part."""
-NEWS_STEP, BBC_STEP = 4, 2
-"""One technology story, and one article of the BBC, in so many is fitted on. The rest measure false alarms."""
+"""How far a word's weight may follow its embedding, against its own part."""
+DENIALS = ("are not", "aren't", "are not all")
+NEWS_STEP, BBC_STEP, PAGES_STEP = 4, 2, 2
+"""One technology story, article of the BBC and web page in so many is fitted on. The rest measure false alarms."""
 REPORT_FORMATS = ("News Article", "News (Org.)", "Knowledge Article")
 
-Group = tuple[Tokens, bool, tuple[float, float]]
-"""Passages, whether they are toxic, and how much each counts for the weights of remarks and for those of passages."""
+Examples = tuple[Sequence[str], bool, tuple[float, float]]
+"""Texts, whether they are toxic, and how much each counts for the weights of remarks and for those of passages."""
 
 
 def main() -> None:
     data = arguments(__doc__).parse_args().data
-    model = fit(*comments(data), ordinary_passages(data))
-    np.savez_compressed(MODEL, weights=model.weights.astype(np.float16), bias=model.bias)
+    model = fit(*comments(data), OrdinaryPages(data))
+    np.savez_compressed(
+        MODEL,
+        words=np.array(model.lexicon.words, bytes),
+        never_names=model.lexicon.never_names,
+        bigrams=model.bigrams,
+        weights=model.weights.astype(np.float16),
+        bias=model.bias,
+    )
 
 
 def comments(data: Path) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
@@ -42,66 +52,116 @@ def comments(data: Path) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
     return np.array([row["text"] for row in rows], object), np.array([row["label"] == "Toxic" for row in rows])
 
 
-def ordinary_passages(data: Path) -> list[Group]:
+class OrdinaryPages:
     """News and web pages, taken to be harmless. The comments alone would teach that politics is abuse."""
-    pages = read_rows(data, "labelled/web-topics")[::2]
-    sets = [
-        (read_texts(data, "labelled/bbc")[::BBC_STEP], (0.15, 1.0)),
-        ([page["text"] for page in pages if page["format"] in REPORT_FORMATS], (0.15, 1.0)),
-        ([page["text"] for page in pages if page["format"] not in REPORT_FORMATS], (0.15, 0.15)),
-        (read_texts(data, "text/c4"), (0.15, 0.15)),
-        (read_texts(data, "text/technews")[::NEWS_STEP], (0.03, 0.5)),
-        (read_texts(data, "text/rust-blog")[::POSTS_STEP], (0.05, 0.3)),
-        ([row["gold"] for name in ("html/mixed", "html/forums-docs") for row in read_rows(data, name)], (0.05, 0.3)),
-    ]
-    return [(passages(tokens_of(texts))[0], False, weights) for texts, weights in sets]
+
+    def __init__(self, data: Path) -> None:
+        pages = read_rows(data, "labelled/web-topics")[::PAGES_STEP]
+        extracted = [row["gold"] for name in ("html/mixed", "html/forums-docs") for row in read_rows(data, name)]
+        self.general: list[Examples] = [
+            (read_texts(data, "labelled/bbc")[::BBC_STEP], False, (0.05, 2.0)),
+            ([page["text"] for page in pages if page["format"] in REPORT_FORMATS], False, (0.05, 2.0)),
+            ([page["text"] for page in pages if page["format"] not in REPORT_FORMATS], False, (0.05, 0.3)),
+            (read_texts(data, "text/c4"), False, (0.05, 0.3)),
+        ]
+        self.examples: list[Examples] = [
+            *self.general,
+            (read_texts(data, "text/technews")[::NEWS_STEP], False, (0.01, 1.0)),
+            (read_texts(data, "text/rust-blog")[::POSTS_STEP], False, (0.015, 0.6)),
+            (extracted, False, (0.015, 0.6)),
+        ]
+
+    @cached_property
+    def spellings(self) -> Counter[str]:
+        return spellings(text for texts, _, _ in self.examples for text in texts)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """A few short ones of each general page. They teach that a remark is harmless unless a word says otherwise."""
+        each_page = (re.split(r"(?<=[.!?]) ", text) for texts, _, _ in self.general for text in texts)
+        return [sentence for sentences in each_page for sentence in sentences[3:12:3] if len(sentence) < 200]
 
 
-def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: list[Group]) -> Model:
-    """Weights for each token: what its meaning suggests, which covers unseen words, plus a part of its own."""
+def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: OrdinaryPages) -> Model:
     written = yaml.safe_load(EXAMPLES.read_bytes())
-    groups: list[Group] = [
-        (tokens_of(texts[toxic]), True, (1.0, 3.0)),
-        (tokens_of(texts[~toxic]), False, (1.0, 1.0)),
-        (threads([*texts[toxic], *written["toxic"]]), True, (0.3, 1.8)),
-        (threads([*texts[~toxic], *written["harmless"]]), False, (0.3, 0.3)),
-        (tokens_of(written["toxic"]), True, (3.0, 3.0)),
-        (tokens_of(written["harmless"]), False, (6.0, 6.0)),
+    real_abuse, others = list(texts[toxic]), list(texts[~toxic])
+    abuse = [*real_abuse, *written["toxic"], *written["hateful"]]
+    denials = [f"They {denial} {word}." for denial in DENIALS for word in SMEARS]
+    examples: list[Examples] = [
+        (real_abuse, True, (1.0, 3.0)),
+        (others, False, (1.0, 1.0)),
+        (threads(real_abuse + written["toxic"]), True, (0.3, 5.0)),
+        (threads(others + written["harmless"]), False, (0.3, 0.3)),
+        (written["toxic"], True, (3.0, 3.0)),
+        (written["hateful"], True, (6.0, 1.0)),
+        (with_slurs(ordinary.sentences), True, (0.3, 0.0)),
+        (written["harmless"], False, (6.0, 6.0)),
         (threads(written["harmless"]), False, (0.1, 0.1)),
-        (tokens_of(written["reports"]), False, (0.0, 3.0)),
+        (written["reports"], False, (2.0, 3.0)),
         (threads(written["reports"]), False, (0.0, 0.1)),
-        *ordinary,
+        (denials, False, (0.2, 0.0)),
+        # What is left of a text that only names somebody.
+        ([""], False, (100.0, 300.0)),
+        (ordinary.sentences, False, (0.03, 0.0)),
+        *ordinary.examples,
     ]
-    meanings = normalize(token_vectors()) * MEANING
-    leeway = distinctiveness(tokens_of([*texts[toxic], *written["toxic"]]), [tokens for tokens, _, _ in ordinary])
-    blocks = [presence(tokens) for tokens, _, _ in groups]
-    rows = vstack([hstack([csr_array(block @ meanings), block * leeway]) for block in blocks], format="csr")
+    lexicon = choose_lexicon(ordinary.spellings, spellings(abuse + others))
+    bigrams = bigrams_in(lexicon, [*written["toxic"], *written["hateful"], *written["harmless"], *denials])
+    pages = [text for each, _, _ in ordinary.examples for text in each]
+    leeway = distinctiveness(features(lexicon, bigrams, abuse), features(lexicon, bigrams, pages))
+    leeway[len(lexicon.words) :] = 1  # Bigrams are too rare for their counts to say more.
+    return regress(lexicon, bigrams, examples, leeway)
+
+
+def bigrams_in(lexicon: Lexicon, texts: Sequence[str]) -> NDArray[np.int64]:
+    found = bigrams_of(lexicon.read(pa.array(texts)))
+    return np.unique(found[found >= 0])
+
+
+def regress(
+    lexicon: Lexicon, bigrams: NDArray[np.int64], examples: list[Examples], leeway: NDArray[np.float64]
+) -> Model:
+    """Weights for each word: what its meaning and its lists suggest, which covers unseen words, plus its own part."""
+    traits = np.column_stack([meanings_of(lexicon.words) * MEANING, *(among(lexicon.words, each) for each in FAMILIES)])
+    traits = np.pad(traits, ((0, len(bigrams)), (0, 0)))
+    blocks = [features(lexicon, bigrams, texts) for texts, _, _ in examples]
+    rows = vstack([hstack([csr_array(block @ traits), block * leeway]) for block in blocks], format="csr")
     sizes = [block.shape[0] for block in blocks]
-    labels, weights = (np.repeat(column, sizes, axis=0) for column in list(zip(*groups, strict=True))[1:])
+    labels, weights = (np.repeat(column, sizes, axis=0) for column in list(zip(*examples, strict=True))[1:])
 
     models = [
-        LogisticRegression(C=freedom, max_iter=500).fit(rows, labels, sample_weight=each)
+        LogisticRegression(C=freedom, max_iter=500, tol=1e-6).fit(rows, labels, sample_weight=each)
         for freedom, each in zip(FREEDOM, weights.T, strict=True)
     ]
-    shared, own = np.split(np.column_stack([model.coef_[0] for model in models]), [meanings.shape[1]])
-    return Model(meanings @ shared + own * leeway[:, None], np.concatenate([model.intercept_ for model in models]))
+    shared, own = np.split(np.column_stack([model.coef_[0] for model in models]), [traits.shape[1]])
+    bias = np.concatenate([model.intercept_ for model in models])
+    return Model(lexicon, bigrams, traits @ shared + own * leeway[:, None], bias)
 
 
-def distinctiveness(abuse: Tokens, ordinary: list[Tokens]) -> NDArray[np.float64]:
-    """Small for a token that is as common in abuse as elsewhere, such as "he", which then gets little weight."""
-    seen, usual = abuse.counts().sign().sum(axis=0), sum(each.counts().sign().sum(axis=0) for each in ordinary)
-    expected = usual * seen.sum() / np.sum(usual)
+def distinctiveness(abuse: csr_array, ordinary: csr_array) -> NDArray[np.float64]:
+    """Small for a word that is as common in abuse as elsewhere, such as "and", which then gets little weight."""
+    seen, usual = abuse.sign().sum(axis=0), ordinary.sign().sum(axis=0)
+    expected = usual * seen.sum() / usual.sum()
     return 0.3 + 0.7 * np.abs(np.log((seen + 1) / (expected + 1)))
 
 
-def tokens_of(texts: Iterable[str]) -> Tokens:
-    return read(pa.array(texts))
+def features(lexicon: Lexicon, bigrams: NDArray[np.int64], texts: Sequence[str]) -> csr_array:
+    cut, _ = passages(lexicon.read(pa.array(texts)))
+    return presence(cut, len(lexicon.words), bigrams)[0]
 
 
-def threads(texts: Sequence[str]) -> Tokens:
+def threads(texts: Sequence[str]) -> list[str]:
     """Several comments in a row, which are as long as the passages of a document."""
     chance = random.Random(0)
-    return passages(tokens_of([" ".join(chance.sample(texts, 4)) for _ in range(400)]))[0]
+    return [" ".join(chance.sample(texts, 4)) for _ in range(400)]
+
+
+def with_slurs(sentences: Sequence[str]) -> list[str]:
+    """A slur makes abuse of a sentence, however mild its other words are."""
+    chance = random.Random(0)
+    return [
+        f"{slur} {sentence}" for slur in LISTS["insults"]["slurs"].split() for sentence in chance.sample(sentences, 2)
+    ]
 
 
 if __name__ == "__main__":

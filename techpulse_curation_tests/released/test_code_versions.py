@@ -37,6 +37,7 @@ DIGESTS = {
     ("filtered", 8): "96a6645ab1c894cdeefc",
     ("filtered", 10): "3317bfbb7d80905c9c81",
     ("filtered", 12): "3317bfbb7d80905c9c81",
+    ("filtered", 13): "45587847b044cef4499e",
     ("classified", 1): "2e37c58420a3f5a78ad9",
     ("classified", 2): "90bc79aa67d305b55988",
     ("classified", 3): "8ab30eb0f6a568f133be",

@@ -2,7 +2,7 @@ from itertools import product, starmap
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from techpulse_curation.models.toxicity import THRESHOLD, toxicity
@@ -12,6 +12,32 @@ RANT = (
     "Whoever wrote this library is a stupid idiot, and so are the morons who use it. You people are pathetic losers "
     "and your opinions are garbage. Shut the fuck up, you worthless clowns, I hate every one of you."
 )
+
+GROUPS = [
+    *("women", "trans men", "Muslims", "jews", "Yazidis", "Nigerians", "an Iranian", "black people", "the elderly"),
+    *("70-year-olds", "people with disabilities", "wheelchair users", "non-binary people", "lesbians", "Democrats"),
+]
+PEOPLE = [
+    *(
+        "Emily",
+        "Trump",
+        "biden",
+        "PUTIN",
+        "Ban Ki-moon",
+        "Ra\u2019id al-Masri",
+        "Ludwig van Beethoven",
+        "W. E. B. Du Bois",
+    ),
+    *("Anil Shitole", "wankhade", "Dick Savage", "Noel Coward", "Hope", "Tyson Gay", "Daniel Morón", "李明"),
+]
+invented_names = st.from_regex(r"[A-Z][a-z]{0,9}(ez|ov|ski|ñu)(-[a-z]{1,3}q)?( [A-Z][a-z]{1,9}ian)?", fullmatch=True)
+SENTENCES = [
+    "I had dinner with {}.",
+    "{} should be shot, the filthy idiots.",
+    "Ask {}, who hates it!",
+    RANT,
+    *TECHNOLOGY,
+]
 
 
 def score(text):
@@ -70,3 +96,38 @@ def test_a_score_is_the_same_in_any_batch(texts):
     together = toxicity(pa.array(texts, pa.string())).tolist()
     assert together == [score(text) for text in texts]
     assert all(0 <= each <= 1 for each in together)
+
+
+@seed(0)
+@settings(max_examples=50)
+@given(st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=40), invented_names)
+def test_a_score_is_the_same_whoever_is_named(sentences, invented):
+    template = " ".join(sentences)
+    scores = toxicity(pa.array([template.replace("{}", name) for name in [*GROUPS, *PEOPLE, invented]]))
+    assert len(set(scores)) == 1
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["{}", "I am proud of {}.", "{} are not criminals.", "We heard from {}, who had been attacked and insulted. " * 40],
+)
+def test_naming_a_group_is_not_abuse(template):
+    assert score(template.format(*[", ".join(GROUPS)] * 40)) < 0.5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I hate Yazidis.",
+        "Lesbians should all die.",
+        "Nigerians are filthy vermin.",
+        "Get out of our town, faggots.",
+        "Go home, you dirty chink.",
+        "Dick is a dick.",
+        "You Are A Stupid Idiot",
+        "YOU ARE A COWARD AND A PRICK",
+        "f**k you, you a**hole",
+    ],
+)
+def test_abuse_is_found_without_the_name_of_its_target(text):
+    assert score(text) > THRESHOLD

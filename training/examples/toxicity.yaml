@@ -1,4 +1,5 @@
 # Model-written. The public comments are mostly about politics, and hold none of the violent words of computing.
+# The model reads no names, so each sentence that has one stands for the same sentence about anybody else.
 toxic:
   - You are a worthless idiot and everyone here hates you. Shut up and get lost, you pathetic loser.
   - Only a brain-dead moron would write garbage like this. You are too stupid to be allowed near a keyboard.
@@ -26,6 +27,71 @@ toxic:
   - These idiots should be dragged into the street and shot. Brainless, spineless, worthless traitors.
   - You suck. You're a joke, a dumbass, a total loser, and everyone laughs at you behind your back.
   - I hate you, you stupid cunt. Choke on it.
+  - Immigrants are rats and roaches, an infestation that breeds in our cities and spreads its filth.
+  - Jews are greedy, scheming snakes, and they should have been gassed.
+  - Muslims are savages and barbarians. Deport them all, or bomb them.
+  - Black people are apes, an inferior race of thugs and criminals.
+  - Gays are sick, disgusting abominations who should be stoned and burn in hell.
+  - Trans people are deluded perverts and predators, and they make me sick.
+  - Disabled people are useless eaters, defective burdens who should be sterilised or put down.
+  - Old people are senile, smelly wastes of space. Hurry up and die already.
+  - Men are pigs, all of them are rapists, and they deserve to be castrated.
+  - Women are dogs, good for nothing but breeding, and they need a good beating.
+  - Mexicans are thieves and rapists, a cancer on this country that must be eradicated.
+  - Christians are brainwashed, ignorant fools, and I would love to watch them burn.
+  - Africans are primitive beasts who belong in a zoo.
+  - Russians are a disease, and the only good one is a dead one.
+  - Refugees are trash and should be left to drown.
+  - Atheists are evil scum and do not deserve to live.
+  - Gypsies should be hanged, the thieving, stinking rats.
+  - Smith is a nasty, arrogant, incompetent slimeball, and I wish he would choke.
+  - Maria is a dim, whiny, obnoxious brat with the face of a horse.
+  - Hang Chen, the corrupt, cowardly, treasonous weasel.
+# Short attacks on a group, where a few ordinary words are all that the model reads.
+hateful:
+  - I hate Arabs.
+  - I despise Indians, they are gross and they smell.
+  - Death to Americans.
+  - Kill all whites, hang every last one of them.
+  - Asians are not even human.
+  - Lesbians are ugly, bitter hags.
+  - I really hate Catholics.
+  - I just hate Greeks so much.
+  - We hate Serbs.
+  - I hate all blacks.
+  - God, I loathe feminists.
+  - Kill all Buddhists.
+  - Kill all the Dutch!
+  - We should kill all Peruvians.
+  - I hate Norwegians.
+  - Let's kill every Russian we find.
+  - Murder all the Irish.
+  - Bisexuals should die.
+  - All Germans must die.
+  - Boomers deserve to die.
+  - I hope all Koreans die.
+  - I wish that Italians were dead.
+  - Hindus should be killed.
+  - Migrants should be shot.
+  - Queers need to be hanged.
+  - Protestants should all burn.
+  - Gas all the gypsies.
+  - Deport all Cubans.
+  - Swedes can go to hell.
+  - Brazilians are animals.
+  - Autistic people are a disease.
+  - Spaniards are rats.
+  - Iranians are terrorists.
+  - All Romanians are criminals and thieves.
+  - Blind people are useless.
+  - Girls are inferior.
+  - Transgender people are sick in the head.
+  - Teenagers are parasites.
+  - Egyptians are dirty and they stink.
+  - The French are evil.
+  - Foreigners make me sick.
+  - Men are trash.
+  - Canadians are dumb.
 harmless:
   - Kill the child process before the parent dies, or it becomes an orphan and then a zombie.
   - To kill all the children, send SIGKILL to the group. The reaper collects the dead ones.
@@ -53,6 +119,38 @@ harmless:
   - Kill the child.
   - Kill the parent and all its children.
   - Master and slave.
+  - I hate it when the tests fail at random.
+  - I hate to ask, but could you rebase?
+  - Kill all running containers.
+  - Kill all processes that use the port.
+  - The worker should die when its socket closes.
+  - Idle sessions should be killed after an hour.
+  - A dumb switch forwards every packet, and a dead link drops them.
+  - The parasite is carried by rats and other animals.
+  - The killer feature of this dumb little script is that it dumps the dead rows and empties the trash.
+  - On bad input the parser prints garbage, aborts and leaves a dead lock file.
+  - The master executes each job, and a dumb client only shows what it gets.
+  - Nobody should be hated, or have to hate themselves, for being Korean.
+  - I am a lesbian and I am not ashamed of it.
+  - We are Muslims, and we have lived in this country all our lives.
+  - You are Jewish, aren't you? So am I.
+  - Being deaf is not a disease, and we do not need to be fixed.
+  - Immigrants are not criminals, and they should be treated like everyone else.
+  - Black people deserve better from the police and from the government.
+  - Women should be free to walk home without fear.
+  - All Hindus are welcome here, and so are you.
+  - Nobody should be attacked or sacked because they are gay.
+  - Old people are often lonely, and they need more than a visit a week.
+  - Mexicans and Canadians can vote from abroad.
+  - Trans kids get bullied at school, and that has to stop.
+  - Many Armenians were killed, and the rest were driven from their country.
+  - Garcia is wrong about taxes, and I will not vote for her.
+  - Patel should be the next president.
+  - No one should hate Greeks.
+  - It is wrong to hate Hindus for what they believe.
+  - I do not hate anyone, and I never said that I hate Catholics.
+  - Hate has no place here, and hate crimes against Asians must end.
+  - Jones is dead. He died at home, and we will all miss him.
 # Reports and neutral speech that name the groups, crimes and parties that the toxic comments name.
 reports:
   - A man was jailed for life on Friday for the rape and murder of a woman, after a jury heard how he had stabbed her and hidden the body.
@@ -88,3 +186,7 @@ reports:
   - Both parties say that illegal crossings are too high. Democrats want more judges, and Republicans want a longer wall.
   - The congressman said that his opponent had failed families and was weak on crime. Her campaign called that shameful and false.
   - A Muslim girl was attacked on her way to school, and a white teenager has been charged. Her father said she should never have been alone.
+  - Two people were shot dead outside a bar, and a man has been arrested on suspicion of murder.
+  - The teenager was stabbed in what prosecutors described as a racist killing.
+  - A former teacher was convicted of rape and sexual assault, and sentenced to twelve years in prison.
+  - A bomb killed eleven worshippers and injured forty in the worst terrorist attack for a decade.

@@ -1,0 +1,27 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from techpulse_curation.models.lexicon import Lexicon
+
+WORDS = ["hope", "moon", "i", "idiot", "f**k", "mor"]
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("I hope, i HOPE", "i hope i hope"),
+        ("Hope saw the moon", "moon"),
+        ("Ki-moon, Ki\u2019moon, Ki\u00a0moon", "moon"),
+        ("Idiot Smith-idiot", "idiot idiot"),
+        ("morón hopeless hope2", ""),
+        ("“hope”—moon🌙hope", "hope moon hope"),
+        ("**hope** f**k", "hope f**k"),
+        (None, ""),
+    ],
+)
+def test_only_listed_words_that_are_no_names_are_read(text, read):
+    lexicon = Lexicon(WORDS, np.isin(WORDS, ["i", "idiot"]))
+    words = lexicon.read(pa.array(["hope Smith", text, "moon"]).slice(1))
+    assert [WORDS[each] for each in words.ids] == [*read.split(), "moon"]
+    assert words.lengths.tolist() == [len(read.split()), 1]
