@@ -13,6 +13,14 @@ from techpulse_curation.lineage.evaluation.pools import Pool
 from techpulse_curation.lineage.evaluation.target import read_target
 
 DEFAULT, FINEWEB, UNCURATED = "techpulse", "fineweb", "no curation"
+TECHNOLOGY = ("Hardware", "Software", "Software Dev.")
+TARGETS = {
+    "news-2022": ("labelled/news-2022", ["technology"], "text"),
+    "bbc": ("labelled/bbc", ["tech"], "text"),
+    "web-topics": ("labelled/web-topics", TECHNOLOGY, "text"),
+    "forums-docs": ("html/forums-docs", ["documentation"], "gold"),
+    "flask-docs": ("text/flask-docs", [None], "text"),
+}
 
 
 def options(description: str | None) -> argparse.ArgumentParser:
@@ -39,16 +47,9 @@ def uncurated(store: Path) -> Pool:
 
 
 def target_file(data: Path, work: Path, name: str) -> Path:
-    sets = {
-        "news-2022": ("labelled/news-2022", "technology", "text"),
-        "bbc": ("labelled/bbc", "tech", "text"),
-        "forums-docs": ("html/forums-docs", "documentation", "gold"),
-        "flask-docs": ("text/flask-docs", None, "text"),
-    }
-    source, label, column = sets[name]
-    return written(
-        work / f"{name}.jsonl", ({"text": r[column]} for r in read_rows(data, source) if r.get("label") == label)
-    )
+    source, labels, column = TARGETS[name]
+    rows = ({"text": row[column]} for row in read_rows(data, source) if row.get("label") in labels)
+    return written(work / f"{name}.jsonl", rows)
 
 
 def target(data: Path, work: Path, name: str) -> list[str]:

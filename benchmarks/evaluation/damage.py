@@ -8,12 +8,13 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.data import read_rows
+from benchmarks.evaluation.corpora import TECHNOLOGY
 
 Damage = Callable[[Sequence[str], float], list[str]]
 
 _SITES = 20
 _MOST_COPIED = 0.05
-_TECHNOLOGY = ("Hardware", "Software", "Software Dev.", "Science & Tech.")
+_NOT_OFF_TOPIC = (*TECHNOLOGY, "Science & Tech.")
 
 
 def damages(data: Path) -> dict[str, Damage]:
@@ -21,7 +22,7 @@ def damages(data: Path) -> dict[str, Damage]:
     pages = (LexborHTMLParser(row["html"]).css_first("nav") for row in read_rows(data, "html/articles"))
     bars = (each.text(separator=" ").split() for each in pages if each)
     menus = list({tuple(words): words for words in bars if len(words) >= 50}.values())[:_SITES]
-    others = [row["text"] for row in read_rows(data, "labelled/web-topics") if row["label"] not in _TECHNOLOGY]
+    others = [row["text"] for row in read_rows(data, "labelled/web-topics") if row["label"] not in _NOT_OFF_TOPIC]
     chance.shuffle(others)
 
     def shuffled(text: str) -> str:

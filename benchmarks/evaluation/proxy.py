@@ -7,19 +7,22 @@ import random
 from itertools import combinations, pairwise
 
 import numpy as np
+import pyarrow as pa
 from scipy.stats import binomtest, spearmanr
 
 from benchmarks.evaluation import corpora
 from benchmarks.evaluation.damage import damages, up_to
 from techpulse_curation.lineage.evaluation.estimates import CHANCE, NO_DIFFERENCE, Scores
 from techpulse_curation.lineage.evaluation.materials import Materials
+from techpulse_curation.lineage.evaluation.plain import plain_text
 from techpulse_curation.lineage.evaluation.pools import Pool
 from techpulse_curation.lineage.evaluation.proxy import Proxy, device_for
+from techpulse_curation.lineage.evaluation.request import ModelName
 
 CLEAN = "clean"
 SHARES = (0.1, 0.3, 0.6)
-CHARACTERS, BUDGET = 5_000_000, 300_000
-SEEDS, TRANSFORMER_SEEDS = range(8), range(3)
+CHARACTERS, TARGET_CHARACTERS, BUDGET = 5_000_000, 300_000, 300_000
+SEEDS: dict[ModelName, range] = {"ngram": range(8), "transformer": range(3)}
 PAIRS = 100
 LEAST_AGREEMENT = 0.8
 
@@ -29,39 +32,45 @@ def main() -> None:
     parser.add_argument("--transformer", action="store_true", help="needs the models extra, and half an hour")
     options = parser.parse_args()
     data, store = options.data, options.work / "technews"
-    target = corpora.target(data, options.work, "news-2022")
     real = {each: corpora.curated(store, corpora.technews(data), each) for each in (corpora.DEFAULT, corpora.FINEWEB)}
     texts = real[corpora.DEFAULT].texts.to_pylist()
     random.Random(0).shuffle(texts)
+    # Only against text of the clean corpus's own kind is every change of it sure to be for the worse.
+    held_out = list(up_to(reversed(texts), TARGET_CHARACTERS))
+    target, texts = plain_text(pa.array(held_out)).to_pylist(), texts[: -len(held_out)]
 
     clean, spoilers = list(up_to(texts, CHARACTERS)), damages(data)
     made = {f"{name}, {share:.0%}": spoil(clean, share) for name, spoil in spoilers.items() for share in SHARES}
     pools = {name: numbered(each) for name, each in ({CLEAN: clean} | made).items()}
     materials = Materials(target, pools | real | {corpora.UNCURATED: corpora.uncurated(store)})
-    scores = scored(Proxy(materials), materials, SEEDS)
+    scores = scored(materials, "ngram")
     faults = [name for name in spoilers if not in_order([scores[CLEAN], *(scores[f"{name}, {s:.0%}"] for s in SHARES)])]
     print(f"Kinds of damage that are ranked in the right order: {len(spoilers) - len(faults)} of {len(spoilers)}")
+    if options.transformer and agreement(scores, scored(materials, "transformer")) < LEAST_AGREEMENT:
+        faults.append("agreement")
+
+    print("Against technology news from another publisher:")
+    mixed = {name: pools[name] for name in (CLEAN, f"off-topic text, {SHARES[1]:.0%}")}
+    elsewhere = Materials(corpora.target(data, options.work, "news-2022"), mixed)
+    for model in list(SEEDS)[: 1 + options.transformer]:
+        scored(elsewhere, model)
 
     faults += ["false alarms" for size in (1, 10) if not finds_nothing(target, texts, CHARACTERS // size)]
-    if options.transformer:
-        transformer = Proxy(materials, "transformer", device_for("transformer", "auto"))
-        faults += ["agreement"] * (
-            agreement(scores, scored(transformer, materials, TRANSFORMER_SEEDS)) < LEAST_AGREEMENT
-        )
     if faults:
         raise SystemExit(f"The proxy fails on: {', '.join(faults)}")
 
 
-def numbered(texts: list[str], prefix: str = "") -> Pool:
-    return Pool.of([f"{prefix}{number}" for number in range(len(texts))], texts)
+def numbered(texts: list[str]) -> Pool:
+    return Pool.of([str(number) for number in range(len(texts))], texts)
 
 
-def scored(proxy: Proxy, materials: Materials[str], seeds: range) -> dict[str, Scores]:
-    scores: dict[str, Scores] = {}
+def scored(materials: Materials[str], model: ModelName) -> dict[str, Scores]:
+    proxy, scores = Proxy(materials, model, device_for(model, "auto")), dict[str, Scores]()
+    print(f"{model}, {len(SEEDS[model])} samples of {BUDGET:,} tokens")
     for name, training in materials.sets.items():
-        scores[name] = each = proxy.scores(training, BUDGET, seeds)
+        scores[name] = each = proxy.scores(training, BUDGET, SEEDS[model])
         effect = (each - scores[CLEAN]).effect()
-        print(f"{name:22} {each.mean:.4f} ± {each.error():.4f}   against clean {effect}  {effect.verdict}", flush=True)
+        print(f"  {name:22} {each.mean:.4f} ± {each.error():.4f}   from clean {effect}  {effect.verdict}", flush=True)
     return scores
 
 
@@ -79,7 +88,7 @@ def finds_nothing(target: list[str], texts: list[str], characters: int) -> bool:
         chosen = chance.sample(range(len(everything.documents)), 2 * count)
         first, second = everything.only(chosen[:count]), everything.only(chosen[count:])
         budget = min(first.tokens, second.tokens) // 2
-        effect = (proxy.scores(first, budget, SEEDS) - proxy.scores(second, budget, SEEDS)).effect()
+        effect = (proxy.scores(first, budget, SEEDS["ngram"]) - proxy.scores(second, budget, SEEDS["ngram"])).effect()
         alarms += effect.verdict != NO_DIFFERENCE
     print(f"Pairs of samples of {count:,} documents that are called different: {alarms} of {PAIRS}", flush=True)
     return bool(binomtest(alarms, PAIRS, CHANCE, alternative="greater").pvalue > CHANCE)

@@ -14,7 +14,7 @@ from techpulse_curation.lineage.evaluation.estimates import NO_DIFFERENCE, Score
 from techpulse_curation.lineage.evaluation.materials import Materials, TrainingSet
 from techpulse_curation.lineage.evaluation.proxy import Proxy
 
-NEWS, MANUALS = ("news-2022", "bbc"), ("forums-docs", "flask-docs")
+NEWS, MANUALS = ("news-2022", "bbc", "web-topics"), ("forums-docs", "flask-docs")
 MOST_TOKENS = 4_000_000
 SEEDS = range(8)
 NEWS_STEP = 10

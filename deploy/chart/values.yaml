@@ -15,7 +15,7 @@ drops:
 # The recipe for drops: the name of a preset, or sections such as `filtered: {min_words: 80}`.
 recipe: {}
 
-# Each asset's pod, and under `evaluate` that job's. An asset's own keys replace those of `default`.
+# Each asset's pod, and under `evaluate` that of an evaluation. An asset's own keys replace those of `default`.
 assets:
   default:
     # Empty for the image above.

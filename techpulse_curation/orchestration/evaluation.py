@@ -1,4 +1,4 @@
-"""The job `evaluate`, and the observations in which each asset shows its figures."""
+"""The job that evaluates a crawl, and the observations in which each asset shows its figures."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,8 +13,6 @@ from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.kubernetes.pods import executor, pod_options
 from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys
 
-EVALUATE = "evaluate"
-
 _TYPES = {"tokens": int, "repeats": int, "seed": int, "rules": bool}
 
 
@@ -23,7 +21,7 @@ def evaluation_job(keys: AssetKeys) -> dg.JobDefinition:
         name: dg.Field(_TYPES.get(name, str), is_required=field.is_required(), description=field.description)
         for name, field in EvaluationRequest.model_fields.items()
     }
-    pod = pod_options(EVALUATE)
+    pod = pod_options("evaluate")
 
     @dg.op(name="evaluate_crawl", config_schema=config, required_resource_keys={STORE}, tags=pod["op_tags"])
     def step(context: dg.OpExecutionContext) -> None:
@@ -39,7 +37,7 @@ def evaluation_job(keys: AssetKeys) -> dg.JobDefinition:
             context.log_event(observation)
 
     @dg.job(
-        name=EVALUATE,
+        name="evaluate_curation",  # A team's project may well have an `evaluate` of its own.
         description="Trains a small language model on each asset of a crawl, and scores it on a target text.",
         partitions_def=PARTITIONS["crawls"],
         executor_def=executor(),

@@ -15,7 +15,7 @@ def observed(instance, asset):
 
 def launch(instance, **config):
     instance.add_dynamic_partitions("crawls", ["a"])
-    return defs.resolve_job_def("evaluate").execute_in_process(
+    return defs.resolve_job_def("evaluate_curation").execute_in_process(
         {"ops": {"evaluate_crawl": {"config": config}}}, instance, partition_key="a", raise_on_error=False
     )
 
