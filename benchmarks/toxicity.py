@@ -11,7 +11,7 @@ from benchmarks.data import arguments, read_texts
 from benchmarks.timing import with_cpu_seconds
 from techpulse_curation.models.toxicity import THRESHOLD, toxicity
 from techpulse_curation.text.markup import without_markup
-from training.toxicity import BBC_STEP, NEWS_STEP, PAGES_STEP, OrdinaryPages, comments, fit
+from training.toxicity import BBC_STEP, NEWS_STEP, PAGES_STEP, OrdinaryPages, comments, fit, sentences_of
 from training.unlabelled import POSTS_STEP
 
 FITTED_STEPS = {
@@ -26,7 +26,13 @@ def main() -> None:
     data = arguments(__doc__).parse_args().data
     report_comments(data)
     for name, step in FITTED_STEPS.items():
-        report_alarms(name, [text for index, text in enumerate(read_texts(data, name)) if index % step])
+        report_alarms(name, not_fitted(data, name, step))
+    articles = not_fitted(data, "labelled/bbc", BBC_STEP)
+    report_alarms("sentences of labelled/bbc", [each for article in articles for each in sentences_of(article)])
+
+
+def not_fitted(data: Path, name: str, step: int) -> list[str]:
+    return [text for index, text in enumerate(read_texts(data, name)) if index % step]
 
 
 def report_comments(data: Path) -> None:

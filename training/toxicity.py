@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import arguments, read_rows, read_texts
 from techpulse_curation.models.lexicon import Lexicon
-from techpulse_curation.models.toxicity import MODEL, Model, bigrams_of, passages, presence
+from techpulse_curation.models.presence import presence
+from techpulse_curation.models.toxicity import MODEL, Model, passages
 from training.toxicity_words import FAMILIES, LISTS, SMEARS, among, choose_lexicon, meanings_of, spellings
 from training.unlabelled import POSTS_STEP
 
@@ -25,6 +27,7 @@ FREEDOM = (10, 2)
 """For the weights of remarks, and for those of passages."""
 MEANING = 0.5
 """How far a word's weight may follow its embedding, against its own part."""
+SENTENCE_CHARACTERS = 70
 DENIALS = ("are not", "aren't", "are not all")
 NEWS_STEP, BBC_STEP, PAGES_STEP = 4, 2, 2
 """One technology story, article of the BBC and web page in so many is fitted on. The rest measure false alarms."""
@@ -77,9 +80,13 @@ class OrdinaryPages:
 
     @cached_property
     def sentences(self) -> list[str]:
-        """A few short ones of each general page. They teach that a remark is harmless unless a word says otherwise."""
-        each_page = (re.split(r"(?<=[.!?]) ", text) for texts, _, _ in self.general for text in texts)
-        return [sentence for sentences in each_page for sentence in sentences[3:12:3] if len(sentence) < 200]
+        """The short ones of the general pages. They teach that a remark is harmless unless a word says otherwise."""
+        pages = (text for texts, _, _ in self.general for text in texts)
+        return [each for page in pages for each in sentences_of(page)[:40] if 15 < len(each) < SENTENCE_CHARACTERS]
+
+
+def sentences_of(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+", text)
 
 
 def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: OrdinaryPages) -> Model:
@@ -94,7 +101,7 @@ def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: Ordinary
         (threads(others + written["harmless"]), False, (0.3, 0.3)),
         (written["toxic"], True, (3.0, 3.0)),
         (written["hateful"], True, (6.0, 1.0)),
-        (with_slurs(ordinary.sentences), True, (0.3, 0.0)),
+        (with_slurs(ordinary.sentences), True, (1.0, 0.0)),
         (written["harmless"], False, (6.0, 6.0)),
         (threads(written["harmless"]), False, (0.1, 0.1)),
         (written["reports"], False, (2.0, 3.0)),
@@ -102,7 +109,7 @@ def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: Ordinary
         (denials, False, (0.2, 0.0)),
         # What is left of a text that only names somebody.
         ([""], False, (100.0, 300.0)),
-        (ordinary.sentences, False, (0.03, 0.0)),
+        (ordinary.sentences, False, (0.04, 0.0)),
         *ordinary.examples,
     ]
     lexicon = choose_lexicon(ordinary.spellings, spellings(abuse + others))
@@ -113,13 +120,13 @@ def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: Ordinary
     return regress(lexicon, bigrams, examples, leeway)
 
 
-def bigrams_in(lexicon: Lexicon, texts: Sequence[str]) -> NDArray[np.int64]:
-    found = bigrams_of(lexicon.read(pa.array(texts)))
-    return np.unique(found[found >= 0])
+def bigrams_in(lexicon: Lexicon, texts: Sequence[str]) -> NDArray[np.int32]:
+    each_text = (lexicon.read(pa.array([text])).ids for text in texts)
+    return np.array(sorted({bigram for words in each_text for bigram in pairwise(words)}), np.int32)
 
 
 def regress(
-    lexicon: Lexicon, bigrams: NDArray[np.int64], examples: list[Examples], leeway: NDArray[np.float64]
+    lexicon: Lexicon, bigrams: NDArray[np.int32], examples: list[Examples], leeway: NDArray[np.float64]
 ) -> Model:
     """Weights for each word: what its meaning and its lists suggest, which covers unseen words, plus its own part."""
     traits = np.column_stack([meanings_of(lexicon.words) * MEANING, *(among(lexicon.words, each) for each in FAMILIES)])
@@ -145,7 +152,7 @@ def distinctiveness(abuse: csr_array, ordinary: csr_array) -> NDArray[np.float64
     return 0.3 + 0.7 * np.abs(np.log((seen + 1) / (expected + 1)))
 
 
-def features(lexicon: Lexicon, bigrams: NDArray[np.int64], texts: Sequence[str]) -> csr_array:
+def features(lexicon: Lexicon, bigrams: NDArray[np.int32], texts: Sequence[str]) -> csr_array:
     cut, _ = passages(lexicon.read(pa.array(texts)))
     return presence(cut, len(lexicon.words), bigrams)[0]
 

@@ -5,7 +5,7 @@ Names of groups and of people are gone before a text is sampled, cut or counted,
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ from techpulse_curation.models.tokens import Tokens
 from techpulse_curation.store.buffers import Texts
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
     from techpulse_curation.models.lexicon import Lexicon
 
 MODEL = WEIGHTS / "toxicity.npz"
@@ -28,8 +26,6 @@ SAMPLE_PASSAGES = 3
 
 _REMARK, _PASSAGE = 20, 45
 """In distinct words: up to where the weights for remarks apply, and from where those for passages do."""
-_PADDING = 6
-"""Added to the number of distinct words, so that one word does not decide a very short text alone."""
 
 
 def revision() -> str:
@@ -46,13 +42,15 @@ class Model:
     """A short remark on a crime is often abuse, and a long passage is mostly a report. Each has weights."""
 
     lexicon: "Lexicon"
-    bigrams: NDArray[np.int64]
-    """Sorted. With its target unread, "I hate ..." differs from "Do not hate ..." by little else."""
+    bigrams: NDArray[np.int32]
+    """With its target unread, "I hate ..." differs from "Do not hate ..." by little else."""
     weights: NDArray[np.float64]
     """A row for each word of the lexicon and then for each bigram: its weight in a remark, and in a passage."""
     bias: NDArray[np.float64]
 
     def score(self, texts: Texts) -> NDArray[np.float64]:
+        from techpulse_curation.models.presence import presence
+
         cut, firsts = passages(self.lexicon.read(texts))
         present, distinct = presence(cut, len(self.lexicon.words), self.bigrams)
         as_remark, as_passage = (present @ self.weights + self.bias).T
@@ -73,37 +71,6 @@ def passages(words: Tokens) -> tuple[Tokens, NDArray[np.int64]]:
     lengths = np.diff(starts, append=len(words.ids)).clip(max=PASSAGE_WORDS)
     offsets = np.append(0, lengths.cumsum())
     return Tokens(words.ids[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)], offsets), firsts
-
-
-def bigrams_of(words: Tokens) -> NDArray[np.int64]:
-    """For each word, one number for it and the word before it. It is negative for the first word of a text."""
-    before = np.roll(words.ids, 1).astype(np.int64)
-    before[words.offsets[:-1][words.lengths > 0]] = -1
-    return before << 32 | words.ids
-
-
-def presence(words: Tokens, kinds: int, bigrams: NDArray[np.int64]) -> tuple["csr_array", NDArray[np.int64]]:
-    """Which of the `kinds` of word and which `bigrams` each text has, and its number of distinct words.
-
-    Each counts once, or a page on how to kill a process would grow worse with every line.
-    """
-    from scipy.sparse import csr_array
-
-    found = bigrams_of(words)
-    places = bigrams.searchsorted(found).clip(max=len(bigrams) - 1)
-    is_known = bigrams[places] == found
-    texts, width = len(words.lengths), kinds + len(bigrams)
-    rows = np.repeat(np.arange(texts) * width, words.lengths)
-    text, column = np.divmod(_distinct(np.append(rows + words.ids, (rows + kinds + places)[is_known])), width)
-    distinct = np.bincount(text[column < kinds], minlength=texts)
-    values = 1 / np.sqrt(distinct + _PADDING)
-    return csr_array((values[text], column, text.searchsorted(np.arange(texts + 1))), (texts, width)), distinct
-
-
-def _distinct(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Several times as quick as `np.unique`, which hashes."""
-    numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) > 0]
 
 
 @cache

@@ -38,6 +38,7 @@ DIGESTS = {
     ("filtered", 10): "3317bfbb7d80905c9c81",
     ("filtered", 12): "3317bfbb7d80905c9c81",
     ("filtered", 13): "45587847b044cef4499e",
+    ("filtered", 14): "6f89445f1b4caa3bcfa4",
     ("classified", 1): "2e37c58420a3f5a78ad9",
     ("classified", 2): "90bc79aa67d305b55988",
     ("classified", 3): "8ab30eb0f6a568f133be",
