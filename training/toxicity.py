@@ -69,7 +69,7 @@ class OrdinaryPages:
         ]
         self.examples: list[Examples] = [
             *self.general,
-            (read_texts(data, "text/technews")[::NEWS_STEP], False, (0.01, 1.0)),
+            (read_texts(data, "text/technews")[::NEWS_STEP], False, (0.01, 2.5)),
             (read_texts(data, "text/rust-blog")[::POSTS_STEP], False, (0.015, 0.6)),
             (extracted, False, (0.015, 0.6)),
         ]

@@ -99,5 +99,4 @@ tones:
 never_names: >-
   i you your yours we our us my me it its this that these those what why how when where if and but not all every
   everyone everybody nobody anyone someone somebody nothing please thanks thank congrats congratulations yes was were
-  been have has should would could get shut stop kill killed hate hates die dead death destroy screw suck sucks damn
-  dumb trash garbage useless evil dirty pigs rats animals racist nazis terrorist terrorists
+  been have has should would could get shut stop kill killed hate hates die destroy screw suck sucks damn death
