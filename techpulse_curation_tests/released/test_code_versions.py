@@ -44,9 +44,11 @@ DIGESTS = {
     ("classified", 3): "8ab30eb0f6a568f133be",
     ("classified", 4): "8ab30eb0f6a568f133be",
     ("exported", 2): "f0de76a1f2292d81ab39",
+    ("exported", 3): "f0de76a1f2292d81ab39",
     ("synthetic", 3): "0fdc01d065c5866752d2",
     ("synthetic", 4): "0fdc01d065c5866752d2",
     ("blended", 2): "5a7e73766775e67d8af1",
+    ("blended", 3): "5a7e73766775e67d8af1",
 }
 
 FILES = {
