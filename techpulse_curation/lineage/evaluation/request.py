@@ -18,7 +18,7 @@ class EvaluationRequest(Frozen):
     compare: str | None = Field(None, description="Another version, as KEY@VERSION, or another crawl.")
     model: ModelName = Field("ngram", description="transformer needs the models extra, and far more time.")
     tokens: int | None = Field(
-        None, ge=1000, le=20_000_000, description="In each sample. Default: a million, or half of the smallest asset."
+        None, ge=1000, le=10_000_000, description="In each sample. Default: a million, or half of the smallest asset."
     )
     repeats: int | None = Field(None, ge=3, le=100, description="Samples of each asset. Default: 8, or 4 transformers.")
     rules: bool | None = Field(None, description="Whether to find each rule's worth. Default: with the n-gram model.")
