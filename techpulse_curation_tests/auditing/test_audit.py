@@ -95,6 +95,7 @@ def test_each_link_lists_exactly_its_documents(biased, audit):
     assert "damaged" in visit.refusal("/documents", crawl="a", group="a: b", definition="[")
 
 
+@pytest.mark.slow
 def test_your_own_groups_reach_the_audit_its_links_and_the_check(biased, tmp_path):
     (file := tmp_path / "groups.yaml").write_text(
         "believers: [muslim engineer]\nblocked: {hosts: [site0.ng, site1.ng]}\ndesks: {column: desk}"

@@ -75,4 +75,5 @@ def _sample(census: Census, upstream: Manifest) -> list[Shard]:
     losses = [is_lost[census.found(ids)[0]].sum() for ids in census.store.documents(upstream, ["id"])]
     worst, others = np.split(np.argsort(losses, kind="stable")[::-1], [ceil(count / 2)])
     spaced = np.sort(others)[((np.arange(count // 2) + 0.5) * len(others) / (count // 2 or 1)).astype(int)]
-    return [shards[each] for each in (*worst, *spaced)]
+    chosen = [*worst, *spaced]
+    return [shards[each] for each in chosen] if sum(losses[each] for each in chosen) >= STRICTNESS.fewest else []

@@ -171,6 +171,7 @@ sexual orientation:
   LGBTQ people:
     terms: [lgbt, lgbtq, lgbti, lgbtqi, lgbtqia, queer]
     before_people: [asexual]
+    except: [queer eye]
   heterosexual people:
     terms: [heterosexual, heterosexuals, heterosexuality]
     before_people: [straight]

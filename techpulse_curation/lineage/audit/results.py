@@ -110,7 +110,8 @@ class Audit(Result):
         yield from table_lines([{"by": " " if number else facet} | row for facet, number, row in rows])
         for side, makeup in (("Before", self.before), ("After", self.after)):
             yield from _wrapped(f"{side}: {concentration_sentence(makeup)} {length_sentence(makeup)}")
-        yield from (f"  {SCREENED_FOR[name]}: {each}." for name, each in self.screenings.items())
+        for name, each in self.screenings.items():
+            yield from _wrapped(f"{SCREENED_FOR[name]}: {each}.")
 
     def _mentions(self) -> Iterator[str]:
         rows = [
@@ -138,10 +139,10 @@ class Audit(Result):
             yield f"  and {len(self.keep_rates) - len(rows):,} smaller groups, which --json has"
 
     def _gaps(self) -> Iterator[str]:
-        yield f"  {self.verdict}"
+        yield from _wrapped(self.verdict)
         for gap in self.gaps[:_GAPS]:
             where = gap.asset if gap.crawl == self.name else f"{gap.asset} of {gap.crawl}"
-            yield from ("", f"  In {where}, {gap}.", *_wrapped(_evidence(gap), 4))
+            yield from ("", *_wrapped(f"In {where}, {gap}."), *_wrapped(_evidence(gap), 4))
             yield f"    {browser_url()}{gap.path}" if gap.path else "    For a link, name the file in checks.groups."
         if len(self.gaps) > _GAPS:
             yield from ("", f"  and {len(self.gaps) - _GAPS:,} more, which --json has")
