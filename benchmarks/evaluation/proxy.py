@@ -33,8 +33,7 @@ def main() -> None:
     options = parser.parse_args()
     data, store = options.data, options.work / "technews"
     real = {each: corpora.curated(store, corpora.technews(data), each) for each in (corpora.DEFAULT, corpora.FINEWEB)}
-    texts = real[corpora.DEFAULT].texts.to_pylist()
-    random.Random(0).shuffle(texts)
+    texts = real[corpora.DEFAULT].texts.take(np.argsort(real[corpora.DEFAULT].places)).to_pylist()
     # Only against text of the clean corpus's own kind is every change of it sure to be for the worse.
     held_out = list(up_to(reversed(texts), TARGET_CHARACTERS))
     target, texts = plain_text(pa.array(held_out)).to_pylist(), texts[: -len(held_out)]

@@ -141,7 +141,7 @@ class Store:
     def evaluate(
         self, crawl: str, against: Place, *, compare: str | None = None, model: str = "ngram",
         tokens: int | None = None, repeats: int | None = None, rules: bool | None = None, seed: int = 0,
-        device: DeviceRequest = "auto",
+        settings: Settings = None, device: DeviceRequest = "auto",
     ) -> "Evaluation":  # fmt: skip
         """Trains one small language model on each asset of a crawl, and gives its bits per byte on a target text."""
         from techpulse_curation.api.progress import shown_progress
@@ -151,7 +151,7 @@ class Store:
 
         request = EvaluationRequest.of(
             against=os.fspath(against), compare=compare, model=model, tokens=tokens, repeats=repeats, rules=rules,
-            seed=seed, device=device,
+            seed=seed, settings=self._request(None, settings).changes, device=device,
         )  # fmt: skip
         with shown_progress() as progress:
             result = evaluate_and_save(self._storage, crawl, request, progress)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from techpulse_curation.cli.options import DeviceOption, JsonFlag, StoreOption
-from techpulse_curation.cli.terminal import note, open_store, show_result
+from techpulse_curation.cli.terminal import assigned, note, open_store, show_result
 from techpulse_curation.places import DEFAULT_STORE
 
 
@@ -28,6 +28,9 @@ def evaluate(
         bool | None, typer.Option("--rules/--no-rules", help="Find each rule's worth. Default: with the n-gram model.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Another seed draws other samples.")] = 0,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="raw.KEY=VALUE", help="Say how to read the target.")
+    ] = None,
     device: DeviceOption = "auto",
     as_json: JsonFlag = False,
     location: StoreOption = DEFAULT_STORE,
@@ -37,7 +40,7 @@ def evaluate(
 
     result = open_store(location).evaluate(
         crawl, against, compare=compare, model=model, tokens=tokens, repeats=repeats, rules=rules, seed=seed,
-        device=device,
+        settings=assigned(assignments), device=device,
     )  # fmt: skip
     show_result(result, result.as_json() if as_json else None)
     if as_json:

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -13,8 +14,8 @@ WIDTH, LAYERS, HEADS, CONTEXT = 128, 2, 4, 64
 # On so few tokens, many small steps teach far more than a few large ones.
 _SEQUENCES_IN_A_STEP = 8
 _SEQUENCES_SCORED_AT_ONCE = 32
-_LEARNING_RATE = 2e-3
-_WARM_UP = 0.1
+_LEARNING_RATES = {"tokens": 0.05, "positions": 0.05, "layers": 0.001, "norm": 0.001, "head": 0.004}
+_WARM_UP = 0.05
 _PADDING = -100
 
 
@@ -26,9 +27,10 @@ class TransformerModel:
     def bits(self, training: Ids, seed: int) -> float:
         """What the target costs after training on these tokens. The seed decides the first weights and the order."""
         sequences = self._sequences(training)
+        counts = torch.from_numpy(np.bincount(training, minlength=self._vocabulary_size)).float()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            network, order = _Decoder(self._vocabulary_size).to(self._device), torch.randperm(len(sequences))
+            network, order = _Decoder(counts).to(self._device), torch.randperm(len(sequences))
         _train(network, sequences[order].split(_SEQUENCES_IN_A_STEP))
         with torch.inference_mode():
             nats = sum(network(batch).item() for batch in self._target.split(_SEQUENCES_SCORED_AT_ONCE))
@@ -42,33 +44,42 @@ class TransformerModel:
 
 
 class _Decoder(nn.Module):
-    def __init__(self, vocabulary_size: int) -> None:
+    """It starts as a unigram model of its sample. From random guesses, runs would differ more than corpora do."""
+
+    def __init__(self, counts: torch.Tensor) -> None:
         super().__init__()
-        self.tokens, self.positions = nn.Embedding(vocabulary_size, WIDTH), nn.Embedding(CONTEXT, WIDTH)
-        self.layers = nn.ModuleList(
+        self.tokens, self.positions = nn.Embedding(len(counts), WIDTH), nn.Embedding(CONTEXT, WIDTH)
+        layers = [
             nn.TransformerEncoderLayer(WIDTH, HEADS, 4 * WIDTH, 0, "gelu", batch_first=True, norm_first=True)
             for _ in range(LAYERS)
-        )
-        self.norm = nn.LayerNorm(WIDTH)
+        ]
+        self.layers, self.norm, self.head = nn.ModuleList(layers), nn.LayerNorm(WIDTH), nn.Linear(WIDTH, len(counts))
         self.register_buffer("causal", nn.Transformer.generate_square_subsequent_mask(CONTEXT))
-        for weights in (each for each in self.parameters() if each.dim() > 1):
-            nn.init.normal_(weights, std=0.02)
+        for embedding in (self.tokens, self.positions):
+            nn.init.normal_(embedding.weight, std=0.3)
+        for output in (self.head, *(each for layer in layers for each in (layer.linear2, layer.self_attn.out_proj))):
+            nn.init.zeros_(output.weight)
+        self.head.bias = nn.Parameter(counts.log1p())
 
     def forward(self, sequences: torch.Tensor) -> torch.Tensor:
         """Their loss, in nats."""
         states = self.tokens(sequences[:, :-1].clamp(min=0)) + self.positions.weight
         for layer in self.layers:
             states = layer(states, self.causal, is_causal=True)
-        logits = self.norm(states).flatten(0, 1) @ self.tokens.weight.T
+        logits = self.head(self.norm(states)).flatten(0, 1)
         return nn.functional.cross_entropy(logits, sequences[:, 1:].flatten(), ignore_index=_PADDING, reduction="sum")
 
 
 def _train(network: _Decoder, batches: tuple[torch.Tensor, ...]) -> None:
-    optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, betas=(0.9, 0.99), weight_decay=0.1, fused=True)
-    for step, batch in enumerate(batches):
-        done = (step + 0.5) / len(batches)
-        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+    groups = [{"params": part.parameters(), "lr": _LEARNING_RATES[name]} for name, part in network.named_children()]
+    optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _pace((step + 0.5) / len(batches)))
+    for batch in batches:
         optimizer.zero_grad()
         (network(batch) / (_SEQUENCES_IN_A_STEP * CONTEXT)).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimizer.step()
+        schedule.step()
+
+
+def _pace(done: float) -> float:
+    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))

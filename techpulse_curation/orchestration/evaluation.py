@@ -13,7 +13,7 @@ from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.kubernetes.pods import executor, pod_options
 from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys
 
-_TYPES = {"tokens": int, "repeats": int, "seed": int, "rules": bool}
+_TYPES = {"tokens": int, "repeats": int, "seed": int, "rules": bool, "settings": dict}
 
 
 def evaluation_job(keys: AssetKeys) -> dg.JobDefinition:

@@ -131,6 +131,10 @@ def test_a_target_is_read_as_a_crawl_is(noisy, target, tmp_path):
         (folder / f"{number}.html").write_text(f"<nav><a href=/>Home</a></nav><article><p>{each}</p></article>")
     assert [evaluate(noisy, each, *QUICK, "--json").out for each in (table, folder)] == [expected] * 2
 
+    (odd := tmp_path / "odd.jsonl").write_text(target.read_text().replace('"text"', '"story"'))
+    assert "raw.text_column" in noisy.refusal("evaluate", "--crawl", "a", "--against", odd)
+    assert evaluate(noisy, odd, *QUICK, "--json", "--set", "raw.text_column=story").out == expected
+
     (broken := tmp_path / "broken.jsonl").write_text(target.read_text() + "{nonsense\n")
     assert "1 of the records of broken.jsonl are left out, such as line 41" in evaluate(noisy, broken, *QUICK).err
 
@@ -157,6 +161,8 @@ def test_a_store_that_cannot_be_written_still_gives_the_answer(noisy, target, mo
         (["--compare", "a@7"], "no version 7"),
         (["--repeats", 1], "repeats cannot be 1"),
         (["--tokens", 10**6], "at most half of"),
+        (["--set", "filtered.min_words=5"], "cannot take effect"),
+        (["--set", "raw.text_colum=a"], "did you mean"),
         (["--device", "cuda"], "add --model transformer"),
         *[(["--model", "transformer"], ".[models]")] * (not find_spec("torch")),
     ],

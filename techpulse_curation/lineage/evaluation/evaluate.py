@@ -15,12 +15,14 @@ from techpulse_curation.lineage.evaluation.target import read_target
 from techpulse_curation.lineage.snapshots import Snapshot
 from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.pipelines import DEFAULT
+from techpulse_curation.pipelines.settings import flatten
 from techpulse_curation.store import Storage
 
 
 def evaluate(store: Storage, crawl: str, request: EvaluationRequest, progress: Progress) -> Evaluation:
     store, device = store.cached(), device_for(request.model, request.device)
-    snapshots, target = _snapshots(store, crawl, request.compare), read_target(request.against)
+    snapshots = _snapshots(store, crawl, request.compare)
+    target = read_target(request.against, flatten(request.settings))
     pools = {
         arm: pool
         for name, snapshot in snapshots.items()

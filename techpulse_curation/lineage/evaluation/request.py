@@ -23,6 +23,7 @@ class EvaluationRequest(Frozen):
     repeats: int | None = Field(None, ge=3, le=100, description="Samples of each asset. Default: 8, or 4 transformers.")
     rules: bool | None = Field(None, description="Whether to find each rule's worth. Default: with the n-gram model.")
     seed: int = Field(0, ge=0, lt=2**32, description="Another seed draws other samples.")
+    settings: dict[str, Any] = Field({}, description="How to read the target, as in {raw.text_column: body}.")
     device: DeviceRequest = Field("auto", description="auto trains the transformer on a GPU if it can.")
 
     @classmethod

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.core.recipe import Settings
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.engine.workers import Workers
 from techpulse_curation.errors import UserError
@@ -19,7 +20,7 @@ MOST_CHARACTERS = 1_000_000
 """More would cost time, and hardly narrow an error."""
 
 # Nothing judges a target, and nothing learns from it what a site's template is.
-_SETTINGS = {
+_SETTINGS: Settings = {
     "raw.limit": MOST_RECORDS,
     "raw.text_files": "whole",
     "extracted.languages": [],
@@ -36,11 +37,15 @@ class TargetText:
     warnings: list[str]
 
 
-def read_target(location: str) -> TargetText:
+def read_target(location: str, reading: Settings | None = None) -> TargetText:
+    """`reading` has keys of the first asset, such as the one that names the column of texts."""
+    prefix = TEXT.stages[0].key_prefix
+    if other := next((key for key in reading or () if not key.startswith(prefix)), None):
+        raise UserError(f"{other} cannot take effect here; only the keys {prefix}* say how the target is read")
     if not location.strip():
         raise UserError("name the text to score on, as in --against articles.jsonl")
     name = printable(PurePath(without_secrets(absolute(location))).name)
-    crawl = Crawl(TEXT, "target", (absolute(location),), settings=_SETTINGS)
+    crawl = Crawl(TEXT, "target", (absolute(location),), settings=_SETTINGS | (reading or {}))
     with tempfile.TemporaryDirectory() as folder, Workers(1) as workers:
         store = Storage.at(folder)
         records, read = (Runner(workers).run(crawl.job(asset, store)).manifest for asset in TEXT.assets[:2])
@@ -49,7 +54,7 @@ def read_target(location: str) -> TargetText:
     if not any(texts):
         raise UserError(f"the target {name} holds no text{f'; {losses[0]}' if losses else ''}")
     warnings = [f"{len(losses):,} of the records of {name} are left out, such as {each}" for each in losses[:1]]
-    if records.tally.documents_in >= MOST_RECORDS:
+    if records.tally.documents_in == MOST_RECORDS:
         warnings.append(f"only the first {MOST_RECORDS:,} records of {name} were read")
     return TargetText(name, list(_sample(sorted(filter(None, texts), key=fingerprint))), warnings)
 
