@@ -31,6 +31,7 @@ def test_each_rule_has_its_worth_and_its_cost(evaluated):
         "exact_duplicate": (240, "helps"),
         "wanted": (150, "helps"),
         "lucky": (20, "no measurable difference"),
+        "(several rules)": (5, "no measurable difference"),
     }
     assert rules["exact_duplicate"].tokens == evaluated.assets["extracted"].tokens - evaluated.assets["deduped"].tokens
 

@@ -96,6 +96,15 @@ def test_copies_of_the_target_win_nothing():
     assert list(clean.values) == list(leaking.values)
 
 
+@pytest.mark.parametrize("every", [7, 10, 13])
+def test_a_reworded_copy_overlaps_even_inside_a_long_page(every):
+    copy = " ".join("other" if number % every == 0 else word for number, word in enumerate(TARGET[0].split()))
+    texts = [*CLEAN, " ".join([*CLEAN[:9], copy, *CLEAN[9:20]])]
+    assert np.flatnonzero(separate(strings(TARGET), [strings(texts[:7]), strings(texts[7:])]).overlapping) == [
+        len(CLEAN)
+    ]
+
+
 def test_twelve_shared_words_are_no_overlap_but_all_of_a_short_target_text_is():
     others = [" ".join(TARGET[0].split()[:12]), f"so {text('headline', words=9)} it is"]
     assert list(separate(strings([TARGET[0], text("headline", words=9)]), [strings(others)]).overlapping) == [

@@ -9,7 +9,7 @@ from techpulse_curation.browser.site import latest_crawl, looking, parameter
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.evaluation.estimates import Effect
-from techpulse_curation.lineage.evaluation.results import CAVEAT
+from techpulse_curation.lineage.evaluation.results import CAVEAT, SEVERAL
 from techpulse_curation.lineage.evaluation.stored import stored_evaluations
 from techpulse_curation.lineage.snapshots import crawl_versions
 
@@ -29,6 +29,7 @@ def evaluation(look: Look) -> str:
         scope=scope,
         records=[(each, names.get(tuple(each.evaluation.versions.values()))) for each in records],
         caveat=CAVEAT,
+        several=SEVERAL,
         command=shlex.join(["techpulse", "evaluate", "--crawl", scope.key, "--against", "FILE", "--store", store]),
         reach=_reach,
     )

@@ -7,7 +7,7 @@ from techpulse_curation.lineage.evaluation.arms import Arm
 from techpulse_curation.lineage.evaluation.estimates import Effect, Scores
 from techpulse_curation.lineage.evaluation.materials import Materials
 from techpulse_curation.lineage.evaluation.pools import Pool
-from techpulse_curation.lineage.evaluation.proxy import FEWEST_DOCUMENTS, FEWEST_TARGET_TOKENS, FEWEST_TOKENS
+from techpulse_curation.lineage.evaluation.proxy import FEWEST_DOCUMENTS, FEWEST_TARGET_BYTES, FEWEST_TOKENS
 from techpulse_curation.lineage.evaluation.results import AssetScore, RuleWorth
 
 _USUAL_STOCK = 0.5
@@ -33,13 +33,13 @@ class ArmScores:
         return difference.effect() if difference else None
 
     def doubts(self, budget: int, smallest: Arm) -> Iterator[str]:
-        stock, target = self.materials.stock_share, len(self.materials.target)
+        stock, target = self.materials.stock_share, self.materials.target_bytes
         if empty := next((arm for arm in self.pools if not arm.rule and arm not in self.scores), None):
             yield f"{empty.asset} of crawl {empty.crawl} has nothing to train on, and so no figure"
         if stock > _USUAL_STOCK:
             yield f"{stock:.0%} of the target is not scored, since it recurs in the target or in the crawl"
-        if target < FEWEST_TARGET_TOKENS:
-            yield f"the target is too small to tell: it has {target} tokens, and needs {FEWEST_TARGET_TOKENS}"
+        if target < FEWEST_TARGET_BYTES:
+            yield f"the target is too small to tell: it has {target:,} bytes, and needs {FEWEST_TARGET_BYTES:,}"
         elif any(each.too_small for each in self.scores.values()):
             yield (
                 f"the crawl is too small to tell: a sample needs {FEWEST_TOKENS:,} tokens from {FEWEST_DOCUMENTS} "

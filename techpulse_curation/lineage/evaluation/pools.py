@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 from techpulse_curation.engine.isolation import UNREADABLE, Isolated
 from techpulse_curation.lineage.batches import ledger_batches
+from techpulse_curation.lineage.evaluation.results import SEVERAL
+from techpulse_curation.lineage.rejudging import is_dropped
 from techpulse_curation.store import FORGOTTEN, Manifest, Storage
 from techpulse_curation.store.buffers import one_array
 from techpulse_curation.text.extracted.page.findings import Page
@@ -87,11 +89,11 @@ def kept_pool(store: Storage, manifest: Manifest, most_bytes: int, hidden: Colle
 def dropped_pools(
     store: Storage, before: Manifest, manifest: Manifest, share: float, most_bytes: int, hidden: Collection[str]
 ) -> dict[str, Pool]:
-    """For each rule, the documents that nothing else stands against, as they came in.
+    """For each rule, the documents that it alone dropped, as they came in. The rest are under `SEVERAL`.
 
     `share` is that of the kept documents' pool, to which each of these will be joined.
     """
-    dropped = _dropped_alone(store, manifest, hidden)
+    dropped = _dropped_by_rule(store, manifest, hidden)
     reservoirs = {reason: _Reservoir(len(places), share, most_bytes) for reason, places in dropped.items()}
     for documents in store.documents(before) if any(map(len, dropped.values())) else ():
         places = places_of(documents["id"].to_pylist())
@@ -102,16 +104,17 @@ def dropped_pools(
     return {reason: reservoir.pool() for reason, reservoir in reservoirs.items()}
 
 
-def _dropped_alone(store: Storage, manifest: Manifest, hidden: Collection[str]) -> dict[str, Places]:
+def _dropped_by_rule(store: Storage, manifest: Manifest, hidden: Collection[str]) -> dict[str, Places]:
     """Sorted."""
-    found: dict[str, list[Places]] = defaultdict(lambda: [np.empty(0)])
-    rules = [reason for reason in manifest.tally.reasons if reason not in NO_RULES]
-    for ledger in ledger_batches(store, manifest, ["id", "reasons"]) if rules else ():
-        alone = ledger.filter(pc.equal(pc.list_value_length(ledger["reasons"]), 1))
-        places, reasons = places_of(alone["id"].to_pylist()), pc.list_flatten(alone["reasons"])
-        for reason in rules:
-            found[reason].append(places[np.asarray(pc.equal(reasons, reason))])
-    return {reason: np.setdiff1d(np.concatenate(found[reason]), places_of(hidden)) for reason in rules}
+    found = {reason: [np.empty(0)] for reason in manifest.tally.reasons if reason not in NO_RULES}
+    for ledger in ledger_batches(store, manifest, ["id", "reasons"]) if found else ():
+        by_rule = defaultdict(list)
+        for row in ledger.filter(is_dropped(ledger)).to_pylist():
+            if NO_RULES.isdisjoint(reasons := row["reasons"]):
+                by_rule[SEVERAL if len(reasons) > 1 else reasons[0]].append(row["id"])
+        for rule, ids in by_rule.items():
+            found.setdefault(rule, []).append(places_of(ids))
+    return {rule: np.setdiff1d(np.concatenate(each), places_of(hidden)) for rule, each in found.items()}
 
 
 def _texts(documents: pa.Table) -> pa.Array:

@@ -15,7 +15,7 @@ from techpulse_curation.models import pytorch
 from techpulse_curation.models.ngram import Ids, NgramModel
 from techpulse_curation.store import Device, DeviceRequest
 
-FEWEST_TOKENS, FEWEST_DOCUMENTS, FEWEST_TARGET_TOKENS = 10_000, 10, 500
+FEWEST_TOKENS, FEWEST_DOCUMENTS, FEWEST_TARGET_BYTES = 10_000, 10, 3_000
 """With less in a sample, or in the target, no difference is called one."""
 
 
@@ -46,7 +46,7 @@ class Proxy:
         too_small = (
             budget < FEWEST_TOKENS
             or np.median(list(map(len, samples))) < FEWEST_DOCUMENTS
-            or len(self._materials.target) < FEWEST_TARGET_TOKENS
+            or self._materials.target_bytes < FEWEST_TARGET_BYTES
         )
         with ThreadPoolExecutor(self._threads) as threads:
             # On the main thread, a long training can be interrupted.

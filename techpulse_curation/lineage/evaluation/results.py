@@ -9,6 +9,8 @@ from techpulse_curation.lineage.results import Result, table_lines
 from techpulse_curation.store import Row
 
 CAVEAT = "A small model on a sample is a proxy. It is no promise about a large model."
+SEVERAL = "(several rules)"
+"""It is weighed as a rule is, because junk fails many at once and would count towards the worth of none."""
 
 _MODELS = {"ngram": "an n-gram model", "transformer": "a small transformer"}
 
@@ -79,7 +81,9 @@ class Evaluation(Result):
     @property
     def headline(self) -> str:
         first, *_, last = [*self.assets] * 2
-        if self.overall is None or self.overall.verdict == TOO_SMALL:
+        if self.overall is None:
+            return f"From {first} to {last}: no figure, since {last} has nothing to train on."
+        if self.overall.verdict == TOO_SMALL:
             return f"From {first} to {last}: {TOO_SMALL}."
         return f"From {first} to {last}: {self.overall.verdict} ({self.overall} bits per byte)."
 
