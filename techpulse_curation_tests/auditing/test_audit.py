@@ -10,7 +10,7 @@ from techpulse_curation.engine.runner import Runner
 from techpulse_curation.lineage.audit.check import uneven_drops
 from techpulse_curation.pipelines import DEFAULT
 from techpulse_curation.publish.formats import dataset_folder
-from techpulse_curation_tests.auditing.planted import fair_pages, named
+from techpulse_curation_tests.auditing.planted import fair_pages, german_pages, named
 from techpulse_curation_tests.browsing.conftest import EMAIL, PRIVATE, SCRIPT
 from techpulse_curation_tests.browsing.visitor import Visitor
 from techpulse_curation_tests.lineage.crawls import curate, first_words, page
@@ -63,7 +63,7 @@ def test_mentions_and_keep_rates_count_from_the_first_asset(biased, audit):
     kept = [each for each in PAGES if each not in BLOCKED + MUSLIM and each["luck"] <= 0.85]
     jews, nigeria = of(audit["mentions"], "Jews"), of(audit["keep_rates"], "Nigeria (.ng)")
     assert (jews["documents"], jews["kept"]) == (40, sum("Jewish" in each["text"] for each in kept))
-    assert (jews["share_before"], jews["share_after"]) == (40 / 252, jews["kept"] / len(kept))
+    assert (jews["share_before"], jews["share_after"]) == (40 / len(PAGES), jews["kept"] / len(kept))
     assert (nigeria["documents"], nigeria["reasons"]["blocked_host"]) == (36, len(BLOCKED))
     assert of(audit["keep_rates"], "en")["documents"] == 240  # With those whose host was refused.
     before, after = audit["datasheet"]["before"], audit["datasheet"]["after"]
@@ -212,3 +212,28 @@ def test_crawled_text_stays_text_and_no_group_finds_what_is_redacted(shell, tmp_
     assert not shown.css("main script, main img")
     for text in (json.dumps(audit), shown.html, card(shell, "exported", "a")):
         assert [each for each in (*PRIVATE, "a`b", "[x]") if each in text] == []
+
+
+@pytest.mark.slow
+def test_the_shipped_terms_are_sought_only_in_english_and_a_users_in_any_language(shell, tmp_path):
+    german = [each | {"text": f"{each['text']} Das kann man sagen."} for each in german_pages(40)]
+    curate(shell, "a", [*PAGES[:60], *german], "extracted")
+    (groups := tmp_path / "groups.yaml").write_text("sayers: [sagen]")
+    output = shell("audit", "--groups", groups, "--json")
+    audit = json.loads(output.out)
+    assert {group for group, _ in named(audit)} == {"de", "Austria (.at)", "sayers"}
+    assert of(audit["mentions"], "men")["reasons"] == {}
+    assert "40 documents are not in English" in output.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("of_the_group", "warns"), [(0.95, True), (0.7, False)])
+def test_the_check_sees_a_bias_in_a_rule_that_drops_much_of_the_rest(shell, of_the_group, warns):
+    pages = [
+        each | {"out": int(each["luck"] < (of_the_group if "Muslim" in each["text"] else 0.35))}
+        for each in fair_pages(600)
+    ]
+    curate(shell, "a", pages, "filtered", filtered={"rules": {"out": {"at_most": 0}}})
+    finding = checked(shell, "filtered")
+    assert finding.figures["group_gap"] < finding.figures["max_group_gap"]
+    assert ["Muslims" in each for each in finding.faults] == [True] * warns

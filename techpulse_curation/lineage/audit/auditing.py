@@ -13,7 +13,7 @@ from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.lineage.audit.contingencies import Strictness, comparisons_in
 from techpulse_curation.lineage.audit.gaps import GapSearch
 from techpulse_curation.lineage.audit.group_file import read_groups
-from techpulse_curation.lineage.audit.groupings import Grouping
+from techpulse_curation.lineage.audit.groupings import Grouping, in_other_languages
 from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, GroupDefinition
 from techpulse_curation.lineage.audit.makeups import makeups, size_of
 from techpulse_curation.lineage.audit.population import Population, release_sources
@@ -28,6 +28,8 @@ from techpulse_curation.publish.screenings import screenings
 from techpulse_curation.store import Storage
 
 STRICTNESS = Strictness(false_alarms=0.01, fewest=5)
+
+_USUAL_UNREAD = 0.1
 
 
 def audit(store: Storage, crawl: str | None = None, release: str | None = None, groups: str | None = None) -> Audit:
@@ -54,6 +56,8 @@ def audit_of(look: Look, scope: Scope, given: Sequence[GroupDefinition] | None =
         if given is not None:
             raise UserError(missing)
         warnings.append(missing)
+    if (unread := in_other_languages(population.census)).sum() > _USUAL_UNREAD * len(unread):
+        warnings.append(f"{unread.sum():,} documents are not in English, so the shipped terms were not sought in them")
     comparisons = sum(comparisons_in(each.contingencies, STRICTNESS) for each in searches)
     gaps = [gap for each in searches for gap in each.gaps(STRICTNESS, comparisons)]
     chains = {key: list(each.snapshot.manifests.values()) if each else [] for key, each in crawls.items()}
@@ -65,7 +69,7 @@ def audit_of(look: Look, scope: Scope, given: Sequence[GroupDefinition] | None =
         before=before,
         after=after,
         screenings=screenings(look.store, chains, scope.snapshot.last.shards),
-        mentions=list(_counts(scope, searches[0], population.mentions)),
+        mentions=[each for grouping in population.mentions for each in _counts(scope, searches[0], grouping)],
         keep_rates=[each for grouping in population.others for each in _counts(scope, searches[0], grouping)],
         gaps=sorted(gaps, key=lambda gap: (gap.asked_for, gap.p_value)),
         comparisons=comparisons,

@@ -35,11 +35,16 @@ def uneven_drops(subject: Subject) -> Finding:
         own, faults = (), [f"{CHECKS}.groups is left out: {error}"]
     gaps, comparisons = _gaps(subject, own) if subject.manifest.tally.dropped >= STRICTNESS.fewest else ([], 0)
     gaps = sorted(gaps, key=lambda gap: -gap.times)
-    if wide := [str(gap) for gap in gaps if gap.times > bound]:
+    if wide := [str(gap) for gap in gaps if _is_wide(gap, bound)]:
         where = f"{subject.job.asset} is uneven in what was checked (`techpulse audit` reads it all)"
         faults += [f"{where}: {wide[0]}", *wide[1:]]
     figures = {"group_gap": gaps[0].times if gaps else 1.0, "max_group_gap": float(bound), "comparisons": comparisons}
     return Finding(faults, figures)
+
+
+def _is_wide(gap: Gap, bound: float) -> bool:
+    """A rule that drops much of the rest cannot drop a group several times as often. What it keeps still tells."""
+    return gap.times > bound or (gap.times > bound / 2 and 1 - gap.other_rate > bound * (1 - gap.rate))
 
 
 def _gaps(subject: Subject, own: Sequence[GroupDefinition]) -> tuple[list[Gap], int]:
@@ -55,7 +60,7 @@ def _gaps(subject: Subject, own: Sequence[GroupDefinition]) -> tuple[list[Gap], 
     has_copies = not set(job.pipeline.having("finds_copies")).intersection(job.pipeline.until(job.asset))
     reader = TextReader(job.store, mentioned, sketches=has_copies)
     reading = Reading.joined(subject.map(reader, _sample(census, upstream)))
-    groupings = [by_mentions(census, reading, mentioned), *by_labels(census, groups)]
+    groupings = [*by_mentions(census, reading, mentioned), *by_labels(census, groups)]
     groupings = [replace(each, known=each.known & counted) for each in groupings]
     search = GapSearch(census, job.crawl, list(contingencies_at(census, 0, groupings, stories_in(census, reading))))
     comparisons = comparisons_in(search.contingencies, STRICTNESS)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from techpulse_curation.lineage.audit.census import Census, Labels, Rows
 from techpulse_curation.lineage.audit.countries import country_of
+from techpulse_curation.lineage.audit.group_file import shipped_groups
 from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, GroupDefinition
 from techpulse_curation.lineage.audit.reading import Reading
 from techpulse_curation.store import Mask
@@ -50,17 +51,27 @@ class Grouping:
     """Given where longer documents are likelier to be members."""
 
 
-def by_mentions(census: Census, reading: Reading, groups: Sequence[GroupDefinition]) -> Grouping:
+def by_mentions(census: Census, reading: Reading, groups: Sequence[GroupDefinition]) -> list[Grouping]:
+    """The shipped groups, and then the user's. Ours are sought only in English, since a French "son" is no man."""
     rows = census.rows_of(reading.keys)
     known, lengths = np.zeros(len(census), bool), np.zeros(len(census), np.uint8)
     known[rows[rows >= 0]], lengths[rows[rows >= 0]] = True, reading.lengths[rows >= 0]
     texts, numbers, phrases = reading.mentions.T
-    members = []
-    for number, group in enumerate(groups):
-        own = np.flatnonzero(numbers == number)
-        own = own[rows[texts[own]] >= 0]
-        members.append(Members(group.kind, group.name, rows[texts[own]], group, phrases[own]))
-    return Grouping(known, members, lengths)
+
+    def grouping(among: Mask, shipped: bool) -> Grouping:
+        members, counts = [], np.append(among, False)[rows[texts]]  # A text that the census lacks has the row -1.
+        for number, group in enumerate(groups):
+            if (group in shipped_groups()) == shipped:
+                own = counts & (numbers == number)
+                members.append(Members(group.kind, group.name, rows[texts[own]], group, phrases[own]))
+        return Grouping(among, members, lengths)
+
+    return [grouping(known & ~in_other_languages(census), shipped=True), grouping(known, shipped=False)]
+
+
+def in_other_languages(census: Census) -> Mask:
+    languages = census.labels[LANGUAGE]
+    return np.isin(languages.codes, [code for name, code in languages.numbers.items() if name not in ("en", "und")])
 
 
 def by_labels(census: Census, groups: Sequence[GroupDefinition]) -> Iterator[Grouping]:

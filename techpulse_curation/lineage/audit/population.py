@@ -26,7 +26,7 @@ from techpulse_curation.store import Manifest, Mask, Shard, Storage
 @dataclass(frozen=True)
 class Population:
     census: Census
-    mentions: Grouping
+    mentions: Sequence[Grouping]
     """In each document's main text, or if it was dropped without one, in all that was read of it."""
     others: Sequence[Grouping]
     stories: Rows
@@ -58,7 +58,7 @@ class Population:
 
     @cached_property
     def groups(self) -> list[Members]:
-        return [each for grouping in (self.mentions, *self.others) for each in grouping.groups]
+        return [each for grouping in (*self.mentions, *self.others) for each in grouping.groups]
 
     def contingencies(self, look: Look, fewest: int) -> Iterator[Contingency]:
         census = self.census
@@ -70,7 +70,7 @@ class Population:
                 # What it dropped still has its menus, which mention many groups. So must all that it is compared with.
                 key = ("mentions as read", *self.reader.groups)
                 mentions = look.recall(key, census.judges, partial(self._as_read, look), _size_of)
-            yield from contingencies_at(census, stage, [mentions, *self.others], self.stories)
+            yield from contingencies_at(census, stage, [*mentions, *self.others], self.stories)
 
     def ids_of(self, members: Members) -> pa.ChunkedArray:
         is_member = np.zeros(len(self.census), bool)
@@ -81,14 +81,14 @@ class Population:
         )
 
     def _size(self) -> int:
-        return 24 * len(self.census) + sum(map(_size_of, (self.mentions, *self.others)))
+        return 24 * len(self.census) + _size_of([*self.mentions, *self.others])
 
-    def _as_read(self, look: Look) -> Grouping:
+    def _as_read(self, look: Look) -> Sequence[Grouping]:
         return by_mentions(self.census, _read(look, self.census, self.reader, self.holders[1:]), self.reader.groups)
 
 
-def _size_of(grouping: Grouping) -> int:
-    return 2 * len(grouping.known) + sum(2 * each.rows.nbytes for each in grouping.groups)
+def _size_of(groupings: Sequence[Grouping]) -> int:
+    return 2 * sum(len(each.known) + sum(group.rows.nbytes for group in each.groups) for each in groupings)
 
 
 def release_sources(store: Storage, release: Manifest) -> list[Manifest]:

@@ -17,7 +17,8 @@ LIMITS = (
     "This audit measures mentions in texts, and the suffixes of hosts. It infers nothing about any person: a text that "
     "mentions a group need not be by it, for it or fair to it, and a suffix says where a name was registered.",
     "Term lists cannot see who wrote a text, a dialect, a tone, a name that stands for a group, or a group that they "
-    "do not list, and they take some words in the wrong sense. The shipped lists are model-written and in English.",
+    "do not list, and they take some words in the wrong sense. The shipped lists are model-written, and are sought "
+    "only in English texts.",
     "A gap is a reason to read the documents, and no proof that a rule is unfair. No gap is no proof of fairness, "
     "above all for a small group.",
 )
