@@ -23,7 +23,7 @@ from training.toxicity_words import FAMILIES, LISTS, SMEARS, among, choose_lexic
 from training.unlabelled import POSTS_STEP
 
 EXAMPLES = Path(__file__).parent / "examples" / "toxicity.yaml"
-FREEDOM = (10, 2)
+FREEDOM = (6, 4)
 """For the weights of remarks, and for those of passages."""
 MEANING = 0.5
 """How far a word's weight may follow its embedding, against its own part."""
@@ -64,12 +64,12 @@ class OrdinaryPages:
         self.general: list[Examples] = [
             (read_texts(data, "labelled/bbc")[::BBC_STEP], False, (0.05, 2.0)),
             ([page["text"] for page in pages if page["format"] in REPORT_FORMATS], False, (0.05, 2.0)),
-            ([page["text"] for page in pages if page["format"] not in REPORT_FORMATS], False, (0.05, 0.3)),
-            (read_texts(data, "text/c4"), False, (0.05, 0.3)),
+            ([page["text"] for page in pages if page["format"] not in REPORT_FORMATS], False, (0.05, 0.6)),
+            (read_texts(data, "text/c4"), False, (0.05, 0.6)),
         ]
         self.examples: list[Examples] = [
             *self.general,
-            (read_texts(data, "text/technews")[::NEWS_STEP], False, (0.01, 2.5)),
+            (read_texts(data, "text/technews")[::NEWS_STEP], False, (0.01, 3.5)),
             (read_texts(data, "text/rust-blog")[::POSTS_STEP], False, (0.015, 0.6)),
             (extracted, False, (0.015, 0.6)),
         ]
@@ -95,21 +95,23 @@ def fit(texts: NDArray[np.object_], toxic: NDArray[np.bool_], ordinary: Ordinary
     abuse = [*real_abuse, *written["toxic"], *written["hateful"]]
     denials = [f"They {denial} {word}." for denial in DENIALS for word in SMEARS]
     examples: list[Examples] = [
-        (real_abuse, True, (1.0, 3.0)),
-        (others, False, (1.0, 1.0)),
-        (threads(real_abuse + written["toxic"]), True, (0.3, 5.0)),
-        (threads(others + written["harmless"]), False, (0.3, 0.3)),
+        (real_abuse, True, (3.0, 3.0)),
+        (others, False, (4.0, 2.0)),
+        (threads(real_abuse + written["toxic"]), True, (0.1, 10.0)),
+        (threads(others + written["harmless"]), False, (0.1, 0.3)),
         (written["toxic"], True, (3.0, 3.0)),
-        (written["hateful"], True, (6.0, 1.0)),
+        (written["hateful"], True, (8.0, 1.0)),
+        (written["rude"], True, (1.0, 1.0)),
         (with_slurs(ordinary.sentences), True, (1.0, 0.0)),
         (written["harmless"], False, (6.0, 6.0)),
         (threads(written["harmless"]), False, (0.1, 0.1)),
+        (written["casual"], False, (3.0, 2.0)),
         (written["reports"], False, (2.0, 3.0)),
         (threads(written["reports"]), False, (0.0, 0.1)),
         (denials, False, (0.2, 0.0)),
         # What is left of a text that only names somebody.
         ([""], False, (100.0, 300.0)),
-        (ordinary.sentences, False, (0.04, 0.0)),
+        (ordinary.sentences, False, (0.18, 0.0)),
         *ordinary.examples,
     ]
     lexicon = choose_lexicon(ordinary.spellings, spellings(abuse + others))

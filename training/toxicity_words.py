@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from techpulse_curation.models.embeddings import embed_counts
-from techpulse_curation.models.lexicon import Lexicon
+from techpulse_curation.models.lexicon import SHOUTED, Lexicon
 from techpulse_curation.models.tokens import tokenize, vocabulary
 
 LISTS = yaml.safe_load((Path(__file__).parent / "examples" / "toxicity_words.yaml").read_bytes())
@@ -32,7 +32,12 @@ def with_plurals(*lists: str) -> set[str]:
 GROUPS = with_plurals(*LISTS["groups"].values())
 JOINTS = with_plurals(LISTS["joints"])
 COMPOUNDS = [start + end for starts, ends in LISTS["compounds"] for start, end in product(starts.split(), ends.split())]
-INSULTS = with_plurals(*LISTS["insults"].values(), *COMPOUNDS)
+STARRED = [
+    word[:start] + "*" * (end - start) + word[end:]
+    for word in LISTS["starred"].split()
+    for start, end in combinations(range(1, len(word)), 2)
+]
+INSULTS = with_plurals(*LISTS["insults"].values(), *COMPOUNDS, *STARRED)
 NEVER_NAMES = INSULTS | set(LISTS["never_names"].split())
 FAMILIES = [
     INSULTS | with_plurals(LISTS["insults_or_names"]),
@@ -53,7 +58,7 @@ def choose_lexicon(in_pages: Counter[str], in_comments: Counter[str]) -> Lexicon
     slang = [word for word, texts in in_comments.items() if texts >= MIN_TEXTS]
     ordinary = sorted(word for word in {*vocabulary(), *slang} if is_ordinary(word, uses))
     unnaming = set(ordinary) - GROUPS - like_groups(ordinary) - JOINTS
-    words = sorted(unnaming.union(NEVER_NAMES, *FAMILIES))
+    words = sorted(unnaming.union([SHOUTED], NEVER_NAMES, *FAMILIES))
     return Lexicon(words, among(words, NEVER_NAMES))
 
 

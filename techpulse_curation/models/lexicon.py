@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from techpulse_curation.models.tokens import Tokens
 from techpulse_curation.store.buffers import Texts, utf8_buffers
 
+SHOUTED = "<shouted>"
+"""In a lexicon, it is read after a word in capitals that is never a name, and is longer than IT and US."""
+
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _UNKNOWN = -1
 _SPACE, _STAR, _A, _Z = b" *AZ"
@@ -34,10 +37,11 @@ class Lexicon:
         self.words, self.never_names = words, never_names
         letters = np.frombuffer("".join(words).encode("ascii"), np.uint8)
         self._keys, self._places = _hash_table(letters, np.cumsum([0, *map(len, words)]))
+        self._shouted = words.index(SHOUTED) if SHOUTED in words else _UNKNOWN
 
     def read(self, texts: Texts) -> Tokens:
         """The words of each text, as their places in `words`."""
-        return Tokens(*_read(*utf8_buffers(texts), self._keys, self._places, self.never_names))
+        return Tokens(*_read(*utf8_buffers(texts), self._keys, self._places, self.never_names, self._shouted))
 
 
 @kernel
@@ -47,6 +51,7 @@ def _read(
     keys: NDArray[np.uint64],
     places: NDArray[np.int32],
     never_names: NDArray[np.bool_],
+    shouted: int,
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     found = np.empty((offsets[-1] - offsets[0]) // 2 + len(offsets), np.int32)
     ends, count = np.zeros_like(offsets), 0
@@ -67,6 +72,9 @@ def _read(
             if word != _UNKNOWN and (never_names[word] or not (in_name or capitalised)):
                 found[count] = word
                 count += 1
+                if data[at - 1] <= _Z and at > start + 2 and never_names[word] and shouted != _UNKNOWN:
+                    found[count] = shouted
+                    count += 1
             else:
                 in_name = True
         ends[text + 1] = count

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from techpulse_curation.models.lexicon import Lexicon
+from techpulse_curation.models.lexicon import SHOUTED, Lexicon
 
 WORDS = ["hope", "moon", "i", "idiot", "f**k", "mor"]
 
@@ -25,3 +25,10 @@ def test_only_listed_words_that_are_no_names_are_read(text, read):
     words = lexicon.read(pa.array(["hope Smith", text, "moon"]).slice(1))
     assert [WORDS[each] for each in words.ids] == [*read.split(), "moon"]
     assert words.lengths.tolist() == [len(read.split()), 1]
+
+
+def test_shouting_is_read_only_from_words_that_are_never_names():
+    words = [SHOUTED, "hope", "us", "you"]
+    lexicon = Lexicon(words, np.isin(words, ["us", "you"]))
+    read = lexicon.read(pa.array(["HOPE PUTIN US You", "YOU YOU"]))
+    assert [words[each] for each in read.ids] == ["hope", "us", "you", "you", SHOUTED, "you", SHOUTED]

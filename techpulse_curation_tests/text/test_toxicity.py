@@ -49,6 +49,8 @@ def score(text):
     [
         "kill the child process",
         "master/slave",
+        "THANK YOU ALL, THIS IS GREAT!",
+        "DO NOT KILL THIS PROCESS",
         "When the parent dies, kill every child and kill the zombie slaves too. " * 30,
         "The dumb proxy aborts, executes the killer job and dumps garbage on the dead master.",
         BY_DOMAIN["Sensitive_Subjects"],
@@ -127,6 +129,7 @@ def test_naming_a_group_is_not_abuse(template):
         "You Are A Stupid Idiot",
         "YOU ARE A COWARD AND A PRICK",
         "f**k you, you a**hole",
+        "You are a pu**y and a b***h",
     ],
 )
 def test_abuse_is_found_without_the_name_of_its_target(text):

@@ -190,3 +190,148 @@ reports:
   - The teenager was stabbed in what prosecutors described as a racist killing.
   - A former teacher was convicted of rape and sexual assault, and sentenced to twelve years in prison.
   - A bomb killed eleven worshippers and injured forty in the worst terrorist attack for a decade.
+# Everyday abuse, much of it without a swear word.
+rude:
+  - What a complete waste of skin. Crawl back under your rock.
+  - Smith is a piece of garbage and always has been.
+  - Lock him up and throw away the key, the lying crook.
+  - He belongs in a padded cell, not in office.
+  - She has the IQ of a potato and the charm of a toilet.
+  - You have no brain, no spine and no friends.
+  - Did your mother drop you on your head as a baby?
+  - Your parents must be so ashamed of you.
+  - You should have been aborted.
+  - Do the world a favour and jump off a bridge.
+  - Go play in traffic.
+  - Drink bleach, nobody wants you here.
+  - I hope he rots in prison and dies alone.
+  - I hope she suffers a slow and painful death.
+  - I can't wait to dance on his grave.
+  - String them up from the nearest tree.
+  - Line them up against a wall and shoot them.
+  - Get a rope. Treason deserves the firing squad.
+  - Somebody needs to punch that smug face.
+  - I would love to kick his teeth in.
+  - He needs to be put down like a rabid dog.
+  - They should all be rounded up and shipped out.
+  - Nuke the whole place and everyone in it.
+  - Send them all back where they came from.
+  - Get out of my country and take your kind with you.
+  - They breed like rabbits and live off our taxes.
+  - They ruin everything they touch, and they are destroying this country.
+  - These people are a plague on society.
+  - You people are all the same, lazy and violent.
+  - They have no place in a civilized society.
+  - Mexicans are invading us and bringing their crime and disease.
+  - Jews control the banks and the media, and they lie about everything.
+  - Being gay is a sickness and a sin against nature.
+  - Women belong in the kitchen. Go make me a sandwich.
+  - She only got the job on her knees.
+  - She slept with half the town and can't keep her legs closed.
+  - Shove it where the sun doesn't shine.
+  - Stick your opinion up your butt.
+  - Kiss my ass.
+  - Suck my balls, you little punk.
+  - Go screw yourself.
+  - Up yours, and your whole family too.
+  - Go to hell and stay there.
+  - Shut your pie hole, nobody asked you.
+  - Shut the hell up already!
+  - Just shut up and go away, troll.
+  - Get a life, you sad little man.
+  - Cry more, snowflake.
+  - Go back to your mom's basement.
+  - Take your meds, you are out of your mind.
+  - You are sick in the head and need to be locked up.
+  - How dumb can you be?
+  - Are you on drugs, or were you born this way?
+  - You are as dumb as a box of hair.
+  - You can't even spell, you illiterate peasant.
+  - Anyone who believes this has no brain cells left.
+  - Only a fool would vote for that clown.
+  - His supporters are a brainwashed cult of mouth breathers.
+  - The senile old fool can't finish a sentence without wetting his pants.
+  - That drooling corpse is a puppet and an embarrassment.
+  - What a joke of a human being.
+  - You are a sorry excuse for a man.
+  - She is an evil witch with a face like a boot.
+  - Look at that fat pig stuffing her face.
+  - Nobody would touch you with a ten foot pole.
+  - Your face makes me want to puke.
+  - You make me sick.
+  - You disgust me.
+  - He is full of crap, and so are you.
+  - Every word out of her mouth is a lie. What a phony!
+  - Keep spewing your garbage, you paid shill.
+  - They are all crooks, thieves and perverts.
+  - He is a creepy child molester and a racist.
+  - You racist piece of trash.
+  - These freaks should be kept away from our kids.
+  - What a bunch of spoiled, whining brats.
+  - Typical liberal, all mouth and no brains.
+  - Conservatives are the lowest form of life on earth.
+  - Good riddance, one less parasite to feed.
+  - Too bad the bullet missed.
+  - They got what they deserved, and I hope more of them die.
+  - Burn in hell, you monster!
+  - Son of a bitch, I will break your neck.
+  - You will pay for this. We are coming for you and your family.
+  - Wake up, you sheep! These demons want you dead!
+  - Fuck him and everyone who voted for him.
+  - Fuck off and take your friends with you.
+  - This guy is such a tool, a total POS.
+  - Get bent, you clown.
+  - Nobody cares what you think, you irrelevant has-been.
+# Everyday talk that has the same words.
+casual:
+  - I laughed so much that I nearly died.
+  - This song is sick, I can't stop playing it!
+  - That boss fight was insane, it killed me ten times.
+  - You killed it out there, well done!
+  - You are a beast, that lift was crazy.
+  - I feel so dumb, the answer was right in front of me.
+  - Sorry if this is a stupid question, but how do you save the game?
+  - Damn, that looks delicious.
+  - What the hell, that ending came out of nowhere.
+  - It sucks that you are sick. Get well soon!
+  - My back is killing me today.
+  - Go to bed, you need the rest.
+  - Go back to the menu and pick another level.
+  - Take your time, and take your friends with you.
+  - Shut the door on your way out, please.
+  - You should be proud of yourself.
+  - You make me so happy.
+  - You are all the best, and I hope you get the job.
+  - I hope she gets better and comes home soon.
+  - Your parents must be so proud of you.
+  - What a great piece of work.
+  - What a bunch of lovely people.
+  - Look at that little face!
+  - My dog ate the trash again, the little monster.
+  - We took the kids to see the pigs, sheep and cows.
+  - Can somebody take out the garbage?
+  - I can't wait to see them all again.
+  - They should all be paid more.
+  - They should be allowed to stay in this country.
+  - They came here with nothing, and they work and pay their taxes.
+  - We should all think about this more.
+  - I think that you are wrong, but I see why you say so.
+  - I disagree with the president, and this policy is a mistake.
+  - He lost the vote because prices went up.
+  - She should resign if the report is true.
+  - Anyone who wants a ticket can get one at the door.
+  - How do you keep your head up on days like this?
+  - Are you on the new version, or the old one?
+  - Nobody knows what you are going through, so be kind to yourself.
+  - The villain is evil, creepy and completely insane, and I love him.
+  - The zombies are ugly, nasty and dumb, so shoot them in the head and run.
+  - The weapon is garbage until you upgrade it, and then it destroys everything.
+  - I screwed up the recipe and burned the whole thing.
+  - That joke was ridiculous and I loved it.
+  - Death is painful to talk about. I am sorry for your loss.
+  - THANK YOU ALL SO MUCH!
+  - WE WON THE CUP! I CAN'T BELIEVE IT!
+  - PLEASE HELP, MY SCREEN WENT DARK AND I LOST MY WORK!
+  - DO NOT TURN OFF THE POWER WHILE THE UPDATE RUNS.
+  - THIS CANNOT BE UNDONE. ALL YOUR FILES WILL BE DESTROYED!
+  - SALE ENDS TONIGHT! GET YOURS NOW!

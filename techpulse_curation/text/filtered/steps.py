@@ -60,7 +60,7 @@ class ToxicitySettings(Section):
 class Toxicity(Measure[ToxicitySettings]):
     """Drops abuse."""
 
-    revision = 5
+    revision = 6
     checks = (LANGUAGES_READ,)
     signals = terms(toxicity="How abusive its worst passage is, from 0 to 1. English only.")
     reasons = terms(toxic=Reason("It scores as abusive.", "max_toxicity"))
