@@ -4,7 +4,9 @@ It fails if the proxy ranks a damage wrongly, finds differences that are not the
 """
 
 import random
-from itertools import combinations, pairwise
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,64 +19,86 @@ from techpulse_curation.lineage.evaluation.materials import Materials
 from techpulse_curation.lineage.evaluation.plain import plain_text
 from techpulse_curation.lineage.evaluation.pools import Pool
 from techpulse_curation.lineage.evaluation.proxy import Proxy, device_for
-from techpulse_curation.lineage.evaluation.request import ModelName
+from techpulse_curation.lineage.evaluation.request import USUAL_TOKENS, ModelName
+from techpulse_curation.lineage.evaluation.target import MOST_CHARACTERS
 
 CLEAN = "clean"
 SHARES = (0.1, 0.3, 0.6)
-CHARACTERS, TARGET_CHARACTERS, BUDGET = 5_000_000, 300_000, 300_000
 SEEDS: dict[ModelName, range] = {"ngram": range(8), "transformer": range(3)}
 PAIRS = 100
 LEAST_AGREEMENT = 0.8
 
 
+class Size(NamedTuple):
+    corpus: int
+    target: int
+    """Both in characters."""
+    budget: int
+
+
+USUAL = Size(20_000_000, MOST_CHARACTERS, USUAL_TOKENS)
+SMALL = Size(5_000_000, 300_000, 300_000)
+"""What a transformer can be trained on fifty times with a CPU."""
+
+
 def main() -> None:
     parser = corpora.options(__doc__)
-    parser.add_argument("--transformer", action="store_true", help="needs the models extra, and half an hour")
+    parser.add_argument("--transformer", action="store_true", help="needs the models extra, and most of an hour")
     options = parser.parse_args()
     data, store = options.data, options.work / "technews"
     real = {each: corpora.curated(store, corpora.technews(data), each) for each in (corpora.DEFAULT, corpora.FINEWEB)}
     texts = real[corpora.DEFAULT].texts.take(np.argsort(real[corpora.DEFAULT].places)).to_pylist()
-    # Only against text of the clean corpus's own kind is every change of it sure to be for the worse.
-    held_out = list(up_to(reversed(texts), TARGET_CHARACTERS))
-    target, texts = plain_text(pa.array(held_out)).to_pylist(), texts[: -len(held_out)]
 
-    clean, spoilers = list(up_to(texts, CHARACTERS)), damages(data)
-    made = {f"{name}, {share:.0%}": spoil(clean, share) for name, spoil in spoilers.items() for share in SHARES}
-    pools = {name: numbered(each) for name, each in ({CLEAN: clean} | made).items()}
+    scores = scored(Materials(held_out(texts, USUAL)[0], damaged(data, texts, USUAL)), "ngram", USUAL)
+    faults = ["the order of damages"] * (not in_order(scores))
+
+    (target, rest), pools = held_out(texts, SMALL), damaged(data, texts, SMALL)
+    models = list(SEEDS)[: 1 + options.transformer]
     materials = Materials(target, pools | real | {corpora.UNCURATED: corpora.uncurated(store)})
-    scores = scored(materials, "ngram")
-    faults = [name for name in spoilers if not in_order([scores[CLEAN], *(scores[f"{name}, {s:.0%}"] for s in SHARES)])]
-    print(f"Kinds of damage that are ranked in the right order: {len(spoilers) - len(faults)} of {len(spoilers)}")
-    if options.transformer and agreement(scores, scored(materials, "transformer")) < LEAST_AGREEMENT:
-        faults.append("agreement")
+    by_model = [scored(materials, model, SMALL) for model in models]
+    faults += ["agreement"] * (options.transformer and agreement(*by_model) < LEAST_AGREEMENT)
 
     print("Against technology news from another publisher:")
     mixed = {name: pools[name] for name in (CLEAN, f"off-topic text, {SHARES[1]:.0%}")}
-    elsewhere = Materials(corpora.target(data, options.work, "news-2022"), mixed)
-    for model in list(SEEDS)[: 1 + options.transformer]:
-        scored(elsewhere, model)
+    for model in models:
+        scored(Materials(corpora.target(data, options.work, "news-2022"), mixed), model, SMALL)
 
-    faults += ["false alarms" for size in (1, 10) if not finds_nothing(target, texts, CHARACTERS // size)]
+    faults += ["false alarms" for part in (1, 10) if not finds_nothing(target, rest, SMALL.corpus // part)]
     if faults:
         raise SystemExit(f"The proxy fails on: {', '.join(faults)}")
+
+
+def held_out(texts: list[str], size: Size) -> tuple[list[str], list[str]]:
+    """A target, and the rest. Only against text of a corpus's own kind is every change sure to be for the worse."""
+    chosen = list(up_to(reversed(texts), size.target))
+    return plain_text(pa.array(chosen)).to_pylist(), texts[: -len(chosen)]
+
+
+def damaged(data: Path, texts: list[str], size: Size) -> dict[str, Pool]:
+    clean = list(up_to(texts, size.corpus))
+    made = {f"{name}, {share:.0%}": spoil(clean, share) for name, spoil in damages(data).items() for share in SHARES}
+    return {name: numbered(each) for name, each in ({CLEAN: clean} | made).items()}
 
 
 def numbered(texts: list[str]) -> Pool:
     return Pool.of([str(number) for number in range(len(texts))], texts)
 
 
-def scored(materials: Materials[str], model: ModelName) -> dict[str, Scores]:
+def scored(materials: Materials[str], model: ModelName, size: Size) -> dict[str, Scores]:
     proxy, scores = Proxy(materials, model, device_for(model, "auto")), dict[str, Scores]()
-    print(f"{model}, {len(SEEDS[model])} samples of {BUDGET:,} tokens")
+    print(f"{model}, {len(SEEDS[model])} samples of {size.budget:,} tokens")
     for name, training in materials.sets.items():
-        scores[name] = each = proxy.scores(training, BUDGET, SEEDS[model])
+        scores[name] = each = proxy.scores(training, size.budget, SEEDS[model])
         effect = (each - scores[CLEAN]).effect()
         print(f"  {name:22} {each.mean:.4f} ± {each.error():.4f}   from clean {effect}  {effect.verdict}", flush=True)
     return scores
 
 
-def in_order(scores: list[Scores]) -> bool:
-    return all(less.mean < more.mean for less, more in pairwise(scores))
+def in_order(scores: dict[str, Scores]) -> bool:
+    clean, *damaged = (each.mean for each in scores.values())
+    right = [bool((np.diff([clean, *kind]) > 0).all()) for kind in np.reshape(damaged, (-1, len(SHARES)))]
+    print(f"Kinds of damage that are ranked in the right order: {sum(right)} of {len(right)}", flush=True)
+    return all(right)
 
 
 def finds_nothing(target: list[str], texts: list[str], characters: int) -> bool:
