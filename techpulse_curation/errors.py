@@ -20,6 +20,10 @@ class NotFound(UserError):
     """A crawl or a document that the store does not have."""
 
 
+class MissingVersion(NotFound):
+    """A version of a crawl that the store does not have. It may have been deleted a moment ago."""
+
+
 class MissingExtra(UserError):
     """An optional package is not installed here."""
 

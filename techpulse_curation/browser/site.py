@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from flask import current_app, request
 
-from techpulse_curation.errors import NotFound, UserError
+from techpulse_curation.errors import MissingVersion, NotFound, UserError
 from techpulse_curation.lineage.corpus.look import Corpus, Look
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.operations.label_file import LabelFile
@@ -41,7 +41,7 @@ def looking(view: Callable[..., Answer]) -> Callable[..., Answer]:
                 with site().corpus.look() as look:
                     return view(look, **parts)
             except (FileNotFoundError, UserError) as error:
-                if not is_missing_file(error):
+                if not (is_missing_file(error) or isinstance(error, MissingVersion)):
                     raise
         with site().corpus.look() as look:
             return view(look, **parts)

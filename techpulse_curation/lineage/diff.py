@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.freshness import differing
 from techpulse_curation.engine.lookup import find_rows
-from techpulse_curation.errors import UserError
+from techpulse_curation.errors import MissingVersion, UserError
 from techpulse_curation.lineage.diff_results import Difference, History
 from techpulse_curation.lineage.ledgers import Ledgers, open_ledgers
 from techpulse_curation.lineage.mix import domain_mix
@@ -97,7 +97,8 @@ def snapshot_named(store: Storage, pipeline: Pipeline, name: str) -> Snapshot:
         by_hash = len(wanted) >= _SHORTEST_HASH and any(each.startswith(wanted.lower()) for each in snapshot.versions)
         if by_hash or wanted == str(number):
             return snapshot
-    raise UserError(f"the store holds no version {wanted} of crawl {key}; `techpulse diff {key} --versions` lists them")
+    advice = f"`techpulse diff {key} --versions` lists them"
+    raise MissingVersion(f"the store holds no version {wanted} of crawl {key}; {advice}")
 
 
 def _sides(before: Any, after: Any) -> Row:

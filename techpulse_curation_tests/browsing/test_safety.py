@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from techpulse_curation.browser.pages import compare
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.corpus import listing
 from techpulse_curation.lineage.corpus.matching import having, still_having
@@ -145,6 +146,7 @@ def assert_no_trace_of_the_soup(visit, soup, crawl="a"):
         assert "kitchen" not in visit(address, 404).html
 
 
+@pytest.mark.slow
 def test_a_document_is_hidden_from_the_moment_its_takedown_begins(own):
     soup = own.id_of("soup")
     assert soup in own("/label").html + own("/documents", crawl="a", q="lentils").html
@@ -203,6 +205,19 @@ def test_a_version_that_is_pruned_under_a_page_is_replaced_by_the_new_one(own, m
     monkeypatch.setattr(Storage, "read_table", prune_first)
     assert own(address).response.status_code == 200
     assert once.locked()
+
+
+@pytest.mark.slow
+def test_a_version_that_is_pruned_once_compare_has_chosen_it_is_no_error(own, monkeypatch):
+    def then_prune(*arguments, history=compare.history):
+        found = history(*arguments)
+        own.shell("prune")
+        return found
+
+    curate(own.shell, "a", filtered={"min_words": 65})
+    monkeypatch.setattr(compare, "history", then_prune)
+    assert "nothing to compare" in own("/compare").text()
+    assert "no version 1" in own.refusal("/compare", 404, before="a@1")
 
 
 def test_a_file_that_stays_missing_is_named_with_its_cure(own):

@@ -41,7 +41,7 @@ class Scope:
             chosen = pipeline_of(asset_named(asset)) if asset else pipeline_named(pipeline) if pipeline else having[0]
             snapshot = snapshot_named(store, chosen, name)
         except UserError as error:
-            raise NotFound(str(error)) from None
+            raise error if isinstance(error, NotFound) else NotFound(str(error)) from None
         current = {stage.asset: found for stage in chosen if (found := store.current(stage.asset, key))}
         return cls(chosen, name, snapshot, current if name == key else snapshot.manifests)
 
