@@ -28,6 +28,7 @@ def test_it_offers_what_label_would_choose_and_saves_the_same_rows(own, tmp_path
     assert saved(own) == [blank[0] | {"on_topic": "yes"}]
 
 
+@pytest.mark.slow
 def test_a_label_outlasts_a_reload_and_a_restart_and_can_be_changed_or_undone(own):
     first, second, *_ = queue(own("/label"))
     own.post(crawl="a", document=first, verdict="yes")

@@ -15,6 +15,7 @@ def counted_links(page):
     return {href: int(text.replace(",", "")) for text, href in page.links("a[href^='/documents?']") if text.isdecimal()}
 
 
+@pytest.mark.slow
 def test_every_count_on_a_crawl_leads_to_that_many_documents(visit):
     counts = counted_links(visit("/")) | counted_links(visit("/crawls/a"))
     assert len(counts) > 40

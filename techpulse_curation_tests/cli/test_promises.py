@@ -98,6 +98,7 @@ def test_a_mistyped_store_is_no_local_folder(location):
         Shell(location)
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_during_a_step_is_one_line(shell, tmp_path, monkeypatch):
     write = LocalFiles.write
 

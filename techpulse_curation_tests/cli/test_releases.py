@@ -41,6 +41,7 @@ def test_a_key_given_to_the_wrong_command_is_refused(demo_copy):
     assert "say what to publish" in demo_copy.refusal("publish", "anywhere")
 
 
+@pytest.mark.slow
 def test_the_launchpad_makes_the_same_release_as_the_command(demo_copy, monkeypatch, tmp_path):
     tokenizer = write_tokenizer(tmp_path / "t.json")
     section = {"tokenizer": tokenizer, "domain_shares": {"Internet_and_Telecom": 0.5}, "validation": 0}

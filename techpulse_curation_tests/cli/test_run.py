@@ -76,6 +76,7 @@ def test_limit_samples_and_out_copies(shell, tmp_path):
     assert copied == shell.rows("cat", "exported")
 
 
+@pytest.mark.slow
 def test_an_empty_result_is_exported_with_a_warning(shell, tmp_path):
     output = shell("run", write_crawl(tmp_path / "in.jsonl", ["cat", "dog"]), "--crawl", "a")
     assert "warning: filtered dropped 100.0%" in output.err

@@ -29,6 +29,7 @@ def train(shell, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_new_heads_decide_and_the_others_stay_as_shipped(train, store, tmp_path):
     report, heads = train(write_lines(tmp_path / "in.jsonl", ROWS))
     assert report["domain"]["examples"] == {"Internet_and_Telecom": 24, "Sports": 12}

@@ -20,6 +20,7 @@ def test_a_store_on_s3_gives_the_same_answers(mixed_copy, s3_bucket):
     assert remote.store.files.read("reports/all-crawls.html").decode() == render_report(mixed_copy.store, TEXT)
 
 
+@pytest.mark.slow
 def test_a_forgotten_document_is_explained_and_counted_but_never_shown(mixed_copy):
     mixed_copy("forget", "https://kitchen.example/soup")
     (row,) = mixed_copy.json("explain", "soup")

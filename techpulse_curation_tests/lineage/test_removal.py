@@ -76,6 +76,7 @@ def source_ids(shell, asset):
     return sorted(row["source_id"] for row in shell.rows("cat", asset))
 
 
+@pytest.mark.slow
 def test_forget_clears_a_page_and_its_copies_from_every_file_without_the_sources(shell):
     untouched = snapshot(shell, "*/a/*/*/*")
     assert {file.relative_to(shell.location).parts[0] for file in files_holding(shell, SECRET)} >= {*ASSETS, "blended"}

@@ -84,6 +84,7 @@ def test_a_run_that_lost_a_race_is_repeated_with_its_config_after_the_earlier_on
     assert versions(daemon.store) == in_order
 
 
+@pytest.mark.slow
 def test_a_crawl_that_always_fails_is_given_up_and_holds_no_other_back(daemon, shell, sources):
     daemon.carry_out(start(daemon, "c", sources))
     daemon.carry_out(start(daemon, "b", sources))

@@ -146,6 +146,7 @@ def test_the_sensor_shows_a_crawl_that_was_made_elsewhere_and_then_says_no_more(
     assert (small.said, event_count(small.instance)) == ("Compared 1 of 1 partitions with the store", events)
 
 
+@pytest.mark.slow
 def test_the_sensor_notices_an_edited_source_after_its_rest(small, monkeypatch):
     small.tick("techpulse_status")
     small.tick("techpulse_status")  # Its own first materializations are news to it.

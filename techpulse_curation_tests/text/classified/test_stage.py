@@ -82,6 +82,7 @@ def test_code_and_link_addresses_are_no_part_of_the_prose():
 @given(
     st.lists(st.text(max_size=300) | st.sampled_from([*TECHNOLOGY, "```" * 3000, "é" * 5000]), min_size=1, max_size=4)
 )
+@pytest.mark.slow
 def test_any_text_gets_scores_that_do_not_depend_on_its_batch(texts):
     together = signals(texts)
     assert together == [signals([text])[0] for text in texts]
