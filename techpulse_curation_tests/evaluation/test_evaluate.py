@@ -8,6 +8,7 @@ from techpulse_curation.store.files import LocalFiles
 from techpulse_curation.store.tombstones import Tombstone
 from techpulse_curation_tests.browsing.visitor import Visitor
 from techpulse_curation_tests.evaluation.language import TARGET, curate_leniently, rows, text, texts, written
+from techpulse_curation_tests.shell import Shell
 from techpulse_curation_tests.support import ASSETS
 
 QUICK = ("--no-rules", "--repeats", 3)
@@ -138,6 +139,16 @@ def test_a_target_is_read_as_a_crawl_is(noisy, target, tmp_path):
 
     (broken := tmp_path / "broken.jsonl").write_text(target.read_text() + "{nonsense\n")
     assert "1 of the records of broken.jsonl are left out, such as line 41" in evaluate(noisy, broken, *QUICK).err
+
+
+@pytest.mark.slow
+def test_a_store_on_s3_gives_the_same_evaluation_and_audit(noisy_copy, target, evaluated, s3_bucket):
+    remote = Shell(s3_bucket.uri("store"))
+    for path in noisy_copy.store.files.sizes(""):
+        remote.store.files.write(path, noisy_copy.store.files.read(path))
+    assert json.loads(evaluate(remote, target, "--json").out) == evaluated.as_json()
+    assert evaluated.headline in Visitor(remote, s3_bucket.uri("labels.jsonl"))("/evaluation").text()
+    assert remote.json("audit") == noisy_copy.json("audit")
 
 
 @pytest.mark.slow
