@@ -5,7 +5,6 @@ from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 CHANCE = 0.05
 DECIMALS = 4
@@ -46,6 +45,8 @@ class Scores:
         Samples of one pool overlap, and so vary less than samples of new crawls would. The second term makes up for
         that, as in Nadeau and Bengio's corrected resampled t-test.
         """
+        from scipy.special import stdtrit  # Every run imports this file, for the observations in Dagster.
+
         repeats = len(self.values)
         spread = self.values.std(ddof=1) * sqrt(1 / repeats + self.drawn / (1 - self.drawn))
         return float(stdtrit(repeats - 1, 1 - CHANCE / questions / 2) * spread)
