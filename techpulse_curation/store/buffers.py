@@ -1,5 +1,6 @@
 """Hands Arrow strings to compiled kernels without copying the text."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -30,6 +31,13 @@ def one_array(texts: Texts) -> pa.Array:
     if not isinstance(texts, pa.ChunkedArray):
         return texts
     return texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+
+
+def slices_by_size(texts: pa.Array, size: int) -> Iterator[slice]:
+    """Neighbouring texts, about so many bytes at a time."""
+    ends = np.asarray(pc.binary_length(texts).fill_null(0)).cumsum()
+    starts = np.unique(ends // size, return_index=True)[1].tolist()
+    return map(slice, starts, [*starts[1:], len(texts)])
 
 
 def replaced(texts: pa.Array, chosen: NDArray[np.bool_], replacements: list[str]) -> pa.Array:

@@ -1,6 +1,6 @@
 """Reads one shard's texts, and keeps a few bytes of each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -14,7 +14,7 @@ from techpulse_curation.lineage.audit.groups import GroupDefinition
 from techpulse_curation.lineage.audit.significance import length_bands
 from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.store import Shard, Storage
-from techpulse_curation.store.buffers import one_array, replaced
+from techpulse_curation.store.buffers import one_array, replaced, slices_by_size
 from techpulse_curation.store.schema import id_hashes
 from techpulse_curation.text.contents import stripped
 
@@ -59,7 +59,7 @@ class TextReader:
         self, shard: Shard, wanted: Callable[[NDArray[np.uint64]], NDArray[np.bool_]] | None = None
     ) -> Reading:
         keys, texts = texts_of(self.store, shard, wanted)
-        return Reading.joined([self._read(keys[part], texts[part]) for part in _parts(texts)])
+        return Reading.joined([self._read(keys[part], texts[part]) for part in slices_by_size(texts, _BYTES_AT_ONCE)])
 
     def _read(self, keys: NDArray[np.uint64], texts: pa.Array) -> Reading:
         from techpulse_curation.lineage.audit.kernels import sketches_of, tokens_of  # Numba is slow to import.
@@ -89,12 +89,6 @@ def texts_of(
         is_page = np.asarray(pc.and_(texts.is_null(), documents["html"].is_valid()))
         texts = replaced(texts, is_page, stripped(documents["html"].filter(is_page)))
     return keys[chosen], texts
-
-
-def _parts(texts: pa.Array) -> Iterator[slice]:
-    ends = np.asarray(pc.binary_length(texts).fill_null(0)).cumsum()
-    _, starts = np.unique(ends // _BYTES_AT_ONCE, return_index=True)
-    return map(slice, starts.tolist(), [*starts[1:].tolist(), len(texts)])
 
 
 @lru_cache(maxsize=2)

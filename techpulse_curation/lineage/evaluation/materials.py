@@ -1,7 +1,7 @@
 """Makes several corpora and one target fit to be compared: one form, one vocabulary and no overlap."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -17,6 +17,7 @@ from techpulse_curation.lineage.evaluation.plain import plain_text
 from techpulse_curation.lineage.evaluation.pools import Places, Pool
 from techpulse_curation.lineage.evaluation.vocabulary import SubwordVocabulary
 from techpulse_curation.models.ngram import Ids
+from techpulse_curation.store.buffers import slices_by_size
 
 Key = TypeVar("Key")
 
@@ -67,9 +68,9 @@ class Materials(Generic[Key]):
     def __init__(self, target: Sequence[str], pools: Mapping[Key, Pool]) -> None:
         self.vocabulary = SubwordVocabulary(target)
         numbers, distinct = _distinct(pools)
+        plain = [plain_text(distinct[part]) for part in slices_by_size(distinct, _BYTES_IN_A_BATCH)]
+        scored, overlapping = separate(pa.array(target, pa.large_string()), plain)
         with ThreadPoolExecutor(THREADS) as threads:
-            plain = [plain_text(batch) for batch in _batches(distinct)]
-            scored, overlapping = separate(pa.array(target, pa.large_string()), plain)
             tokens = [each for batch in threads.map(self.vocabulary.encode, plain) for each in batch]
         self.target_bytes = sum(len(text.encode()) + 1 for text in scored.to_pylist() if text)
         self.stock_share = 1 - self.target_bytes / sum(len(text.encode()) + 1 for text in target)
@@ -92,12 +93,3 @@ def _distinct(pools: Mapping[Key, Pool]) -> tuple[dict[Key, NDArray[np.int32]], 
     coded = pa.chunked_array([pool.texts for pool in pools.values()]).dictionary_encode().combine_chunks()
     ends = np.cumsum([len(pool.texts) for pool in pools.values()])
     return dict(zip(pools, np.split(np.asarray(coded.indices), ends), strict=False)), coded.dictionary
-
-
-def _batches(texts: pa.Array) -> Iterator[pa.Array]:
-    start = size = 0
-    for stop, text in enumerate(texts, 1):
-        size += text.as_buffer().size
-        if size >= _BYTES_IN_A_BATCH or stop == len(texts):
-            yield texts[start:stop]
-            start, size = stop, 0

@@ -12,7 +12,6 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import xxhash
 from numpy.typing import NDArray
 
 from techpulse_curation.engine.isolation import UNREADABLE, Isolated
@@ -20,7 +19,8 @@ from techpulse_curation.lineage.batches import ledger_batches
 from techpulse_curation.lineage.evaluation.results import SEVERAL
 from techpulse_curation.lineage.rejudging import is_dropped
 from techpulse_curation.store import FORGOTTEN, Manifest, Storage
-from techpulse_curation.store.buffers import one_array
+from techpulse_curation.store.buffers import Texts, one_array
+from techpulse_curation.store.schema import id_hashes
 from techpulse_curation.text.extracted.page.findings import Page
 from techpulse_curation.text.extracted.reader import PageReader
 from techpulse_curation.text.extracted.refusals import RefuseOptOuts
@@ -48,8 +48,8 @@ class Pool:
         return cls(places_of(ids), pa.array(texts, pa.large_string()), 1, len(ids))
 
 
-def places_of(ids: Collection[str]) -> Places:
-    return np.fromiter((xxhash.xxh3_64_intdigest(each.encode()) >> 11 for each in ids), np.float64, len(ids)) / 2**53
+def places_of(ids: Collection[str] | Texts) -> Places:
+    return np.asarray((id_hashes(ids if isinstance(ids, Texts) else pa.array(ids, pa.string())) >> 11) / 2**53)
 
 
 class _Reservoir:
@@ -80,7 +80,7 @@ class _Reservoir:
 def kept_pool(store: Storage, manifest: Manifest, most_bytes: int, hidden: Collection[str]) -> Pool:
     reservoir, unwanted = _Reservoir(manifest.tally.documents_out, 1, most_bytes), places_of(hidden)
     for documents in store.documents(manifest, ["id", "text"]):
-        places = places_of(documents["id"].to_pylist())
+        places = places_of(documents["id"])
         chosen = (places < reservoir.share) & ~np.isin(places, unwanted)
         reservoir.add(places[chosen], one_array(documents["text"]).filter(chosen))
     return reservoir.pool()
@@ -96,7 +96,7 @@ def dropped_pools(
     dropped = _dropped_by_rule(store, manifest, hidden)
     reservoirs = {reason: _Reservoir(len(places), share, most_bytes) for reason, places in dropped.items()}
     for documents in store.documents(before) if any(map(len, dropped.values())) else ():
-        places = places_of(documents["id"].to_pylist())
+        places = places_of(documents["id"])
         for reason, reservoir in reservoirs.items():
             among = np.searchsorted(dropped[reason], places, "right") > np.searchsorted(dropped[reason], places)
             if (chosen := among & (places < reservoir.share)).any():
@@ -114,7 +114,8 @@ def _dropped_by_rule(store: Storage, manifest: Manifest, hidden: Collection[str]
                 by_rule[SEVERAL if len(reasons) > 1 else reasons[0]].append(row["id"])
         for rule, ids in by_rule.items():
             found.setdefault(rule, []).append(places_of(ids))
-    return {rule: np.setdiff1d(np.concatenate(each), places_of(hidden)) for rule, each in found.items()}
+    unwanted = places_of(hidden)
+    return {rule: np.setdiff1d(np.concatenate(each), unwanted) for rule, each in found.items()}
 
 
 def _texts(documents: pa.Table) -> pa.Array:
