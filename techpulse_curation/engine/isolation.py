@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeVar
 
 from techpulse_curation.errors import UserError
@@ -32,7 +33,7 @@ _per_thread = threading.local()
 
 
 class StepFailure(Exception):
-    """What a document did to a step, for its ledger row."""
+    """What a document did to a step, for its ledger row. A step in the child may raise one, to give its own reason."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(reason, detail)
@@ -178,6 +179,8 @@ def _answer(pickled: bytes, calls: list[tuple[tuple[Any, ...], float]]) -> Any:
         _end_after(seconds)
         try:
             results.append((None, function(*arguments)))
+        except StepFailure as failure:
+            results.append((None, failure))
         except Exception as error:  # Only its name goes back, because its message may quote the document.
             results.append((type(error).__name__, None))
     _end_after(0)
@@ -210,4 +213,5 @@ def _limit_memory(most: int) -> None:
 
 if __name__ == "__main__":
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        _serve(int(sys.argv[1]))
+        # Under its own name, so that a step's `StepFailure` is the class that `_answer` knows.
+        import_module("techpulse_curation.engine.isolation")._serve(int(sys.argv[1]))

@@ -3,12 +3,13 @@
 from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.core.crawl import keys_of
 from techpulse_curation.errors import UserError, suggestion
+from techpulse_curation.images.pipeline import IMAGES
 from techpulse_curation.releases.pipeline import RELEASES
 from techpulse_curation.store import Storage
 from techpulse_curation.text.pipeline import TEXT
 
 DEFAULT = TEXT
-PIPELINES = {pipeline.name: pipeline for pipeline in (TEXT, RELEASES)}
+PIPELINES = {pipeline.name: pipeline for pipeline in (TEXT, IMAGES, RELEASES)}
 
 
 def crawl_pipelines() -> list[Pipeline]:

@@ -1,0 +1,1 @@
+"""The pipeline for pictures. Only the code that handles pixels imports Pillow, which is in the `images` extra."""

@@ -1,0 +1,1 @@
+"""Gives each picture its caption."""

@@ -1,0 +1,1 @@
+"""Finds copies by their thumbnails, and verifies each on its pixels."""

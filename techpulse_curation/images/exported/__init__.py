@@ -1,0 +1,1 @@
+"""Writes the pictures as a dataset."""

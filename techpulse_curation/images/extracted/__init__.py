@@ -1,0 +1,1 @@
+"""Decodes each picture once, and measures all that later assets need."""

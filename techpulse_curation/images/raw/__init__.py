@@ -1,0 +1,1 @@
+"""Reads pictures, and joins them to their captions and to the pages that show them."""
