@@ -37,11 +37,11 @@ class Checkpoint:
         """A worker downloads the very commit that the version records."""
         return None if Path(self.location).is_dir() else self.revision
 
-    def config(self) -> dict[str, Any]:
+    def config(self, name: str = "config.json", *, optional: bool = False) -> dict[str, Any]:
         try:
-            return dict(json.loads(self._read("config.json")))
+            return dict(json.loads(self._read(name) or ("{}" if optional else "")))
         except (ValueError, TypeError) as error:
-            raise UserError(f"the config.json of {self.location} is damaged: {error}") from None
+            raise UserError(f"the {name} of {self.location} is damaged: {error}") from None
 
     def card_languages(self) -> list[str]:
         """As the front matter of its README.md spells them."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.pytorch import batches_by_length, inference, loading, require
+from techpulse_curation.models.vectors import unit
 from techpulse_curation.store import Device
 
 TOKENS = 256
@@ -42,8 +43,8 @@ class SentenceEncoder:
                 model.encode([passages[row] for row in rows], batch_size=len(rows), show_progress_bar=False)
                 for rows in batches
             ]
-        vectors = _unit(np.concatenate(found, dtype=np.float32)[np.argsort(np.concatenate(batches))])
-        return _unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, by_text[:-1])])))
+        vectors = unit(np.concatenate(found, dtype=np.float32)[np.argsort(np.concatenate(batches))])
+        return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, by_text[:-1])])))
 
 
 def _passages(text: str, tokens: int) -> list[str]:
@@ -51,10 +52,6 @@ def _passages(text: str, tokens: int) -> list[str]:
     count = max(1, min(TOKENS // tokens, math.ceil(size / (tokens * _USUAL_BYTES_PER_TOKEN))))
     starts = (number * len(text) // count for number in range(count))
     return [text[start : start + tokens * _MOST_CHARACTERS_PER_TOKEN] for start in starts]
-
-
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
 
 
 @cache
