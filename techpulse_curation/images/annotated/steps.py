@@ -1,19 +1,85 @@
-"""Chooses the caption."""
+"""The steps of `images/annotated` that need no model."""
 
-from techpulse_curation.core import Batch, Section, Step
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from techpulse_curation.core import Batch, Section, Step, Task, Work, terms
+from techpulse_curation.core.work import then
+from techpulse_curation.engine.isolation import Failures
+from techpulse_curation.images.annotated.choice import StockAlts, choose_captions, find_stock_alts
+from techpulse_curation.images.annotated.nested import with_innermost
+from techpulse_curation.images.annotated.wording import LONGEST_CAPTION
 from techpulse_curation.images.schema import ANNOTATED
+from techpulse_curation.store.buffers import one_array
+from techpulse_curation.text.filtered.steps import REDACTIONS
+from techpulse_curation.text.redaction_kinds import Kind
 
 
 class BestCaption(Step[Section]):
-    """Chooses the caption."""
+    """Chooses the best caption that a person gave."""
 
+    revision = 1
     schema = ANNOTATED
+    signals = terms(caption_words="The number of words in the caption that a person gave, or 0 without one.")
+    edits = terms(
+        junk_captions="Captions and alt texts that were passed over, such as a file's name or a bare credit.",
+        shortened_captions=f"Captions that were cut to {LONGEST_CAPTION:,} characters.",
+    )
+
+    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
+        return [then(task, partial(_captioned, alts)) for task, alts in zip(tasks, find_stock_alts(work), strict=True)]
+
+
+def _captioned(stock_alts: StockAlts, batch: Batch) -> Batch:
+    choices = choose_captions(batch.documents, stock_alts)
+    columns = {
+        "caption": pa.array([each.caption for each in choices], pa.string()),
+        "caption_source": pa.array([each.source for each in choices], pa.string()),
+        "other_captions": pa.array([each.others for each in choices], pa.list_(pa.string())),
+        "pages": _without_surroundings(one_array(batch.documents["pages"])),
+    }
+    unwritten = (ANNOTATED.field(name) for name in ("model_caption", "model_tags", "model"))
+    return batch.adding(
+        columns | {each.name: pa.nulls(len(batch), each.type) for each in unwritten},
+        signals={"caption_words": np.array([len((each.caption or "").split()) for each in choices], np.int64)},
+        edits={
+            "junk_captions": np.array([each.skipped for each in choices]),
+            "shortened_captions": np.array([each.cut for each in choices]),
+        },
+    )
+
+
+def _without_surroundings(pages: pa.Array) -> pa.Array:
+    """These are cut out of the article at any point, so redaction could miss half of an address."""
+    for field in ("before", "after"):
+        pages = with_innermost(pages, field, pa.nulls(len(pages.flatten()), pa.string()))
+    return pages
+
+
+class CaptionRedactionSettings(Section):
+    redact: bool = True
+    """Replaces personal data and secrets in captions, tags, addresses, the pages' titles and carried columns with
+    placeholders. The pixels stay as they are."""
+    redact_except: tuple[Kind, ...] = ()
+    """The kinds to leave as they are."""
+
+
+class RedactCaptions(Step[CaptionRedactionSettings]):
+    """Replaces personal data and secrets."""
+
+    revision = 1
+    switch = "redact"
+    libraries = ("python-stdnum",)
+    edits = REDACTIONS
 
     def apply(self, batch: Batch) -> Batch:
-        return batch.adding(
-            {
-                each.name: __import__("pyarrow").nulls(len(batch), each.type)
-                for each in ANNOTATED
-                if each.name not in batch.documents.column_names
-            }
-        )
+        from techpulse_curation.images.annotated.redaction import redact_pictures
+
+        failures = Failures()
+        documents, counts = redact_pictures(batch.documents, self.settings.redact_except, failures.note)
+        edits = {f"redacted_{kind}": count for kind, count in counts.items()}
+        return replace(batch, documents=documents).adding(edits=edits).dropping(failures)
