@@ -1,7 +1,7 @@
-"""The layer that says which document a row is: its id, its source, its length, and a digest of its text."""
+"""The layer that says which document a row is: its id, its source, its length, and a digest of its content."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
@@ -18,15 +18,23 @@ DIGEST = ["digest_high", "digest_low"]
 
 
 class CatalogLayer:
+    """For texts. Another medium has its own `digests` and `lengths`."""
+
     suffix: ClassVar[str] = "catalog-3.parquet"
 
-    def build(self, documents: pa.Table) -> bytes:
+    def digests(self, documents: pa.Table) -> Iterable[bytes]:
         data, offsets = utf8_buffers(documents["text"])
-        texts = (data.data[start:stop] for start, stop in pairwise(offsets.tolist()))
-        digests = b"".join(hashlib.sha256(text).digest()[:16] for text in texts)
+        return (hashlib.sha256(data.data[start:stop]).digest() for start, stop in pairwise(offsets.tolist()))
+
+    def lengths(self, documents: pa.Table) -> pa.Array:
+        """Of two copies, the one with the greater stays."""
+        return pc.utf8_length(documents["text"])
+
+    def build(self, documents: pa.Table) -> bytes:
+        digests = b"".join(digest[:16] for digest in self.digests(documents))
         halves = dict(zip(DIGEST, np.frombuffer(digests, dtype="<i8").reshape(-1, 2).T, strict=True))
         sources = documents["source"] if "source" in documents.column_names else pa.nulls(len(documents), pa.string())
-        known = {"id": documents["id"], "source": sources, "length": pc.utf8_length(documents["text"])}
+        known = {"id": documents["id"], "source": sources, "length": self.lengths(documents)}
         return to_parquet(pa.table(known | halves))
 
     def select(self, content: bytes, keep: Mask) -> bytes:

@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from techpulse_curation.core import Work
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Layer, Part
 from techpulse_curation.errors import UserError
-from techpulse_curation.store import Manifest, Mask, Shard, Storage, StoredFile, Tally, with_columns
-from techpulse_curation.store.buffers import Texts
-from techpulse_curation.store.schema import SOURCE
+from techpulse_curation.store import Manifest, Mask, Shard, Storage, StoredFile, Tally
 
-Compared = Callable[[Texts], Texts]
-"""Gives what is compared of each text. With another one, every layer needs another suffix."""
+Read = Callable[[Storage, Sequence[Shard], Sequence[Shard]], pa.Table]
+"""Gives the documents that layers are built from, for some shards and their `wholes`."""
 
 
 class _Draft(NamedTuple):
@@ -31,9 +28,9 @@ def build_index(
     work: Work,
     earlier: Sequence[Manifest],
     layers: Sequence[Layer],
-    compared: Compared,
+    read: Read,
     wholes: Mapping[str, Manifest | None],
-    preferred: Sequence[str],
+    preferred: Sequence[str] = (),
 ) -> DuplicateIndex:
     """Builds, in scratch, the new crawl's files and any that an earlier segment lacks or made with other settings.
 
@@ -67,7 +64,7 @@ def build_index(
                     "`techpulse refresh` brings it up to date"
                 )
             drafts.append(_Draft(shards, handed, missing))
-    work.map(partial(_build_files, work.store, compared), drafts)
+    work.map(partial(_build_files, work.store, read), drafts)
     return DuplicateIndex(parts[: -len(work.groups)], parts[-len(work.groups) :], preferred)
 
 
@@ -95,15 +92,7 @@ def _with_handed(manifest: Manifest, upstream: Manifest | None) -> Iterator[tupl
             yield shard, handed[start:stop]
 
 
-def _build_files(store: Storage, compared: Compared, draft: _Draft) -> None:
-    def read(shards: Sequence[Shard]) -> pa.Table:
-        columns = ["id", "text", "language", SOURCE.name]  # A crawl that names no source lacks the last.
-        return pa.concat_tables(store.read_table(each.documents, columns) for each in shards)
-
-    stored = whole = read(draft.shards)
-    if draft.wholes:
-        whole = read(draft.wholes)
-        whole = whole.take(pc.index_in(stored["id"], whole["id"]))
-    documents = with_columns(whole, text=compared(whole["text"]), stored_text=stored["text"])
+def _build_files(store: Storage, read: Read, draft: _Draft) -> None:
+    documents = read(store, draft.shards, draft.wholes)
     for layer, path in draft.files:
         store.files.write(path, layer.build(documents))

@@ -26,7 +26,7 @@ class Layer(Protocol):
         """Ends its files' names. It includes the layer's settings, so a file made with others is never found."""
 
     def build(self, documents: pa.Table) -> bytes:
-        """`text` is what is compared of each whole text, and `stored_text` is the text as it stands in the store."""
+        """From the documents as their medium reads them for the index."""
 
     def select(self, content: bytes, keep: Mask) -> bytes:
         """What `build` would give for only these documents."""
@@ -39,7 +39,7 @@ class Part:
     first_node: int
     rows: int
     size: int
-    """Of its texts, in bytes."""
+    """Of its contents, in bytes."""
     paths: Mapping[str, str]
     """By the layer's suffix."""
 

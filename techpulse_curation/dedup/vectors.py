@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.store import Mask
-from techpulse_curation.store.buffers import Texts
 
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.void]
@@ -25,7 +24,8 @@ _GRID_STEPS = 2048
 class VectorLayer:
     revision: str
     """Of all that decides the rows."""
-    embed: Callable[[Texts], Vectors]
+    embed: Callable[[pa.Table], Vectors]
+    """Given no documents, it makes one vector all the same, since only that tells how wide the model is."""
     reads: Callable[[pa.Table], Mask]
     """The other documents have a zero vector, which matches nothing."""
     stores_language: bool
@@ -40,8 +40,7 @@ class VectorLayer:
 
     def build(self, documents: pa.Table) -> bytes:
         read = self.reads(documents)
-        # Only a vector tells how wide the model is, so one is made even if there is nothing to read.
-        vectors = self.embed(documents["text"].filter(read) if read.any() else pa.array([""]))
+        vectors = self.embed(documents.filter(read))
         rows = np.zeros(len(documents), _row_type(vectors.shape[1], self.language_bytes))
         rows["vector"][read] = vectors
         if self.stores_language:

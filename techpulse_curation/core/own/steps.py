@@ -2,7 +2,7 @@
 
 import inspect
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from techpulse_curation.core.own.modules import SourceCode
 from techpulse_curation.core.own.snapshots import PREFIX, load_snapshot
 from techpulse_curation.core.section import anchored
 from techpulse_curation.errors import UserError, first_line, suggestion
-from techpulse_curation.store.rows import ROWS_AT_ONCE
+from techpulse_curation.store.rows import ROWS_AT_ONCE, Row
 from techpulse_curation.store.rules import label_of
 
 _LONGEST_MESSAGE = 200
@@ -60,6 +60,10 @@ class OwnSteps(Step[OwnSettings]):
     def harmless(message: str) -> str:
         """An exception's message, which may quote a document, as a log may have it."""
         return message
+
+    def document(self, columns: Row) -> Document:
+        """What the user's function is given."""
+        return Document(**columns)
 
     @cached_property
     def source(self) -> SourceCode | None:
@@ -120,7 +124,7 @@ class OwnSteps(Step[OwnSettings]):
 
     def _values(self, own: OwnFunction, documents: pa.Table) -> pa.Array:
         try:
-            return _computed(own, documents)
+            return _computed(own, documents, self.document)
         except (Exception, SystemExit) as error:
             if len(documents) > 1:  # Halving finds the document, also inside a function that takes them all at once.
                 for half in (documents[: len(documents) // 2], documents[len(documents) // 2 :]):
@@ -140,9 +144,9 @@ class OwnSteps(Step[OwnSettings]):
         return f"{type(error).__name__}: {self.harmless(first_line(error)[:2000])[:_LONGEST_MESSAGE]}{place}"
 
 
-def _computed(own: OwnFunction, documents: pa.Table) -> pa.Array:
+def _computed(own: OwnFunction, documents: pa.Table, document: Callable[[Row], Document]) -> pa.Array:
     rows = (row for part in documents.to_batches(ROWS_AT_ONCE) for row in part.to_pylist())
-    values = own(documents) if own.batch else [own(Document(**row)) for row in rows]
+    values = own(documents) if own.batch else [own(document(row)) for row in rows]
     values = as_array(_of_one_kind(values) if own.kind == "signal" and isinstance(values, list) else values)
     if len(values) != len(documents):
         raise UserError(f"it returned {len(values):,} values for {len(documents):,} documents")

@@ -1,6 +1,6 @@
 """The step that drops copies by meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,14 +11,15 @@ from techpulse_curation.core.work import then
 from techpulse_curation.dedup.duplicates import SEMANTIC, Duplicates
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Layer
-from techpulse_curation.dedup.vectors import VectorFiles, VectorLayer
+from techpulse_curation.dedup.vectors import VectorFiles, VectorLayer, Vectors
 from techpulse_curation.store import Mask, fingerprint
-from techpulse_curation.text.deduped.search import Comparison
+from techpulse_curation.store.buffers import Texts
+from techpulse_curation.text.deduped.search import TextComparison
 from techpulse_curation.text.embedding import EmbeddingModel
 from techpulse_curation.text.languages import ENGLISH, LANGUAGES_READ, noting_unread, readable
 
 
-class SemanticCopies(Comparison):
+class SemanticCopies(TextComparison):
     """Can drop rewordings."""
 
     switch = "semantic"
@@ -70,8 +71,13 @@ class SemanticCopies(Comparison):
 
         reads = partial(_takes_part, self._languages)
         if self._model:
-            return VectorLayer(fingerprint(self._model.revisions()), self._model.embed, reads, stores_language=True)
-        return VectorLayer(revision(), embed, reads, stores_language=False)
+            own = partial(_of_texts, self._model.embed)
+            return VectorLayer(fingerprint(self._model.revisions()), own, reads, stores_language=True)
+        return VectorLayer(revision(), partial(_of_texts, embed), reads, stores_language=False)
+
+
+def _of_texts(embed: Callable[[Texts], Vectors], documents: pa.Table) -> Vectors:
+    return embed(documents["text"] if len(documents) else pa.array([""]))
 
 
 def _takes_part(languages: Sequence[str], documents: pa.Table) -> Mask:

@@ -19,10 +19,10 @@ from techpulse_curation.dedup.passages.search import find_repeated_passages
 from techpulse_curation.engine.passes import Group
 from techpulse_curation.store import Mask
 from techpulse_curation.store.buffers import Texts
-from techpulse_curation.text.deduped.search import Comparison
+from techpulse_curation.text.deduped.search import TextComparison
 
 
-class RepeatedPassages(Comparison):
+class RepeatedPassages(TextComparison):
     """Can remove passages that an earlier document holds."""
 
     revision = 1

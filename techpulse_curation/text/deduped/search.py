@@ -1,20 +1,20 @@
-"""What the steps of `deduped` share: their settings, and one index that is built for them all."""
+"""What the steps of `deduped` share: their settings, and what is compared of a text."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from techpulse_curation.core import Section, Step, Task, Work
+from techpulse_curation.core import Section, Work
 from techpulse_curation.dedup.drafts import build_index
-from techpulse_curation.dedup.duplicates import Duplicates
 from techpulse_curation.dedup.index import DuplicateIndex
-from techpulse_curation.dedup.parts import Layer
 from techpulse_curation.dedup.passages.scheme import has_cuts
+from techpulse_curation.dedup.steps import Comparison
 from techpulse_curation.errors import UserError
-from techpulse_curation.store import Device, Manifest, fingerprint
-from techpulse_curation.store.buffers import Texts
+from techpulse_curation.store import Device, Manifest, Shard, Storage, fingerprint, with_columns
+from techpulse_curation.store.schema import SOURCE
 from techpulse_curation.text.embedding import EmbeddingSettings
 from techpulse_curation.text.raw.named import OTHER
 
@@ -56,25 +56,13 @@ class DedupedSettings(EmbeddingSettings, _SearchSettings):
         return self
 
 
-class Comparison(Step[DedupedSettings]):
-    compares_documents = finds_copies = uses_gpu = True
+class TextComparison(Comparison[DedupedSettings]):
+    uses_gpu = True
 
     @property
     def search_device(self) -> Device:
         """An embedding model is nearly all the cost, so it has the GPU to itself, and RAPIDS is not needed."""
         return "cpu" if self.settings.embedding_model else self.job.device
-
-    def layers(self) -> list[Layer]:
-        """What it needs in the index."""
-        return []
-
-    def search(self, work: Work, index: DuplicateIndex, duplicates: Duplicates) -> None:
-        raise NotImplementedError
-
-    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
-        if tasks:
-            self.search(work, *self.comparison(work))
-        return tasks
 
     def rehearse(self) -> None:
         super().rehearse()
@@ -85,23 +73,9 @@ class Comparison(Step[DedupedSettings]):
             none = f"crawl {self.job.crawl} has no raw.sources"
             raise UserError(f"deduped.prefer_sources names {unknown[0]}, but {known if names else none}")
 
-    def all_layers(self) -> list[Layer]:
-        return [layer for step in self.job.steps if isinstance(step, Comparison) for layer in step.layers()]
-
-    def earlier_crawls(self) -> list[Manifest]:
-        return self.store.current_manifests([self.job.asset] * self.settings.across_crawls, before=self.job.crawl)
-
-    def comparison(self, work: Work) -> tuple[DuplicateIndex, Duplicates]:
-        """The first search builds the index for all of them, so that each text is read once."""
-        if DuplicateIndex not in work.shared:
-            self.rehearse()
-            earlier = [each for each in self.earlier_crawls() if work.origin.inputs.get(each.name) == self.digest(each)]
-            if len(earlier) < sum(name.startswith(f"{self.job.asset}/") for name in work.origin.inputs):
-                raise UserError(f"another run changed {self.job.asset} of an earlier crawl meanwhile; run again")
-            wholes = {each.origin.crawl: self._whole_texts(each) for each in earlier if has_cuts(each)}
-            index = build_index(work, earlier, self.all_layers(), _compared, wholes, self.settings.prefer_sources)
-            work.shared[DuplicateIndex] = index, Duplicates.none_among(index.new_nodes)
-        return work.shared[DuplicateIndex]
+    def build_index(self, work: Work, earlier: Sequence[Manifest]) -> DuplicateIndex:
+        wholes = {each.origin.crawl: self._whole_texts(each) for each in earlier if has_cuts(each)}
+        return build_index(work, earlier, self.all_layers(), _compared, wholes, self.settings.prefer_sources)
 
     def digest(self, earlier: Manifest) -> str:
         """Stands for an earlier crawl's segment, which describes its survivors as they were before any cut."""
@@ -114,7 +88,19 @@ class Comparison(Step[DedupedSettings]):
         return upstream if upstream and earlier.follows(upstream) else None
 
 
-def _compared(texts: Texts) -> pa.Array:
+def _compared(store: Storage, shards: Sequence[Shard], wholes: Sequence[Shard]) -> pa.Table:
+    """`text` is what is compared of each whole text, and `stored_text` is the text as it stands in the store.
+
+    To compare anything else, every layer needs another suffix.
+    """
     from techpulse_curation.text.deduped.compared import compared  # Only workers need Numba, which is slow to import.
 
-    return compared(texts)
+    def read(shards: Sequence[Shard]) -> pa.Table:
+        columns = ["id", "text", "language", SOURCE.name]  # A crawl that names no source lacks the last.
+        return pa.concat_tables(store.read_table(each.documents, columns) for each in shards)
+
+    stored = whole = read(shards)
+    if wholes:
+        whole = read(wholes)
+        whole = whole.take(pc.index_in(stored["id"], whole["id"]))
+    return with_columns(whole, text=compared(whole["text"]), stored_text=stored["text"])

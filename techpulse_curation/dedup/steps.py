@@ -1,0 +1,87 @@
+"""What the steps that find copies share, in any medium: one index that is built for them all, and one verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from techpulse_curation.core import Batch, Step, Task, Work
+from techpulse_curation.core.step import SettingsT
+from techpulse_curation.core.work import then
+from techpulse_curation.dedup.drafts import write_segment
+from techpulse_curation.dedup.duplicates import REASONS, Duplicates
+from techpulse_curation.dedup.index import DuplicateIndex
+from techpulse_curation.dedup.parts import Layer, Part
+from techpulse_curation.errors import UserError
+from techpulse_curation.store import Manifest, with_columns
+
+
+class Comparison(Step[SettingsT]):
+    """Each search looks among the documents that those before it have left. The settings have `across_crawls`."""
+
+    compares_documents = finds_copies = True
+
+    def layers(self) -> list[Layer]:
+        """What it needs in the index."""
+        return []
+
+    def build_index(self, work: Work, earlier: Sequence[Manifest]) -> DuplicateIndex:
+        raise NotImplementedError
+
+    def search(self, work: Work, index: DuplicateIndex, duplicates: Duplicates) -> None:
+        raise NotImplementedError
+
+    def digest(self, earlier: Manifest) -> str:
+        """Stands for an earlier crawl's segment."""
+        return earlier.digest
+
+    def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
+        if tasks:
+            self.search(work, *self.comparison(work))
+        return tasks
+
+    def all_layers(self) -> list[Layer]:
+        return [layer for step in self.job.steps if isinstance(step, Comparison) for layer in step.layers()]
+
+    def earlier_crawls(self) -> list[Manifest]:
+        settings: Any = self.settings
+        return self.store.current_manifests([self.job.asset] * settings.across_crawls, before=self.job.crawl)
+
+    def earlier_digests(self) -> dict[str, str]:
+        """One step of the stage gives these as its `inputs`."""
+        return {each.name: self.digest(each) for each in self.earlier_crawls()}
+
+    def comparison(self, work: Work) -> tuple[DuplicateIndex, Duplicates]:
+        """The first search builds the index for all of them, so that each document is read once."""
+        if DuplicateIndex not in work.shared:
+            self.rehearse()
+            earlier = [each for each in self.earlier_crawls() if work.origin.inputs.get(each.name) == self.digest(each)]
+            if len(earlier) < sum(name.startswith(f"{self.job.asset}/") for name in work.origin.inputs):
+                raise UserError(f"another run changed {self.job.asset} of an earlier crawl meanwhile; run again")
+            index = self.build_index(work, earlier)
+            work.shared[DuplicateIndex] = index, Duplicates.none_among(index.new_nodes)
+        return work.shared[DuplicateIndex]
+
+    def with_verdicts(self, work: Work, tasks: Sequence[Task], layers: Sequence[Layer]) -> Sequence[Task]:
+        """For the last step: the tasks name each copy's survivor, and write the survivors' share of these layers."""
+        if not tasks:
+            return tasks
+        index, duplicates = self.comparison(work)
+        duplicates.follow_originals()
+        findings, keep = index.findings(duplicates), partial(_with_findings, layers, work.folder)
+        rows = (findings.take(part.nodes - index.first_new) for part in index.new)
+        return [then(task, partial(keep, *each)) for task, *each in zip(tasks, index.new, rows, strict=True)]
+
+
+def _with_findings(layers: Sequence[Layer], folder: str, part: Part, findings: pa.Table, batch: Batch) -> Batch:
+    reasons = np.asarray(findings["reason"])
+    if "detail" in batch.evidence:  # That a document was not judged by meaning matters only if it stays.
+        findings = with_columns(findings, detail=pc.if_else(reasons < 0, batch.evidence["detail"], findings["detail"]))
+    return replace(batch, attachments=batch.attachments + write_segment(part, reasons < 0, layers, folder)).adding(
+        reasons={name: reasons == number for number, name in enumerate(REASONS)},
+        evidence={name: findings[name] for name in findings.column_names if name != "reason"},
+    )
