@@ -103,6 +103,15 @@ def upright(image: Image.Image, turn: int) -> Image.Image:
     return image.transpose(_TURNS[turn]) if turn in _TURNS else image
 
 
+def resized_to_area(image: Image.Image, most_pixels: int) -> Image.Image:
+    return image.resize(size_within(image.size, most_pixels), Image.Resampling.BILINEAR)
+
+
+def size_within(size: tuple[int, int], most_pixels: int) -> tuple[int, int]:
+    scale = min(1, (most_pixels / (size[0] * size[1])) ** 0.5)
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
 def in_eight_bits(image: Image.Image) -> Image.Image:
     """As L, RGB or RGBA. Pillow's own conversion clips deeper greys, which turns most of them white."""
     if image.mode.startswith(("I", "F")):

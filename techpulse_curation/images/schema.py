@@ -2,10 +2,9 @@
 
 import pyarrow as pa
 
+from techpulse_curation.images.kinds import GRAPHIC, PHOTO  # noqa: F401
 from techpulse_curation.store.payloads import PAYLOAD
 from techpulse_curation.store.schema import IDENTITY, column
-
-PHOTO, GRAPHIC = "photo", "graphic"
 
 SHOWN_ON = pa.struct(
     [
@@ -53,6 +52,7 @@ ANNOTATED = pa.schema(
         *_DECODED,
         column("caption", pa.string(), "The best caption that a person gave it."),
         column("caption_source", pa.string(), "Where that is from: file, caption or alt."),
+        column("other_captions", pa.list_(pa.string()), "Any further captions that came with its file or row."),
         column("model_caption", pa.string(), "A caption that a model wrote."),
         column("model_tags", pa.list_(pa.string()), "Tags that a model wrote."),
         column("model", pa.string(), "The model that wrote those two."),

@@ -4,23 +4,77 @@ import base64
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from techpulse_curation.images.decoding import decode
+from techpulse_curation.images.decoding import decode, resized_to_area
+from techpulse_curation.images.kinds import GRAPHIC, PHOTO
 
-SIDE = 192
+SIDE = 256
+"""Every picture is measured with at most the area of such a square, so that a threshold means the same at any size."""
 THUMBNAIL_SIDE = 16
+
+_TAIL = 0.005  # The share of pixels that may be more extreme than a picture's "brightest" or "sharpest".
+_VISIBLE = 16  # Grey levels.
+_LEAST_EDGE = 8
+
+# A logistic regression on photos and graphics, clean and degraded. `benchmarks/images/rules.py` measures it.
+_GRAPHIC_BIAS = -3.4
+_GRAPHIC_WEIGHTS = {"background": 2.2, "straight_edges": 15.9, "shading": -13.8, "crispness": 9.6}
 
 
 def describe_file(content: bytes, max_pixels: int) -> dict[str, Any]:
+    """The columns that `extracted` adds."""
     decoded = decode(content, SIDE, max_pixels)
-    grey = decoded.image.convert("L")
-    small = grey.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR)
+    file = {"width": decoded.width, "height": decoded.height, "format": decoded.format, "frames": decoded.frames}
+    return file | describe(decoded.image)
+
+
+def describe(image: Image.Image) -> dict[str, Any]:
+    grey = resized_to_area(image.convert("L"), SIDE**2)
+    levels = np.array(grey.histogram())
+    background = np.convolve(levels, [1, 1, 1], "same")
+    pixels = np.asarray(grey, np.int16) if min(grey.size) > 2 else np.pad(np.asarray(grey, np.int16), 1, "edge")
+    left, right, above, below = pixels[1:-1, :-2], pixels[1:-1, 2:], pixels[:-2, 1:-1], pixels[2:, 1:-1]
+
+    darkest, brightest = _quantile(levels, _TAIL), _quantile(levels, 1 - _TAIL)
+    laplacian = np.abs(4 * pixels[1:-1, 1:-1] - left - right - above - below)
+    sharpness = _quantile(np.bincount(laplacian.ravel()), 1 - _TAIL) / max(brightest - darkest, _VISIBLE)
+    traits = _edges(np.abs(right - left), np.abs(below - above))
+    traits |= {"background": background.max() / levels.sum(), "crispness": min(sharpness, 1)}
+    is_graphic = _GRAPHIC_BIAS + sum(_GRAPHIC_WEIGHTS[name] * value for name, value in traits.items()) > 0
+    is_ink = np.abs(np.arange(256) - background.argmax()) > _VISIBLE
     return {
-        "width": decoded.width,
-        "height": decoded.height,
-        "format": decoded.format,
-        "frames": decoded.frames,
-        "kind": "photo" if np.bincount(np.asarray(grey).ravel()).max() < 0.3 * grey.width * grey.height else "graphic",
-        "thumbnail": base64.b64encode(small.tobytes()).decode(),
+        "kind": GRAPHIC if is_graphic or darkest == brightest else PHOTO,
+        "thumbnail": base64.b64encode(_thumbnail(grey)).decode(),
+        "measurements": {
+            "ink": round(float(levels[is_ink].sum() / levels.sum()), 5),
+            "sharpness": round(sharpness, 4),
+            "highlights": round(brightest / 255, 3),
+            "shadows": round(_quantile(levels, 0.05) / 255, 3),
+        },
     }
+
+
+def _edges(across: NDArray[np.int16], down: NDArray[np.int16]) -> dict[str, float]:
+    """A graphic's edges run along the axes, and between them it is flat where a photo is shaded."""
+    steeper = np.maximum(across, down)
+    counts = np.bincount(steeper.ravel())
+    soft = _quantile(counts, 1 - _TAIL) // 4
+    is_edge = steeper > max(soft, _LEAST_EDGE)
+    is_straight = is_edge & (10 * np.minimum(across, down) <= steeper)
+    return {
+        "straight_edges": np.count_nonzero(is_straight) / max(np.count_nonzero(is_edge), 1),
+        "shading": counts[1 : max(soft, 3) + 1].sum() / max(counts[1:].sum(), 1),
+    }
+
+
+def _quantile(counts: NDArray[np.int64], share: float) -> int:
+    total = counts.cumsum()
+    return int(total.searchsorted(share * total[-1]))
+
+
+def _thumbnail(grey: Image.Image) -> bytes:
+    """Stretched over all levels before it is rounded, since a page of text is nearly one grey at this size."""
+    small = np.asarray(grey.convert("F").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
+    return bytes(((small - small.min()) * (255 / max(np.ptp(small), 1))).round().astype(np.uint8))
