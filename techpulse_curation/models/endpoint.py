@@ -33,6 +33,9 @@ _UNSUPPORTED = re.compile(r"unsupported|not support", re.IGNORECASE)
 REASONING_TOKENS = 8192
 """The default limit for a reasoning model, whose thinking counts towards it."""
 
+REJECTIONS_IN_A_ROW = 12
+"""So many show that the fault is not with the documents."""
+
 
 class Rejected(Exception):
     """The server will not answer this request, but may answer others."""
@@ -68,7 +71,7 @@ class _InTurn(Retry):
 class Endpoint:
     """One object serves all threads."""
 
-    def __init__(self, recipe: EndpointSettings) -> None:
+    def __init__(self, recipe: EndpointSettings, key_prefix: str) -> None:
         self._url = f"{recipe.endpoint}/chat/completions"
         self._timeout = (_CONNECT_SECONDS, recipe.timeout_seconds)
         self._interval = 60 / recipe.requests_per_minute if recipe.requests_per_minute else 0
@@ -91,7 +94,7 @@ class Endpoint:
         )
         self._turnstile, self._closed = threading.Lock(), threading.Event()
         self._last_start = self._paused_until = -float("inf")
-        self._options = recipe.request_options
+        self._options, self._key_prefix = recipe.request_options, key_prefix
         self._refused: set[tuple[str, str]] = set()
         """Each model with a field that it does not take."""
 
@@ -114,7 +117,8 @@ class Endpoint:
                 if not refused:
                     raise
                 if (body["model"], "temperature") in refused and self._options.get("temperature") is not None:
-                    raise UserError(f"take temperature out of synthetic.request_options: {rejection}") from None
+                    key = f"{self._key_prefix}request_options"
+                    raise UserError(f"take temperature out of {key}: {rejection}") from None
                 self._refused |= refused
 
     def no_completion(self, response: bytes, tokens: int) -> Rejected:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, JsonValue, PositiveFloat, PositiveInt
 
 from techpulse_curation.core import NO_EFFECT, Section
+from techpulse_curation.errors import UserError
 
 API_KEY_VARIABLE = "OPENAI_API_KEY"
 
@@ -19,17 +20,31 @@ def _base_url(url: str) -> str:
     return url.rstrip("/").removesuffix("/chat/completions")
 
 
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+
+
 def _harmless(options: dict[str, Any]) -> dict[str, Any]:
     if ours := options.keys() & {"model", "messages", "stream", "n", "api_key"}:
         raise ValueError(f"{min(ours)} cannot be set here")
     return options
 
 
+def check_request_options(options: dict[str, Any], key_prefix: str) -> None:
+    """Apart from the recipe's own validation, which a stored crawl with such a mistake must still pass."""
+    for name, value in options.items():
+        if name in ("max_tokens", "max_completion_tokens") and not (
+            value is None or (type(value) is int and value > 0)
+        ):
+            raise UserError(f"{name} in {key_prefix}request_options must be a whole number, as in 2000, not {value!r}")
+        if name in ("temperature", "top_p") and not (value is None or type(value) in (int, float)):
+            raise UserError(f"{name} in {key_prefix}request_options must be a number, as in 0.7, not {value!r}")
+
+
 class EndpointSettings(Section):
-    endpoint: Annotated[Annotated[str, AfterValidator(_base_url)] | None, NO_EFFECT] = None
+    endpoint: Annotated[BaseUrl | None, NO_EFFECT] = None
     """The base URL of an OpenAI-compatible server. Without one, nothing is asked. Its key is in OPENAI_API_KEY."""
     request_options: Annotated[dict[str, JsonValue], AfterValidator(_harmless)] = {}  # noqa: RUF012
-    """Fields for the body of each request to the model or the judge, as in `{max_tokens: 2000}`. Null removes one."""
+    """Fields for the body of each request, as in `{max_tokens: 2000}`. Null removes one."""
     concurrency: Annotated[int, Field(ge=1, le=256), NO_EFFECT] = 4
     """The most requests that are under way at once."""
     requests_per_minute: Annotated[PositiveFloat | None, NO_EFFECT] = None

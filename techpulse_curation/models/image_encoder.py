@@ -1,6 +1,6 @@
 """Embeddings of pictures from a model like DINOv2 or ViT, or from one like CLIP or SigLIP, which embeds texts too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.models.checkpoints import Checkpoint
-from techpulse_curation.models.pytorch import inference, loading, require
+from techpulse_curation.models.pytorch import batches_on, inference, loading, require
 from techpulse_curation.models.vectors import unit
 from techpulse_curation.store import Device
 
@@ -34,13 +34,20 @@ class ImageEncoder:
         require("transformers", self.checkpoint.location)
         _preprocessing(self.checkpoint)
 
-    @property
-    def input_side(self) -> int:
-        return self.side or _preprocessing(self.checkpoint).side
+    def require_texts(self) -> None:
+        if not self.reads_text:
+            raise UserError(f"the model {self.checkpoint.location} embeds no texts; name one like CLIP or SigLIP")
+        self.require()
 
     @property
     def reads_text(self) -> bool:
-        return {"text_config", "vision_config"} <= self.checkpoint.config().keys()
+        config = self.checkpoint.config()
+        writes = any(name.endswith("Generation") for name in config.get("architectures") or ())
+        return {"text_config", "vision_config"} <= config.keys() and not writes
+
+    @property
+    def input_side(self) -> int:
+        return self.side or _preprocessing(self.checkpoint).side
 
     def embed(self, images: Sequence["Image"]) -> NDArray[np.float32]:
         """A unit vector for each of one or more pictures, which is squashed into a square so that all of it counts."""
@@ -52,31 +59,28 @@ class ImageEncoder:
         resized = {} if self.input_side == usual.side else {"interpolate_pos_encoding": True}
         found = []
         with inference(self.device, self.checkpoint.location):
-            for batch in self._batches(images):
+            for batch in batches_on(self.device, images, self.batch_size):
                 pixels = torch.from_numpy(np.stack([usual.pixels(image, self.input_side) for image in batch]))
                 found.append(_pooled(features(pixel_values=pixels.to(self.device), **resized)))
         return unit(np.concatenate(found))
 
     def embed_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each of one or more texts, among those of the pictures. Only a text's start is read."""
-        self.require()
-        if not self.reads_text:
-            raise UserError(f"the model {self.checkpoint.location} reads no text; name one like CLIP or SigLIP")
+        self.require_texts()
         model, tokenizer = _load(self.checkpoint, self.device), _load_tokenizer(self.checkpoint)
         length = model.config.text_config.max_position_embeddings
         found = []
         with inference(self.device, self.checkpoint.location):
-            for batch in self._batches(texts):
+            for batch in batches_on(self.device, texts, self.batch_size):
                 # SigLIP was trained on lower case that is padded to the full length, and CLIP minds neither.
                 starts = [text[: length * _MOST_CHARACTERS_PER_TOKEN].lower() for text in batch]
                 ids = tokenizer(starts, padding="max_length", truncation=True, max_length=length, return_tensors="pt")
                 found.append(_pooled(model.get_text_features(input_ids=ids["input_ids"].to(self.device))))
         return unit(np.concatenate(found))
 
-    def _batches(self, inputs: Sequence[Any]) -> Iterator[Sequence[Any]]:
-        """A processor gains little from a batch, and its rounding would depend on the batch's size."""
-        size = 1 if self.device == "cpu" else self.batch_size
-        return (inputs[start : start + size] for start in range(0, len(inputs), size))
+    def logit_scale(self) -> float:
+        """What the model multiplies the similarity of a picture and a text by, to get the logarithm of their odds."""
+        return float(_load(self.checkpoint, self.device).logit_scale.detach().exp())
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class _Preprocessing:
         from PIL.Image import Resampling
 
         square = np.asarray(image.convert("RGB").resize((side, side), Resampling.BICUBIC), np.float32)
-        return ((square / np.float32(255) - self.mean) / self.deviation).transpose(2, 0, 1)
+        return np.asarray((square / 255 - self.mean) / self.deviation, np.float32).transpose(2, 0, 1)
 
 
 @cache

@@ -1,14 +1,18 @@
 """What all PyTorch models share: their extra, their device and their batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from techpulse_curation.errors import MissingExtra, UserError, first_line
 from techpulse_curation.store import Device
+
+Input = TypeVar("Input")
 
 _INSTALL = 'pip install ".[models]"'
 
@@ -37,6 +41,13 @@ def batches_by_length(lengths: Sequence[int], size: int) -> Iterator[NDArray[np.
     for length in np.unique(all_lengths)[::-1]:  # If memory runs out, it does so at once.
         rows = np.flatnonzero(all_lengths == length)
         yield from np.split(rows, range(size, len(rows), size))
+
+
+def batches_on(device: Device, inputs: Iterable[Input], size: int) -> Iterator[list[Input]]:
+    """A processor takes one picture at a time: it gains little from more, and its rounding would depend on them."""
+    left = iter(inputs)
+    while batch := list(islice(left, 1 if device == "cpu" else size)):
+        yield batch
 
 
 @contextmanager

@@ -13,13 +13,13 @@ from techpulse_curation.core.recipe import Settings
 from techpulse_curation.engine.progress import counted
 from techpulse_curation.errors import UserError
 from techpulse_curation.models.endpoint import Endpoint
-from techpulse_curation.models.endpoint_settings import EndpointSettings
+from techpulse_curation.models.endpoint_settings import EndpointSettings, check_request_options
+from techpulse_curation.models.replies import FOR_LABELS, Replies, ReplyFolder
+from techpulse_curation.models.shapes import Shape
 from techpulse_curation.store import Row, Storage
 from techpulse_curation.text.synthetic.budget import written_within_budget
 from techpulse_curation.text.synthetic.drafts import SampleDraft, SampleWriter
-from techpulse_curation.text.synthetic.kinds import Shape
-from techpulse_curation.text.synthetic.replies import FOR_LABELS, Replies, ReplyFolder
-from techpulse_curation.text.synthetic.settings import SyntheticSettings, check_request_options
+from techpulse_curation.text.synthetic.settings import KEY_PREFIX, SyntheticSettings
 from techpulse_curation.text.synthetic.templates import Template
 
 _KEYS = (*EndpointSettings.model_fields, "model", "max_document_characters", "max_requests", "max_tokens")
@@ -84,7 +84,7 @@ class Question:
             raise UserError('the question is empty; ask one that takes yes or no, such as "Is it about security?"')
         if not recipe.endpoint:
             raise UserError("--ask needs a server: add --set synthetic.endpoint=URL --set synthetic.model=NAME")
-        check_request_options(recipe.request_options)
+        check_request_options(recipe.request_options, KEY_PREFIX)
         return cls(text.strip(), crawl.key, recipe.model_copy(update={"judge_model": None, "reward_model": None}))
 
     @property
@@ -92,7 +92,7 @@ class Question:
         return str(self.recipe.model)
 
     def answers(self, store: Storage, documents: Sequence[Row]) -> list[Answer]:
-        replies = Replies(ReplyFolder(store, FOR_LABELS, self.crawl), Endpoint(self.recipe))
+        replies = Replies(ReplyFolder(store, FOR_LABELS, self.crawl), Endpoint(self.recipe, KEY_PREFIX))
         answerer = _Answerer(self.recipe, {"label": _PROMPT}, replies, self.text)
         with closing(written_within_budget((SampleDraft(each, "label") for each in documents), answerer)) as drafts:
             return [

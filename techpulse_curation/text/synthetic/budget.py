@@ -6,11 +6,11 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from techpulse_curation.errors import UserError
+from techpulse_curation.models.endpoint import REJECTIONS_IN_A_ROW
 from techpulse_curation.text.synthetic.drafts import SampleDraft, SampleWriter
 
 # Drafts are handed on in order, so one slow reply must not leave the other threads idle.
 _QUEUED_PER_THREAD = 16
-_REJECTIONS_IN_A_ROW = 12
 
 
 def written_within_budget(drafts: Iterable[SampleDraft], writer: SampleWriter) -> Generator[SampleDraft, None, None]:
@@ -63,7 +63,7 @@ class _Account:
         self._tokens += draft.tokens - reserved
         self._settled += 1
         self._rejected = [*self._rejected, draft] if draft.rejection else []
-        self._give_up_after(_REJECTIONS_IN_A_ROW)
+        self._give_up_after(REJECTIONS_IN_A_ROW)
         return draft
 
     def _give_up_after(self, count: int) -> None:

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from techpulse_curation.models.endpoint import REASONING_TOKENS, Rejected
-from techpulse_curation.text.synthetic.kinds import KINDS, Judgement, Message, Shape, transcript
-from techpulse_curation.text.synthetic.replies import Replies
+from techpulse_curation.models.replies import Replies
+from techpulse_curation.models.shapes import Shape
+from techpulse_curation.text.synthetic.kinds import KINDS, Judgement, Message, transcript
 from techpulse_curation.text.synthetic.settings import SyntheticSettings
 from techpulse_curation.text.synthetic.templates import JUDGE, Template
 

@@ -1,11 +1,12 @@
 """The kinds of sample: the JSON that a model must reply with, and the chat that is made of it."""
 
 import json
-import re
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict
+from typing import Annotated, ClassVar, Literal, TypedDict
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
+
+from techpulse_curation.models.shapes import Shape, Words
 
 
 class Message(TypedDict):
@@ -13,30 +14,7 @@ class Message(TypedDict):
     content: str
 
 
-def _said_something(text: str) -> str:
-    if not re.search(r"\w", text):  # As when a model copies the "..." of the template.
-        raise ValueError("it has no word")
-    return text.strip()
-
-
-Words = Annotated[str, AfterValidator(_said_something)]
 EntityType = Literal["organization", "person", "product", "technology", "place"]
-
-
-class Shape(BaseModel):
-    # A server that enforces the schema must be told to add nothing, but a reply that does is still good.
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-    @classmethod
-    def parse(cls, reply: str) -> Self:
-        """Reads past a model's thinking, a code fence or a word of preamble. Raises ValidationError."""
-        answer = reply.rpartition("</think>")[2]
-        return cls.model_validate_json(answer[answer.find("{") : answer.rfind("}") + 1])
-
-    @classmethod
-    def response_format(cls) -> dict[str, Any]:
-        schema = {"name": cls.__name__, "strict": True, "schema": cls.model_json_schema()}
-        return {"type": "json_schema", "json_schema": schema}
 
 
 class Sample(Shape):

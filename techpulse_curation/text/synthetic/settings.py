@@ -1,15 +1,16 @@
 """The `synthetic` section of the recipe."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
 from techpulse_curation.core import Count, Location
-from techpulse_curation.errors import UserError
 from techpulse_curation.models.endpoint_settings import EndpointSettings
 from techpulse_curation.store import Rule
 from techpulse_curation.text.filtered.steps import BenchmarkSettings
 from techpulse_curation.text.redaction_kinds import Kind
+
+KEY_PREFIX = "synthetic."
 
 KindName = Literal["instruction", "summary", "dialogue", "entities"]
 _KINDS: tuple[KindName, ...] = get_args(KindName)
@@ -17,17 +18,6 @@ _KINDS: tuple[KindName, ...] = get_args(KindName)
 
 def _in_fixed_order(kinds: tuple[KindName, ...]) -> tuple[KindName, ...]:
     return tuple(kind for kind in _KINDS if kind in kinds)
-
-
-def check_request_options(options: dict[str, Any]) -> None:
-    """Apart from the recipe's own validation, which a stored crawl with such a mistake must still pass."""
-    for name, value in options.items():
-        if name in ("max_tokens", "max_completion_tokens") and not (
-            value is None or (type(value) is int and value > 0)
-        ):
-            raise UserError(f"{name} in synthetic.request_options must be a whole number, as in 2000, not {value!r}")
-        if name in ("temperature", "top_p") and not (value is None or type(value) in (int, float)):
-            raise UserError(f"{name} in synthetic.request_options must be a number, as in 0.7, not {value!r}")
 
 
 class Safeguards(BenchmarkSettings):

@@ -11,6 +11,8 @@ from techpulse_curation.core import Batch, Check, Finding, Job, Reason, Step, Su
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.accounting import balance
 from techpulse_curation.engine.progress import counted
+from techpulse_curation.models.endpoint_settings import check_request_options
+from techpulse_curation.models.replies import FOR_SAMPLES, Replies, ReplyFolder
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.publish.validation import EXPORT_VALID
 from techpulse_curation.store import Manifest, Rule, Shard, StoredFile, fingerprint
@@ -19,8 +21,7 @@ from techpulse_curation.store.tombstones import require_finished_takedowns
 from techpulse_curation.text.filtered.steps import REDACTIONS
 from techpulse_curation.text.schema import SAMPLES
 from techpulse_curation.text.synthetic.files import describe, with_data_file
-from techpulse_curation.text.synthetic.replies import FOR_SAMPLES, Replies, ReplyFolder
-from techpulse_curation.text.synthetic.settings import Safeguards, SyntheticSettings, check_request_options
+from techpulse_curation.text.synthetic.settings import KEY_PREFIX, Safeguards, SyntheticSettings
 from techpulse_curation.text.synthetic.templates import read_templates
 
 _ROWS_IN_A_SHARD = 10_000
@@ -107,7 +108,7 @@ class WriteSamples(Step[SyntheticSettings]):
 
     def rehearse(self) -> None:
         super().rehearse()
-        check_request_options(self.settings.request_options)
+        check_request_options(self.settings.request_options, KEY_PREFIX)
 
     def plan(self, work: Work, tasks: Sequence[Task]) -> list[Task]:
         """One task, since only one process can keep to one rate and one budget. The cached replies resume it."""
@@ -134,7 +135,7 @@ class WriteSamples(Step[SyntheticSettings]):
 
         settings, templates = self.settings, read_templates(self.settings)
         judge = SampleJudge(settings, self.safeguards, templates)
-        replies = Replies(ReplyFolder(self.store, FOR_SAMPLES, self.job.crawl), Endpoint(settings))
+        replies = Replies(ReplyFolder(self.store, FOR_SAMPLES, self.job.crawl), Endpoint(settings, KEY_PREFIX))
         writer = SampleWriter(settings, templates, replies)
         documents = (row for table in self.store.documents(export) for row in table.to_pylist())
         blank = (SampleDraft(document, kind) for document in documents for kind in settings.kinds)

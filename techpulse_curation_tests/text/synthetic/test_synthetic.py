@@ -8,9 +8,9 @@ from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.freshness import why_stale
 from techpulse_curation.errors import UserError
 from techpulse_curation.models.endpoint import ATTEMPTS, REASONING_TOKENS
+from techpulse_curation.models.replies import FOR_SAMPLES, ReplyFolder
 from techpulse_curation.store.tombstones import Tombstone
 from techpulse_curation.text.pipeline import TEXT as PIPELINE
-from techpulse_curation.text.synthetic.replies import FOR_SAMPLES, ReplyFolder
 from techpulse_curation_tests.releases.releases import Dataset, blend, export, without_documents
 from techpulse_curation_tests.support import job, run_stage
 from techpulse_curation_tests.text.synthetic.model import completion

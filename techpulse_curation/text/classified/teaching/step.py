@@ -10,6 +10,7 @@ import pyarrow as pa
 from techpulse_curation.core import Batch, Job, Work, terms
 from techpulse_curation.engine.model_cache import ModelCache
 from techpulse_curation.errors import UserError
+from techpulse_curation.models.replies import FOR_LABELS, ReplyFolder
 from techpulse_curation.store import Rule, Shard, StoredFile, fingerprint
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.text.classified import space
@@ -17,7 +18,6 @@ from techpulse_curation.text.classified.models import BUILTIN
 from techpulse_curation.text.classified.step import Classification, Judge
 from techpulse_curation.text.classified.teaching.files import TeachingFiles, as_documents, read_files
 from techpulse_curation.text.classified.teaching.reading import COLUMNS, Label, has_label, label_columns, read_labels
-from techpulse_curation.text.synthetic.replies import FOR_LABELS, ReplyFolder
 
 if TYPE_CHECKING:
     from techpulse_curation.text.classified.teaching.teacher import Taught

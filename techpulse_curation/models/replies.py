@@ -66,6 +66,14 @@ class ReplyFolder:
     def path(self) -> str:
         return f"{self.purpose}/{validate_key(self.crawl)}"
 
+    def get(self, document_id: str, question: Any) -> Reply | None:
+        with suppress(FileNotFoundError, ValidationError):  # A power cut can leave a file empty.
+            return Reply.model_validate_json(self.store.files.read(self._file(document_id, question)))
+        return None
+
+    def put(self, document_id: str, question: Any, reply: Reply) -> None:
+        self.store.files.write(self._file(document_id, question), reply.model_dump_json().encode())
+
     def clear(self, ids: Collection[str] | None, about: str) -> None:
         """Deletes every reply about these documents, or with None, about any. They were documents of `about`."""
         if ids is None:
@@ -77,6 +85,9 @@ class ReplyFolder:
             for document_id in (replied - {row["id"] for row in rows}) | replied.intersection(ids):
                 self.store.files.remove(f"{self.path}/{document_id}")
 
+    def _file(self, document_id: str, question: Any) -> str:
+        return f"{self.path}/{document_id}/{fingerprint(question)}.json"
+
 
 @dataclass(frozen=True)
 class Replies:
@@ -85,13 +96,14 @@ class Replies:
 
     def to(self, document_id: str, body: dict[str, Any]) -> Reply:
         """The key is the body alone, so neither the API key nor a new address of the server changes it."""
-        files, path = self.folder.store.files, f"{self.folder.path}/{document_id}/{fingerprint(body)}.json"
-        with suppress(FileNotFoundError, ValidationError):  # A power cut can leave a file empty.
-            return Reply.model_validate_json(files.read(path))
+        return self.folder.get(document_id, body) or self.ask(document_id, body, question=body)
+
+    def ask(self, document_id: str, body: dict[str, Any], question: Any) -> Reply:
+        """The reply is stored under `question`, which stands for all that decides it."""
         response = self.endpoint.complete(body)
         try:
             reply = Reply.of(body, response)
         except ValueError:  # Such as a login page. It is not stored, and may have been paid for all the same.
             raise self.endpoint.no_completion(response, tokens_spent(body, response)) from None
-        files.write(path, reply.model_dump_json().encode())
+        self.folder.put(document_id, question, reply)
         return reply
