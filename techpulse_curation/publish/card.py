@@ -14,7 +14,7 @@ from techpulse_curation.publish.formats import CHECKSUMS, DATA_FILE, TOKENIZER
 from techpulse_curation.publish.makeup import Makeup
 from techpulse_curation.publish.screenings import Screening
 from techpulse_curation.publish.tables import markdown_table, source_funnel
-from techpulse_curation.store import Manifest, Origin, Shard, Tally
+from techpulse_curation.store import Manifest, Origin, Row, Shard, Tally
 from techpulse_curation.store.manifest import tallies_by_source
 
 SIGNATURE = "<!-- Written by techpulse-curation, which may replace this file and the data files beside it. -->"
@@ -76,18 +76,39 @@ def front_matter(
     languages: Sequence[str] = (),
     model_written: bool = False,
 ) -> str:
-    """The metadata and the title. A data file's name starts with its split."""
-    splits = groupby(data_files, lambda name: name.partition("-")[0])
+    """Of a dataset of texts."""
     if not any(name.endswith(".jsonl") for name in data_files):
         columns = {name: kind.stored for name, kind in columns.items()}
+    features = [{"name": name, "dtype": kind.value} for name, kind in columns.items()]
+    return metadata_block(title, features, data_files, rows, languages=languages, model_written=model_written)
+
+
+def metadata_block(
+    title: str,
+    features: Sequence[Row],
+    data_files: Sequence[str],
+    rows: int,
+    *,
+    languages: Sequence[str] = (),
+    task_categories: Sequence[str] = ("text-generation",),
+    tags: Sequence[str] = (),
+    model_written: bool = False,
+    other_files: Sequence[str] = (),
+) -> str:
+    """The metadata and the title. A data file's name starts with its split.
+
+    `other_files` are in another format. They can be no config, since `datasets` reads all configs like the first.
+    """
+    splits = groupby(data_files, lambda name: name.partition("-")[0])
     metadata = {
         "pretty_name": title,
         "language": [code for code in languages if code != "und"],
-        "task_categories": ["text-generation"],
-        "tags": ["techpulse-curation", *["synthetic"] * model_written],
+        "task_categories": list(task_categories),
+        "tags": ["techpulse-curation", *tags, *["synthetic"] * model_written],
         "size_categories": [_size_category(rows)],
         "configs": [{"config_name": "default", "data_files": [{"split": s, "path": list(p)} for s, p in splits]}],
-        "dataset_info": {"features": [{"name": name, "dtype": kind.value} for name, kind in columns.items()]},
+        "dataset_info": {"features": list(features)},
+        "other_files": list(other_files),
     }
     return f"---\n{_yaml({key: value for key, value in metadata.items() if value})}\n---\n{SIGNATURE}\n\n# {title}"
 
@@ -119,16 +140,21 @@ def yaml_block(value: Any) -> str:
     return f"```yaml\n{_yaml(value)}\n```"
 
 
-def declared_columns(card: bytes) -> Columns:
-    features = next(yaml.safe_load_all(card))["dataset_info"]["features"]
+def declared_features(card: bytes) -> list[Row]:
+    return list(next(yaml.safe_load_all(card))["dataset_info"]["features"])
+
+
+def columns_of(features: Sequence[Row]) -> Columns:
     return {feature["name"]: ColumnType(feature["dtype"]) for feature in features}
 
 
 def declared_files(card: bytes) -> set[str]:
     """The data files that a card lists, with the token files that go with them. Its owner may have edited it."""
     try:
-        configs = next(yaml.safe_load_all(card)).get("configs") or []
+        metadata = next(yaml.safe_load_all(card))
+        configs = metadata.get("configs") or []
         names = {str(name) for config in configs for split in config["data_files"] for name in split["path"]}
+        names.update(map(str, metadata.get("other_files") or []))
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, StopIteration):
         return set()
     if f"`{TOKENIZER}`".encode() in card:

@@ -73,11 +73,18 @@ def schema_of(schema: pa.Schema, manifests: Iterable[Manifest]) -> pa.Schema:
 
 def own_columns(schema: pa.Schema) -> dict[str, ColumnType]:
     kinds = {pa.string(): ColumnType.STRING, pa.float64(): ColumnType.FLOAT, pa.bool_(): ColumnType.BOOL}
+    kinds |= dict.fromkeys((pa.int32(), pa.int64()), ColumnType.INT)
     return {field.name: kinds.get(field.type, ColumnType.NESTED) for field in schema if field.name != "carried"}
 
 
 def input_columns(
-    store: Storage, spread: Map, shards: Sequence[Shard], schema: pa.Schema, *, carry: bool = True
+    store: Storage,
+    spread: Map,
+    shards: Sequence[Shard],
+    schema: pa.Schema,
+    *,
+    carry: bool = True,
+    switch: str = "exported.carry_columns",
 ) -> dict[str, ColumnType]:
     """The types that depend on the documents: of our columns that may hold nothing but dates, and of the inputs' other
     columns, as they are named beside those of `schema`."""
@@ -86,7 +93,7 @@ def input_columns(
     if len(carried := kinds.keys() - _MAY_BE_DATES) > MAX_CARRIED_COLUMNS:
         raise UserError(
             f"the inputs have {len(carried):,} other columns, and a dataset can carry {MAX_CARRIED_COLUMNS:,}; "
-            "set exported.carry_columns to false"
+            f"set {switch} to false"
         )
     return {name: narrowest(kinds[name]) for name in sorted(kinds)}
 

@@ -21,6 +21,16 @@ def makeup_section(makeup: Makeup) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def mix_section(mix: Mapping[str, Mapping[str | None, int]], makeup: Makeup) -> str:
+    """The datasheet of a medium other than text. The values in `mix` are the pipeline's own words, never a crawl's."""
+    if not makeup.documents:
+        return ""
+    cells = {heading: _ranked(counts) for heading, counts in mix.items()}
+    cells |= {facet.capitalize(): _commonest(makeup, facet) for facet in ("sources", "hosts", "licences")}
+    rows = [{"By": heading, "Documents": cell} for heading, cell in cells.items()]
+    return "\n\n".join(["## Datasheet", markdown_table(rows), concentration_sentence(makeup)])
+
+
 def screening_section(screenings: Mapping[str, Screening]) -> str:
     return "## Screening\n\n" + "\n".join(f"- {SCREENED_FOR[name]}: {each}." for name, each in screenings.items())
 
@@ -44,6 +54,11 @@ def length_sentence(makeup: Makeup) -> str:
         f"The median text has {lengths[50]:,} characters. 80% have from {lengths[10]:,} to {lengths[90]:,}, "
         f"and 99% at most {lengths[99]:,}."
     )
+
+
+def _ranked(counts: Mapping[str | None, int]) -> str:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0] or ""))
+    return ", ".join(f"{f'`{value}`' if value else '(none)'} {count:,}" for value, count in ranked)
 
 
 def _commonest(makeup: Makeup, facet: str) -> str:

@@ -3,16 +3,19 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
 import pyarrow.compute as pc
 
 from techpulse_curation.core import Check, Finding, Map, Subject
-from techpulse_curation.publish.card import declared_columns
+from techpulse_curation.publish.card import columns_of, declared_features
 from techpulse_curation.publish.columns import Columns, holds
 from techpulse_curation.publish.formats import CARD, dataset_folder, decode
+from techpulse_curation.publish.interleaved import INTERLEAVED, interleaved_faults
 from techpulse_curation.publish.megatron import MegatronIndex
+from techpulse_curation.publish.tars import tar_faults
 from techpulse_curation.store import KEPT, Manifest, Row, Shard, Storage, StoredFile
 
 
@@ -43,7 +46,8 @@ def _row_faults(rows: Iterator[Row], name: str, columns: Columns, ids: list[str]
 @dataclass(frozen=True)
 class DataFileCheck:
     store: Storage
-    columns: Columns
+    features: list[Row]
+    """As the card declares them."""
 
     def __call__(self, shard: Shard) -> list[str]:
         contents = {}
@@ -53,10 +57,12 @@ class DataFileCheck:
             contents[PurePosixPath(file.path).name] = content
         ledger = self.store.read_table(shard.ledger, ["id", "outcome"])
         ids = ledger["id"].filter(pc.equal(ledger["outcome"], KEPT)).to_pylist()
-        name, *token_files = contents
-        faults = list(content_faults(contents[name], name, self.columns, ids))
-        if token_files and not _tokens_agree(len(ids), *(contents[each] for each in token_files)):
-            faults.append(f"{token_files[0]} does not hold the documents that its index and the ledger say it does")
+        name, *others = contents
+        if name.endswith(".tar"):
+            return list(tar_faults(name, contents[name], contents[others[0]], self.features, ids))
+        faults = list(content_faults(contents[name], name, columns_of(self.features), ids))
+        if others and not _tokens_agree(len(ids), *(contents[each] for each in others)):
+            faults.append(f"{others[0]} does not hold the documents that its index and the ledger say it does")
         return faults
 
 
@@ -71,10 +77,19 @@ def _tokens_agree(documents: int, tokens: bytes, index_file: bytes) -> bool:
 
 def export_faults(store: Storage, manifest: Manifest, spread: Map) -> list[str]:
     """Empty when every file matches its checksum, and every row matches the card and the ledger."""
-    if faults := [_checksum_fault(file) for file in manifest.attachments if _intact_content(store, file) is None]:
+    large = [file for file in manifest.attachments if PurePosixPath(file.path).name.startswith(INTERLEAVED)]
+    small = [file for file in manifest.attachments if not PurePosixPath(file.path).name.startswith(INTERLEAVED)]
+    if faults := [_checksum_fault(file) for file in small if _intact_content(store, file) is None]:
         return faults
-    check = DataFileCheck(store, declared_columns(store.files.read(f"{dataset_folder(manifest.folder)}/{CARD}")))
-    return [fault for faults in spread(check, manifest.filled_shards) for fault in faults]
+    check = DataFileCheck(store, declared_features(store.files.read(f"{dataset_folder(manifest.folder)}/{CARD}")))
+    found = spread(check, manifest.filled_shards) + (spread(partial(_article_faults, store), large) if large else [])
+    return [fault for faults in found for fault in faults]
+
+
+def _article_faults(store: Storage, file: StoredFile) -> list[str]:
+    if (content := _intact_content(store, file)) is None:
+        return [_checksum_fault(file)]
+    return list(interleaved_faults(PurePosixPath(file.path).name, content))
 
 
 def _invalid(subject: Subject) -> Finding:
