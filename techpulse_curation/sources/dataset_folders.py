@@ -27,7 +27,7 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _POINTER_BYTES = range(120, 160)
 
 
-def without_metadata(sources: Iterable[Source], find: Find) -> list[Source]:
+def without_metadata(sources: Iterable[Source], find: Find, media: Collection[str] = ()) -> list[Source]:
     """Of each dataset, only the files that hold rows. All other files stay."""
     kept = {source.name: source for source in sources if not layout.CACHE.fullmatch(source.name)}
     for files in _folders_with((_INFO, _DICT), kept).values():
@@ -35,17 +35,19 @@ def without_metadata(sources: Iterable[Source], find: Find) -> list[Source]:
             kept.pop(files[path].name, None)
     # The outermost first, since its card speaks for all that lies below.
     for folder, files in sorted(_folders_with((CARD,), kept).items()):
-        if files[CARD].name in kept and (rows := _cloned(files, folder, find)) is not None:
+        if files[CARD].name in kept and (rows := _cloned(files, folder, find, media)) is not None:
             for source in files.values():
                 kept.pop(source.name, None)
             kept |= {source.name: source for source in rows}
     return list(kept.values())
 
 
-def refuse_pointers(sources: Iterable[Source]) -> None:
+def refuse_pointers(sources: Iterable[Source], media: Collection[str] = ()) -> None:
     """A clone that was made without Git LFS has a few lines in place of each large file."""
     for source in sources:
-        if source.file.size in _POINTER_BYTES and (source.named or source.suffix in DATA_SUFFIXES):
+        if source.file.size in _POINTER_BYTES and (
+            source.named or source.suffix in DATA_SUFFIXES or source.suffix in media
+        ):
             with source.file.open() as stream:
                 if stream.read(len(LFS_POINTER)) == LFS_POINTER:
                     raise UserError(
@@ -82,9 +84,9 @@ def _saved_metadata(files: Files) -> set[str]:
     return (files.keys() & {_STATE, _INFO, _DICT}) | {path for path in arrows - named if "/" not in path}
 
 
-def _cloned(files: Files, folder: str, find: Find) -> list[Source] | None:
+def _cloned(files: Files, folder: str, find: Find, media: Collection[str]) -> list[Source] | None:
     """The files of all configs and splits, if the folder's README.md is a dataset's card."""
-    data, card = layout.data_files(files), files[CARD].file
+    data, card = layout.data_files(files, media), files[CARD].file
     if folder and not layout.of_kind(DATA_SUFFIXES, data):  # Spares reading each README.md of a large site.
         return None
     try:
@@ -94,7 +96,7 @@ def _cloned(files: Files, folder: str, find: Find) -> list[Source] | None:
     if not (_CARD_KEYS & metadata.keys() or _is_bare_clone(files, data, metadata, find(folder + _ATTRIBUTES))):
         return None
     configs = layout.declared_configs(metadata, card.location).values()
-    rows = layout.as_rows(split for config in configs for split in config.splits(files).values())
+    rows = layout.as_rows(split for config in configs for split in config.splits(files, media).values())
     rows = rows or layout.as_rows([data])
     layout.warn_of_left_out(f"the dataset of {card.location}", files.values(), rows)
     return rows

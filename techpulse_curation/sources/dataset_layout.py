@@ -22,6 +22,7 @@ TABLE_KINDS = (("parquet",), ("arrow",), ("jsonl", "json", "ndjson", "jsonlines"
 # A dataset is of one kind: the most common, or in a draw the first.
 DATA_KINDS = (*TABLE_KINDS, TEXT_SUFFIXES, ("warc", "wet"), ("zip",), ("tar", "tgz"), ("xlsx",), ("xml",), ("pdf",))
 TABLE_SUFFIXES, DATA_SUFFIXES = frozenset(chain(*TABLE_KINDS)), frozenset(chain(*DATA_KINDS))
+_PLAIN_TABLE_SUFFIXES = TABLE_SUFFIXES - {"parquet", "arrow"}
 
 Files = dict[str, Source]
 """By path in the dataset."""
@@ -60,11 +61,19 @@ class DatasetConfig:
     """By split. Without them, the files' names say which split they are in."""
     is_default: bool = False
 
-    def splits(self, files: Files) -> Splits:
+    def splits(self, files: Files, media: Collection[str] = ()) -> Splits:
         files = under(self.folder, files)
         if self.patterns is None:
-            return splits_by_name(data_files(files))
-        return {split: matching(patterns, files) for split, patterns in self.patterns.items()}
+            return splits_by_name(data_files(files, media))
+        splits = {split: matching(patterns, files) for split, patterns in self.patterns.items()}
+        return {split: found | _described(found, files, media) for split, found in splits.items()}
+
+
+def _described(chosen: Files, files: Files, media: Collection[str]) -> Files:
+    """A card may name only the table that labels a folder's files."""
+    tables = of_kind(_PLAIN_TABLE_SUFFIXES, chosen).keys() | set(filter(_LABELS.fullmatch, chosen))
+    folders = tuple({path[: path.rfind("/") + 1] for path in tables})
+    return {path: source for path, source in of_kind(media, files).items() if path.startswith(folders)}
 
 
 def read_text(file: File) -> str:
@@ -156,8 +165,11 @@ def warn_of_left_out(dataset: str, files: Iterable[Source], read: Iterable[Sourc
         warn_once(f"{dataset} leaves out {left_out[0]}{more}; to read a file anyway, name it")
 
 
-def data_files(files: Files) -> Files:
+def data_files(files: Files, media: Collection[str] = ()) -> Files:
+    """Beside files with one of the suffixes `media`, any other may hold their captions."""
     files = {path: source for path, source in files.items() if not is_metadata(path)}
+    if media and (of_kind(media, files) or any(map(_LABELS.fullmatch, files))):
+        return files
     unlabelled = {path: source for path, source in files.items() if not _LABELS.fullmatch(path)}
     commonest = max((of_kind(kind, unlabelled) for kind in DATA_KINDS), key=len)
     return commonest or of_kind(PAGE_SUFFIXES, unlabelled) or {path: files[path] for path in files.keys() - unlabelled}

@@ -142,11 +142,11 @@ class Selection:
             Repository(parts["id"], min(revisions, default=None)), parts["path"] or "", options["config"], splits
         )
 
-    def sources(self, commit: str) -> list[Source]:
+    def sources(self, commit: str, media: Collection[str]) -> list[Source]:
         files = self.repository.files(commit, WILDCARD.split(self.path)[0].rpartition("/")[0])
         if self.path in files and not self.splits:
             return [files[self.path]]
-        splits = self._at_path(files) if self.path else self._of_config(files)
+        splits = self._at_path(files, media) if self.path else self._of_config(files, media)
         for name in self.splits:
             if name not in splits:
                 raise MissingInput(f"{self.repository} has no split {name}; {suggestion(name, splits)}")
@@ -157,13 +157,14 @@ class Selection:
             )
         return layout.as_rows(chosen.values())
 
-    def _at_path(self, files: Files) -> Splits:
-        found = layout.matching([self.path], files) or layout.data_files(layout.matching([f"{self.path}/**"], files))
+    def _at_path(self, files: Files, media: Collection[str]) -> Splits:
+        found = layout.matching([self.path], files)
+        found = found or layout.data_files(layout.matching([f"{self.path}/**"], files), media)
         if not found:
             raise MissingInput(f"{self.repository}/{self.path} matches no files to read")
         return layout.splits_by_name(found) if self.splits else {"all": found}
 
-    def _of_config(self, files: Files) -> Splits:
+    def _of_config(self, files: Files, media: Collection[str]) -> Splits:
         card = layout.front_matter(files[CARD].file) if CARD in files else {}
         configs = layout.declared_configs(card, f"{self.repository}/{CARD}")
         script = f"{self.repository.id.partition('/')[2]}.py"
@@ -173,7 +174,7 @@ class Selection:
                 f"{self.repository} is made by the script {script}, which is never run; name its files, or the Hub's "
                 f"copy in Parquet, as in hf://datasets/{self.repository.id}@refs/convert/parquet/CONFIG"
             )
-        if not (splits := self._chosen(configs or {DEFAULT_CONFIG: DatasetConfig()}).splits(files)):
+        if not (splits := self._chosen(configs or {DEFAULT_CONFIG: DatasetConfig()}).splits(files, media)):
             raise MissingInput(f"{self.repository} holds no data files in a format that can be read")
         if not configs:  # Then our rules chose the files, and not the dataset's maker.
             layout.warn_of_left_out(str(self.repository), files.values(), layout.as_rows(splits.values()))
@@ -189,12 +190,12 @@ class Selection:
         raise UserError(f"{self.repository} has no default config; add ?config= with one of {', '.join(configs)}")
 
 
-def hub_sources(location: str, commits: dict[object, str]) -> list[Source]:
+def hub_sources(location: str, commits: dict[object, str], media: Collection[str] = ()) -> list[Source]:
     """`commits` is shared by a crawl's inputs, so that a branch which moves meanwhile is one commit for them all."""
     selection = Selection.of(location)
     if selection.repository not in commits:
         commits[selection.repository] = selection.repository.commit()
-    return selection.sources(commits[selection.repository])
+    return selection.sources(commits[selection.repository], media)
 
 
 def moved_branch(location: str, checksums: Collection[str]) -> str | None:

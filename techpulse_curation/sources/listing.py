@@ -12,16 +12,19 @@ from techpulse_curation.sources.local import local_sources
 from techpulse_curation.sources.locations import scheme, without_secrets
 
 
-def list_sources(inputs: Sequence[str], store: str) -> list[Source]:
-    """In the order of their names, which does not depend on the order of the inputs. `store` is no input."""
+def list_sources(inputs: Sequence[str], store: str, media: Collection[str] = ()) -> list[Source]:
+    """In the order of their names, which does not depend on the order of the inputs. `store` is no input.
+
+    A dataset's files with one of the suffixes `media` count as its data.
+    """
     if not inputs or not all(inputs):
         raise UserError("a crawl needs inputs: name a file, folder, glob, URI or public crawl")
     by_file: dict[File, Source] = {}
     commits: dict[object, str] = {}
     for location in sorted(inputs):
-        sources = _sources(location, store, commits)
+        sources = _sources(location, store, commits, media)
         if scheme(location) in ("", "file", "s3"):
-            refuse_pointers(sources)
+            refuse_pointers(sources, media)
         for source in sources:
             by_file.setdefault(source.file, source)
     return sorted(_distinctly_named(list(by_file.values())), key=lambda source: source.name)
@@ -38,19 +41,19 @@ def moved_input(inputs: Sequence[str], checksums: Collection[str]) -> str | None
     return None
 
 
-def _sources(location: str, store: str, commits: dict[object, str]) -> list[Source]:
+def _sources(location: str, store: str, commits: dict[object, str], media: Collection[str]) -> list[Source]:
     # The clients are slow to import, and most runs need none.
     match scheme(location):
         case "":
-            return local_sources(location, store)
+            return local_sources(location, store, media)
         case "file":
             from urllib.request import url2pathname
 
-            return local_sources(url2pathname(urlsplit(location).path), store)
+            return local_sources(url2pathname(urlsplit(location).path), store, media)
         case "s3":
             from techpulse_curation.sources.s3 import s3_sources
 
-            return s3_sources(location, store)
+            return s3_sources(location, store, media)
         case "http" | "https":
             from techpulse_curation.sources.web import web_source
 
@@ -66,7 +69,7 @@ def _sources(location: str, store: str, commits: dict[object, str]) -> list[Sour
         case "hf":
             from techpulse_curation.sources.hub import hub_sources
 
-            return hub_sources(location, commits)
+            return hub_sources(location, commits, media)
     raise UserError(
         f"cannot read {without_secrets(location)}: an input is a path, or begins with "
         "s3://, https://, hf://datasets/, commoncrawl:// or wikipedia://"

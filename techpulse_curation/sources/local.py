@@ -5,7 +5,7 @@ import io
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar
@@ -74,7 +74,7 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def local_sources(location: str, store: str) -> list[Source]:
+def local_sources(location: str, store: str, media: Collection[str] = ()) -> list[Source]:
     path = Path(absolute(location))
     if os.path.isdir(path):  # noqa: PTH112 (Path's own raises on a name that is too long)
         root, files = path, list(_walk(path, Path(store), frozenset()))
@@ -86,8 +86,11 @@ def local_sources(location: str, store: str) -> list[Source]:
     else:
         raise MissingInput(f"there is no file or folder {printable(location)}")
     found = [Source(printable(file.relative_to(root).as_posix()), LocalFile.at(file), named=False) for file in files]
-    sources = without_metadata(found, lambda name: LocalFile.at(root / name) if (root / name).is_file() else None)
-    if not sources:
+
+    def find(name: str) -> LocalFile | None:
+        return LocalFile.at(root / name) if (root / name).is_file() else None
+
+    if not (sources := without_metadata(found, find, media)):
         raise MissingInput(f"{printable(location)} {'holds' if root == path else 'matches'} no files to read")
     return sources
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -48,7 +49,7 @@ def s3_file(location: str) -> S3File:
     return S3File(f"{bucket}/{key}", int(head["ContentRange"].rpartition("/")[2]), head["ETag"].strip('"'))
 
 
-def s3_sources(location: str, store: str) -> list[Source]:
+def s3_sources(location: str, store: str, media: Collection[str] = ()) -> list[Source]:
     path = _path(location)
     bucket, _, key = path.partition("/")
     first = next(s3.pages(bucket, key, MaxKeys=1)).get("Contents", ()) if key and not key.endswith("/") else ()
@@ -69,7 +70,7 @@ def s3_sources(location: str, store: str) -> list[Source]:
     def find(name: str) -> S3File | None:
         return _file(bucket, entry) if (entry := listed.get(f"{root}/{name}")) else None
 
-    if not (sources := without_metadata(sources, find)):
+    if not (sources := without_metadata(sources, find, media)):
         raise MissingInput(f"{location} matches no objects to read")
     return sources
 

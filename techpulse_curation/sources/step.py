@@ -1,6 +1,8 @@
 """The first step of any pipeline that begins with files."""
 
+from collections.abc import Collection
 from functools import cached_property
+from typing import ClassVar
 
 from techpulse_curation.core import Step
 from techpulse_curation.core.step import SettingsT
@@ -17,13 +19,15 @@ class ReadFiles(Step[SettingsT]):
     """Lists the crawl's inputs and knows their checksums. A medium adds `plan`, which reads them."""
 
     is_source = screens_takedowns = True
+    media: ClassVar[Collection[str]] = ()
+    """The suffixes of files that are one record each, as pictures are. To text, a dataset's pictures are decoration."""
 
     @cached_property
     def listed(self) -> list[Source]:
         """Once, so that the version and the tasks are about the same files. Tasks must not hold a list this long."""
         if self.job.lost_secrets:
             raise MissingInput(f"{self.job.lost_secrets[0]} needs its password or token, which is never stored")
-        return list_sources(self.job.locations, self.store.files.location())
+        return list_sources(self.job.locations, self.store.files.location(), self.media)
 
     def files(self) -> dict[str, str]:
         folder = f"{self.job.asset}/{self.job.crawl}"

@@ -60,7 +60,7 @@ class Columns:
                     _lift_date(row, name, record)
                 else:
                     setattr(record, field, _pop_string(row, (name,)) or None)
-            record.carried = _dump(row) if row else None
+            record.carried = as_json(row) if row else None
         except Dropped as dropped:
             return dropped.record(source_id=record.source_id, url=record.url)
         looks_like_html = column not in roles.texts and isinstance(payload, str) and _MARKUP.match(payload)
@@ -90,7 +90,7 @@ class Columns:
         return column, payload or ""
 
     def _roles(self, names: tuple[str, ...]) -> Roles:
-        spellings = {name: _spelling(name) for name in names}
+        spellings = {name: spelling(name) for name in names}
 
         def usual(candidates: Iterable[str]) -> tuple[str, ...]:
             found = (sorted(n for n in names if spellings[n] == each) for each in candidates)
@@ -99,7 +99,7 @@ class Columns:
         def chosen(name: str | None, otherwise: Iterable[str] = ()) -> tuple[str, ...]:
             if name is None:
                 return usual(otherwise)
-            return (name,) if name in names else usual([_spelling(name)])
+            return (name,) if name in names else usual([spelling(name)])
 
         recipe = self._recipe
         texts, pages = chosen(recipe.text_column), chosen(recipe.html_column)
@@ -115,7 +115,7 @@ class Columns:
         )
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.replace("\ufeff", "").strip().lower())
 
 
@@ -142,7 +142,7 @@ def _lift_date(row: dict[str, Any], name: str, record: Record) -> None:
 
 
 def _pop_id(row: dict[str, Any], names: tuple[str, ...]) -> str | None:
-    return _as_string(row.pop(names[0])) if names else None
+    return as_string(row.pop(names[0])) if names else None
 
 
 def _nested(value: Any, path: str | None) -> str | None:
@@ -150,17 +150,17 @@ def _nested(value: Any, path: str | None) -> str | None:
         return None
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None
-    return _as_string(value)
+    return as_string(value)
 
 
-def _as_string(value: Any) -> str | None:
+def as_string(value: Any) -> str | None:
     if isinstance(value, str | None):
         return value or None
-    text = _dump(value).decode()
+    text = as_json(value).decode()
     return None if text == "null" else text.strip('"')
 
 
-def _dump(value: Any) -> bytes:
+def as_json(value: Any) -> bytes:
     return orjson.dumps(_jsonable(value, 0), default=str)
 
 

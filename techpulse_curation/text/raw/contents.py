@@ -46,6 +46,7 @@ def _contents(piece: Piece, cursor: Cursor) -> Iterator[Record]:
         try:
             for record in _member_records(found, piece, cursor):
                 has_documents = has_documents or not record.reason
+                record.member = f"{found.name}/{record.member}" if record.member else found.name
                 yield record.at(f"{found.position}, {record.position}")
         except UserError as error:
             if found.interrupted or isinstance(error, ExpandsTooMuch):
@@ -62,6 +63,6 @@ def _contents(piece: Piece, cursor: Cursor) -> Iterator[Record]:
 def _member_records(member: Member, archive: Piece, outer: Cursor) -> Iterator[Record]:
     """It is read as a file that was found in a folder of the archive's name."""
     source = Source(f"{archive.source.name}/{member.name}", member, named=False)
-    piece = Piece(source, archive.recipe, depth=archive.depth + 1, outer=outer.expansion)
+    piece = Piece(source, archive.recipe, depth=archive.depth + 1, outer=outer.expansion, detect=archive.detect)
     with piece.open() as cursor:
         yield from read_file(piece, cursor)

@@ -1,6 +1,6 @@
 """A piece is as much of one file as one task reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -44,6 +44,8 @@ class Piece:
     """In how many archives it lies."""
     outer: Expansion | None = None
     """The allowance of the nearest of those."""
+    detect: "Callable[[Piece, bytes, str], type[Format]] | None" = None
+    """Another medium's way to tell the format, from the file's first bytes and those as text."""
 
     @property
     def location(self) -> str:

@@ -23,10 +23,15 @@ def plan_tasks(sources: Sequence[Source], recipe: RawSettings, crawl: str, sprea
     pieces = [Piece(source, recipe) for source in sources]
     if recipe.limit:
         return [partial(_read, pieces, recipe, crawl)]
-    threshold = max(2 * recipe.shard_bytes, sum(source.file.size for source in sources) / _ENOUGH_FILES)
+    return [partial(_read, group, recipe, crawl) for group in divided(pieces, recipe.shard_bytes, spread)]
+
+
+def divided(pieces: list[Piece], shard_bytes: int, spread: Map) -> Iterator[list[Piece]]:
+    """What each task is to read."""
+    threshold = max(2 * shard_bytes, sum(piece.source.file.size for piece in pieces) / _ENOUGH_FILES)
     large = [piece for piece in pieces if piece.source.file.size > threshold and piece.source.file.splittable]
     parts = dict(zip((piece.source.name for piece in large), spread(_cut, large) if large else [], strict=True))
-    return [partial(_read, group, recipe, crawl) for group in _groups(pieces, parts, recipe.shard_bytes)]
+    return _groups(pieces, parts, shard_bytes)
 
 
 def _groups(pieces: list[Piece], parts: dict[str, list[Piece]], shard_bytes: int) -> Iterator[list[Piece]]:

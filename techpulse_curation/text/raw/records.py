@@ -41,6 +41,8 @@ class Record:
     edits: Mapping[str, int] = field(default_factory=dict)
     file: str = ""
     position: str = ""
+    member: str = ""
+    """The path inside `file`, if that is an archive."""
 
     def holding(self, payload: str | bytes, *, is_html: bool) -> "Record":
         content = payload.encode() if isinstance(payload, str) else payload

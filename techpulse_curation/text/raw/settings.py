@@ -1,11 +1,22 @@
 """The recipe's `raw` section."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import webencodings
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from techpulse_curation.core import Section, Share
+
+
+def _known_label(label: str | None) -> str | None:
+    if label is None:
+        return None
+    if encoding := webencodings.lookup(label):
+        return str(encoding.name)
+    raise ValueError(f"{label!r} is not a web encoding label, such as utf-8, windows-1252 or shift_jis")
+
+
+Encoding = Annotated[str | None, AfterValidator(_known_label)]
 
 
 class RawSettings(Section):
@@ -32,7 +43,7 @@ class RawSettings(Section):
     """Whether a text file is one document, or has one on each line. With `auto`, a file that is named as an input
     has one on each line, and those found in a folder or by a glob are whole documents."""
 
-    encoding: str | None = None
+    encoding: Encoding = None
     """The encoding of files and pages that declare none, such as `windows-1252` for Excel's plain CSV. By default a
     page's is detected, and any other file is UTF-8."""
 
@@ -48,12 +59,3 @@ class RawSettings(Section):
 
     shard_bytes: int = Field(default=16 * 2**20, ge=1, le=2**29)
     """About how much text goes into one shard, which is what a worker holds at a time in every asset."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_label(cls, label: str | None) -> str | None:
-        if label is None:
-            return None
-        if encoding := webencodings.lookup(label):
-            return str(encoding.name)
-        raise ValueError(f"{label!r} is not a web encoding label, such as utf-8, windows-1252 or shift_jis")

@@ -21,8 +21,13 @@ def restore_original(record: Record) -> None:
     record.canonical_url = record.canonical_url and original_url(record.canonical_url)
 
 
+def saved_from(html: bytes) -> str | None:
+    """The address of a page that a browser has saved."""
+    saved = _SAVED_FROM.search(html, 0, _HEAD_BYTES)
+    return saved[1].decode(errors="replace") if saved else None
+
+
 def _from_page(html: bytes) -> ArchivedPage | None:
     if script := _SCRIPT.search(html, 0, _HEAD_BYTES):
         return ArchivedPage(script[1].decode(errors="replace"), script[2].decode())
-    saved = _SAVED_FROM.search(html, 0, _HEAD_BYTES)
-    return archived_page(saved[1].decode(errors="replace")) if saved else None
+    return archived_page(saved) if (saved := saved_from(html)) else None

@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from tempfile import TemporaryFile
 from typing import BinaryIO, ClassVar
 
 from techpulse_curation.sources.compression import BLOCK_BYTES
+from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.cursor import Cursor
 from techpulse_curation.text.raw.members import Member
 from techpulse_curation.text.raw.pieces import Piece, RecordRange
@@ -31,6 +33,11 @@ class Format(ABC):
 
     def __init__(self, piece: Piece, cursor: Cursor) -> None:
         self.piece, self.recipe, self.cursor = piece, piece.recipe, cursor
+
+    @cached_property
+    def columns(self) -> Columns:
+        """What makes records of a table's rows."""
+        return Columns(self.recipe)
 
     @classmethod
     def recognises(cls, head: bytes, text: str) -> bool:

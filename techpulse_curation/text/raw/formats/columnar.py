@@ -6,7 +6,6 @@ from typing import Any
 import pyarrow as pa
 
 from techpulse_curation.errors import UserError
-from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.cursor import expands_too_much
 from techpulse_curation.text.raw.formats.base import Format
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record, too_large
@@ -24,7 +23,7 @@ class Columnar(Format):
         return self.recipe.max_record_bytes + self.recipe.max_expansion * self.piece.source.file.size
 
     def numbered(self, schema: pa.Schema, rows: Rows, first: int = 1) -> Iterator[Record]:
-        columns, allowance, limit = Columns(self.recipe), self.allowance, self.recipe.max_record_bytes
+        columns, allowance, limit = self.columns, self.allowance, self.recipe.max_record_bytes
         if not columns.roles(tuple(schema.names)).payloads:
             raise UserError(f"{self.piece.location} has {columns.mismatch(schema.names)}")
         for number, row in enumerate(rows, first):

@@ -10,7 +10,6 @@ from functools import cached_property
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.text.raw.charsets import invalid_byte
-from techpulse_curation.text.raw.columns import Columns
 from techpulse_curation.text.raw.cursor import Cursor
 from techpulse_curation.text.raw.formats.base import Format
 from techpulse_curation.text.raw.formats.header import Header, find_header
@@ -28,10 +27,6 @@ _INVALID = re.compile("[\ud800-\udfff]")
 
 class Delimited(Format):
     is_text = True
-
-    @cached_property
-    def columns(self) -> Columns:
-        return Columns(self.recipe)
 
     @cached_property
     def header(self) -> Header | None:

@@ -64,7 +64,7 @@ def open_format(piece: Piece, cursor: Cursor) -> Format:
     head = cursor.peek(_HEAD_BYTES)
     codec = file_codec(head, piece.recipe.encoding)
     text = head.decode(codec, "replace").removeprefix("\ufeff")
-    kind = _detect(piece, head, text)
+    kind = (piece.detect or _detect)(piece, head, text)
     # Dumps are in Unicode, whatever raw.encoding says for the crawl's other files.
     if kind.is_text and codec != "utf-8" and (codec.startswith("utf") or kind not in (Wikipedia, StackExchange)):
         cursor.convert(partial(as_utf8, codec=codec))
@@ -75,6 +75,11 @@ def open_format(piece: Piece, cursor: Cursor) -> Format:
         # With sorted keys, a JSON Feed states its version only after all its items.
         return JsonFeed(piece, cursor) if wrapped.path == JsonFeed.path and _FEED_ITEM.search(text) else wrapped
     return kind(piece, cursor)
+
+
+def is_spread_json(suffix: str, text: str) -> bool:
+    one_per_line = suffix != "json" and _OBJECT_ON_A_LINE.search(text) and not _LONE_BRACKET.match(text)
+    return bool(_SPREAD_JSON.match(text)) and not one_per_line
 
 
 def _detect(piece: Piece, head: bytes, text: str) -> type[Format]:
@@ -92,8 +97,7 @@ def _detect(piece: Piece, head: bytes, text: str) -> type[Format]:
     if not head and kind is not TextLines:
         return TextFile if kind in (TextFile, HtmlFile) else TextLines
     if kind is JsonLines or (kind is None and _JSON.match(text)):
-        one_per_line = suffix != "json" and _OBJECT_ON_A_LINE.search(text) and not _LONE_BRACKET.match(text)
-        return JsonItems if _SPREAD_JSON.match(text) and not one_per_line else JsonLines
+        return JsonItems if is_spread_json(suffix, text) else JsonLines
     if kind in (TextLines, TextFile) and looks_binary(text.encode()):
         raise Unsupported("is not text; if it is UTF-16 without a byte order mark, set raw.encoding", NOT_TEXT)
     if kind is TextLines:

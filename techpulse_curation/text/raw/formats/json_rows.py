@@ -9,7 +9,7 @@ from pydantic_core import SchemaValidator, core_schema
 
 from techpulse_curation.errors import UserError
 from techpulse_curation.text.raw.charsets import utf8_text
-from techpulse_curation.text.raw.columns import MAX_NESTING, Columns
+from techpulse_curation.text.raw.columns import MAX_NESTING
 from techpulse_curation.text.raw.formats.base import Framed
 from techpulse_curation.text.raw.records import UNREADABLE, Dropped, Record, too_large
 
@@ -24,10 +24,6 @@ _TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"(?:[^"\\\n]++|\\.)*+")*+')
 
 class JsonLines(Framed):
     is_text, unit = True, "line"
-
-    @cached_property
-    def columns(self) -> Columns:
-        return Columns(self.recipe)
 
     @cached_property
     def _parser(self) -> SchemaValidator:

@@ -34,19 +34,32 @@ def split_headers(message: bytes) -> tuple[str, dict[str, str], bytes]:
 
 
 def fill_from_response(record: Record, message: bytes, recipe: RawSettings) -> None:
-    status, headers, body = _final_response(message)
+    status, headers, body = final_response(message)
+    require_success(status)
+    content_type = headers.get("content-type", "").rpartition("\n")[2]
+    if not looks_like_pdf(body):  # Downloads are served as many types.
+        _textual_kind(content_type, b"<html>")  # What is no text whatever it holds is not worth unpacking.
+    for coding in codings(headers):
+        body = without_coding(body, coding, recipe)
+    record.headers = headers_on_reuse(headers)
+    fill_from_payload(record, body, content_type, recipe.encoding)
+
+
+def require_success(status: int) -> None:
     if 300 <= status < 400:
         raise Dropped("redirect", f"HTTP {status}")
     if not 200 <= status < 300 or status == 206:
         raise Dropped("http_error", f"HTTP {status}")
-    content_type = headers.get("content-type", "").rpartition("\n")[2]
-    if not looks_like_pdf(body):  # Downloads are served as many types.
-        _textual_kind(content_type, b"<html>")  # What is no text whatever it holds is not worth unpacking.
-    codings = re.findall(r"[\w-]+", f"{headers.get('content-encoding', '')} {headers.get('transfer-encoding', '')}")
-    for coding in reversed(codings[:8]):
-        body = _dechunked(body) if coding.lower() == "chunked" else _decoded(body, coding.lower(), recipe)
-    record.headers = headers_on_reuse(headers)
-    fill_from_payload(record, body, content_type, recipe.encoding)
+
+
+def codings(headers: dict[str, str]) -> list[str]:
+    """The outermost first."""
+    stated = re.findall(r"[\w-]+", f"{headers.get('content-encoding', '')} {headers.get('transfer-encoding', '')}")
+    return [coding.lower() for coding in reversed(stated[:8])]
+
+
+def without_coding(body: bytes, coding: str, recipe: RawSettings) -> bytes:
+    return _dechunked(body) if coding == "chunked" else _decoded(body, coding, recipe)
 
 
 def fill_from_payload(record: Record, body: bytes, content_type: str, encoding: str | None) -> None:
@@ -64,7 +77,7 @@ def _textual_kind(content_type: str, body: bytes) -> str:
     return kind
 
 
-def _final_response(message: bytes) -> tuple[int, dict[str, str], bytes]:
+def final_response(message: bytes) -> tuple[int, dict[str, str], bytes]:
     for _ in range(8):  # 100 Continue and 103 Early Hints come before it.
         first, headers, message = split_headers(message)
         if not (status := _STATUS.match(first)):

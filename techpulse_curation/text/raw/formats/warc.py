@@ -90,12 +90,12 @@ class Warc(Framed):
             return None
         record = Record(source_id=headers.get("warc-record-id", "").strip("<>") or None, url=url or None)
         try:
-            self._fill(record, kind, headers, block)
+            self._require_content(kind, headers, block)
+            return self._filled(record, kind, headers, block)
         except Dropped as dropped:
             return dropped.record(source_id=record.source_id, url=record.url)
-        return record
 
-    def _fill(self, record: Record, kind: str, headers: dict[str, str], block: bytes) -> None:
+    def _require_content(self, kind: str, headers: dict[str, str], block: bytes) -> None:
         if kind == "revisit":
             raise Dropped("revisit", "the crawler had seen this content before, and did not store it again")
         if not kind:
@@ -105,12 +105,23 @@ class Warc(Framed):
             raise Dropped("segmented", f"segment {number} of a record that the crawler divided; they are not joined")
         if not block and headers.get("content-length", "").strip("0"):
             raise too_large(self.recipe.max_record_bytes)
+
+    def _filled(self, record: Record, kind: str, headers: dict[str, str], block: bytes) -> Record:
         content_type = headers.get("content-type", "")
-        if kind == "response" and (block.startswith(b"HTTP/") or content_type.startswith("application/http")):
+        if is_http_response(kind, content_type, block):
             fill_from_response(record, block, self.recipe)
         else:
             fill_from_payload(record, block, content_type, "utf-8" if kind == "conversion" else self.recipe.encoding)
         if date := headers.get(WARC_DATE):
             record.headers = {**(record.headers or {}), WARC_DATE: date[:40]}
-        if cause := headers.get("warc-truncated"):
-            record.detail = f"the crawler stored only the beginning ({cause[:40]})"
+        record.detail = truncation(headers) or record.detail
+        return record
+
+
+def is_http_response(kind: str, content_type: str, block: bytes) -> bool:
+    return kind == "response" and (block.startswith(b"HTTP/") or content_type.startswith("application/http"))
+
+
+def truncation(headers: dict[str, str]) -> str | None:
+    cause = headers.get("warc-truncated")
+    return f"the crawler stored only the beginning ({cause[:40]})" if cause else None

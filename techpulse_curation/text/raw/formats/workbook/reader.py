@@ -46,7 +46,7 @@ class Workbook(Format):
         with TemporaryDirectory() as folder:
             path = Path(folder, "rows")
             failure = self._spill(stream, path)
-            yield from self._sheets(spilled_rows(path), Columns(self.recipe))
+            yield from self._sheets(spilled_rows(path), self.columns)
         if failure:
             yield Dropped(failure.reason, failure.detail).record().at("the remaining sheets")
 

@@ -1,0 +1,187 @@
+"""Makes pictures, or notes on them, of a table's row."""
+
+import base64
+import binascii
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from techpulse_curation.images.raw.finds import MISSING, NOT_PICTURE, PAGE, UNUSED, Description, Find, Role
+from techpulse_curation.images.raw.settings import ReaderSettings
+from techpulse_curation.images.raw.signatures import is_named_like_picture, looks_like_picture
+from techpulse_curation.text.raw.columns import Columns, Roles, as_json, as_string, spelling
+from techpulse_curation.text.raw.records import EMPTY, Record
+
+NO_PICTURE_COLUMN = "has no column of pictures"
+
+_CONTENTS = ("image", "img", "images", "jpg", "jpeg", "png", "webp", "image_bytes", "picture", "photo")
+_FILES = ("file_name", "file_names", "filename", "image_path", "image_file", "image_name", "img_path")
+_URLS = ("image_url", "img_url", "imageurl", "photo_url", "photo_image_url", "image_urls")
+# Tables of texts have these too.
+_VAGUE = ("file_path", "filepath", "file", "path", "url", "uri", "link", "src")
+_PICTURES = (*_CONTENTS, *_FILES, *_URLS, *_VAGUE)
+_OWN_URLS = (*_URLS, "url")
+_CAPTIONS = ("caption", "captions", "text", "txt", "alt", "alt_text", "alttext", "description", "sentences")
+_IDS = ("id", "key", "__key__", "image_id", "sample_id", "uid", "uuid", "_id")
+_HTML = ("html", "raw_html", "html_content")
+_WEB = re.compile(r"https?://", re.IGNORECASE)
+_DATA = re.compile(r"data:image/[\w.+-]+;base64,|(?=(?:/9j/|iVBORw0KGgo|R0lGOD|UklGR)[\w+/]{24})")
+_MAX_CAPTION_CHARACTERS = 2000
+
+
+class PictureColumns(Columns):
+    def __init__(self, recipe: ReaderSettings) -> None:
+        super().__init__(recipe)
+        self._image, self._caption = recipe.image_column, recipe.caption_column
+        self._spelt = lru_cache(maxsize=256)(_by_spelling)
+        self.sure_payloads = ()
+        self.binary: tuple[str, ...] = ()
+        """The columns whose type can hold a picture, in a table that has types."""
+
+    def record(self, row: dict[str, Any], *, encoded: bool = False) -> Record:
+        names = tuple(row)
+        if not self._image and (html := _first(row, self._named(names, _HTML))):
+            url = as_string(_first(row, self._named(names, ("url", "uri", "page_url"))))
+            said = Description(as_string(_first(row, self._named(names, _IDS))), url)
+            return Find(html=html if isinstance(html, bytes) else str(html).encode(), reason=PAGE, description=said)
+        candidates = self.roles(names).payloads
+        column, pictures = self._pop_pictures(row, candidates)
+        is_about_text = self._is_about_text(column, pictures, row)
+        said, edits = self._description(row)
+        if is_about_text or not pictures:
+            reason = EMPTY if candidates and all(_is_blank(row.get(name)) for name in candidates) else NOT_PICTURE
+            detail = "the row names no picture" if candidates else f"the row {NO_PICTURE_COLUMN}"
+            reason = NOT_PICTURE if is_about_text else reason
+            return Record(source_id=said.source_id, url=said.url, reason=reason, detail=detail)
+        for each in pictures:
+            stored_name, each.description.source_id = each.description.source_id, None
+            each.description.add(said)
+            each.description.source_id, each.edits = said.source_id or stored_name, edits
+        return replace(pictures[0], siblings=pictures[1:]) if pictures[1:] else pictures[0]
+
+    def sidecar(self, row: dict[str, Any]) -> Find:
+        said, edits = self._description(row)
+        return Find(role=Role.SIDECAR, description=said, edits=edits, reason=UNUSED)
+
+    def _pop_pictures(self, row: dict[str, Any], candidates: tuple[str, ...]) -> tuple[str, list[Find]]:
+        """Those of the likeliest column that has any. A row may also hold several, as a before and an after."""
+        is_split = (name for name in row if name.endswith(("_file_name", "_file_names")))
+        together = [] if self._image else [*is_split, *(name for name in self.binary if _holds_picture(row[name]))]
+        if not together:
+            together = next(([name] for name in candidates if _pictures(name, row[name])), [])
+        return "".join(together[:1]), [each for name in together for each in _pictures(name, row.pop(name))]
+
+    def _is_about_text(self, column: str, pictures: list[Find], row: dict[str, Any]) -> bool:
+        """A table of articles has `url` and `text`, as LAION has."""
+        if self._image or spelling(column) not in _VAGUE or pictures[0].content:
+            return False
+        if is_named_like_picture(pictures[0].path or pictures[0].description.url or ""):
+            return False
+        texts = [
+            row[name] for name in self._named(tuple(row), ("text", "content", "body")) if isinstance(row[name], str)
+        ]
+        return bool(pictures[0].path) or any(len(text) > _MAX_CAPTION_CHARACTERS or "\n\n" in text for text in texts)
+
+    def _description(self, row: dict[str, Any]) -> tuple[Description, dict[str, int]]:
+        """Takes the row apart. With it come the edits that were made."""
+        names, said = tuple(row), Description()
+        for name in self._named(names, _IDS)[:1]:
+            said.source_id = as_string(row.pop(name))
+        for name in self._named(names, _OWN_URLS):
+            if not said.url and isinstance(row[name], str) and _WEB.match(row[name].strip()):
+                said.url = row.pop(name).strip()
+        for name in self._named(names, [self._caption] if self._caption else _CAPTIONS):
+            if name in row and (captions := _captions(row[name])) is not None:
+                said.captions += captions
+                del row[name]
+        for name in self._named(names, ["page_url"]):
+            if isinstance(row.get(name), str) and _WEB.match(row[name]):
+                said.pages = [{"url": row.pop(name).strip()}]
+        # img2dataset copies a picture's EXIF into its row, with the place where it was taken.
+        exif = [row.pop(name, None) for name in self._named(names, ["exif"])]
+        said.carried = as_json(row).decode() if row else None
+        return said, {"exif_column": 1} if any(each not in (None, "", "{}", {}) for each in exif) else {}
+
+    def _roles(self, names: tuple[str, ...]) -> Roles:
+        pictures = self._named(names, [self._image] if self._image else (*_PICTURES, *_HTML))
+        if not self._image:
+            pictures += (*self.binary, *(name for name in names if name.endswith(("_file_name", "_file_names"))))
+        captions = self._named(names, [self._caption] if self._caption else _CAPTIONS)
+        return Roles(pictures, (), (), self._named(names, _IDS)[:1], (), tuple(("caption", name) for name in captions))
+
+    def _named(self, names: tuple[str, ...], wanted: Iterable[str]) -> tuple[str, ...]:
+        return self._spelt(names, tuple(wanted))
+
+
+def _by_spelling(names: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str, ...]:
+    spelt = [(spelling(name), name) for name in names]
+    return tuple(name for each in map(spelling, wanted) for own, name in spelt if own == each)
+
+
+def _first(row: dict[str, Any], names: Iterable[str]) -> Any:
+    return next((row[name] for name in names if not _is_blank(row[name])), None)
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(map(_is_blank, value.values()))
+    return not value.strip() if isinstance(value, str) else value in (None, b"", [])
+
+
+def _holds_picture(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_holds_picture, value))
+    content = value.get("bytes") if isinstance(value, dict) else value
+    return isinstance(content, bytes) and looks_like_picture(content)
+
+
+def _pictures(column: str, value: Any) -> list[Find]:
+    values = value if isinstance(value, list) else [value]
+    return [found for each in values if (found := _picture(column, each))]
+
+
+def _picture(column: str, value: Any) -> Find | None:
+    """Hugging Face stores a picture as its `bytes`, its `path` or both."""
+    name = None
+    if isinstance(value, dict):
+        name = value.get("path") if isinstance(value.get("path"), str) else None
+        value = value.get("bytes") or name or value.get("url") or value.get("src")
+    if isinstance(value, str) and (inline := _DATA.match(value := value.strip())):
+        try:
+            value = base64.b64decode(value[inline.end() :] + "==")
+        except (binascii.Error, ValueError):
+            return None
+    if isinstance(value, bytes) and value:
+        is_meant = name or looks_like_picture(value) or "im" in column.lower() or spelling(column) in _CONTENTS
+        return Find(role=Role.PICTURE, content=value, description=Description(name)) if is_meant else None
+    if not (isinstance(value, str) and value):
+        return None
+    if _WEB.match(value) or spelling(column) in _OWN_URLS:
+        return Find(role=Role.ADDRESS, description=Description(url=value))
+    detail = f"the row names {value[-200:]}, which is no picture among the inputs"
+    return Find(role=Role.ROW, path=value, reason=MISSING, detail=detail)
+
+
+def _captions(value: Any) -> list[str] | None:
+    """None for what is no caption, and is to be carried. A CSV file has a list as JSON."""
+    if isinstance(value, str) and value.startswith('["'):
+        try:
+            value = orjson.loads(value)
+        except orjson.JSONDecodeError:
+            return [value.strip()]
+    captions = []
+    for each in value if isinstance(value, list) else [value]:
+        if isinstance(each, bytes):
+            each = each.decode(errors="replace")
+        if not isinstance(each, str | None):
+            return None
+        captions.append((each or "").replace("\r\n", "\n").strip())
+    return list(filter(None, captions))
+
+
+columns_for = lru_cache(maxsize=1)(PictureColumns)
+"""For sidecars, which are many and all alike."""

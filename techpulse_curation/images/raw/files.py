@@ -1,0 +1,88 @@
+"""Files that are one record each: a picture, its sidecar, a saved page, or none of those."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import cast
+
+from pydantic_core import from_json
+
+from techpulse_curation.images.raw.captures import served
+from techpulse_curation.images.raw.columns import columns_for
+from techpulse_curation.images.raw.finds import NOT_PICTURE, UNUSED, Description, Find, Role
+from techpulse_curation.images.raw.settings import ReaderSettings
+from techpulse_curation.text.raw.charsets import utf8_text
+from techpulse_curation.text.raw.formats.base import Format
+from techpulse_curation.text.raw.formats.json_rows import parse_leniently
+from techpulse_curation.text.raw.records import WHOLE_FILE, Dropped, Record, too_large
+
+
+class _WholeFile(Format):
+    def records(self) -> Iterator[Record]:
+        try:
+            record = self.read(self._content())
+        except Dropped as dropped:
+            record = dropped.record()
+        yield record.at(WHOLE_FILE)
+
+    @abstractmethod
+    def read(self, content: bytes) -> Record: ...
+
+    def _content(self) -> bytes:
+        cursor = self.cursor
+        is_known_too_large = cursor.plain and self.piece.source.file.size > cursor.limit
+        if is_known_too_large or len(content := cursor.take(cursor.limit + 1)) > cursor.limit:
+            raise too_large(cursor.limit)
+        return content
+
+
+class PictureFile(_WholeFile):
+    served_as = "image/*"
+
+    def read(self, content: bytes) -> Record:
+        source = self.piece.source
+        headers = {"content-type": self.served_as, **source.headers}
+        return served(content, headers, Description(url=source.url), self.recipe)
+
+
+class PageFile(PictureFile):
+    served_as = "text/html"
+
+
+class CaptionFile(_WholeFile):
+    is_text = True
+
+    def read(self, content: bytes) -> Record:
+        text = utf8_text(content).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").strip()
+        return Find(role=Role.SIDECAR, description=Description(captions=[text] if text else []), reason=UNUSED)
+
+
+class JsonFile(_WholeFile):
+    is_text = True
+
+    def read(self, content: bytes) -> Record:
+        return columns_for(cast(ReaderSettings, self.recipe)).sidecar(self.row(content))
+
+    def row(self, content: bytes) -> dict[str, object]:
+        value = parse_json(content)
+        return value if isinstance(value, dict) else {"captions": value}
+
+
+class ClassFile(JsonFile):
+    """WebDataset's `KEY.cls`."""
+
+    def row(self, content: bytes) -> dict[str, object]:
+        label = utf8_text(content).strip()
+        return {"cls": int(label) if label.isdecimal() and len(label) < 19 else label}
+
+
+class StrayFile(Format):
+    def records(self) -> Iterator[Record]:
+        detail = "the file is no picture, caption, table, page or archive"
+        yield Record(reason=NOT_PICTURE, detail=detail).at(WHOLE_FILE)
+
+
+def parse_json(content: bytes) -> object:
+    try:
+        return from_json(content)
+    except ValueError:
+        return parse_leniently(content)[0]

@@ -1,0 +1,115 @@
+"""The one pass over the crawl's files. It stores each picture's bytes, and leaves all else in scratch files."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+from pydantic import TypeAdapter, ValidationError
+
+from techpulse_curation.images.raw.finds import Find, Role
+from techpulse_curation.images.raw.health import FileHealth
+from techpulse_curation.images.raw.reading import PictureSample, finds_in
+from techpulse_curation.store import Storage, StoredFile
+from techpulse_curation.store.payloads import PAYLOAD, payload_files, references
+from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.store.storage import from_parquet, to_parquet
+from techpulse_curation.text.raw.pieces import Piece
+from techpulse_curation.text.raw.records import MAX_SHARD_ROWS
+
+_FINDS = pa.schema(
+    {
+        **dict.fromkeys(("role", "file", "position", "reason", "detail", "source_id", "url"), pa.string()),
+        **dict.fromkeys(("names", "about"), pa.list_(pa.string())),
+        "description": pa.binary(),
+        "exif_column": pa.int64(),
+        PAYLOAD.name: PAYLOAD.type,
+    }
+)
+_AS_FOUND = ("role", "file", "position", "reason", "detail", "source_id", "url", "names", "about")
+_TAKEN_DOWN = [-1]
+
+
+@dataclass
+class Scanned:
+    """What the driver learns of one task."""
+
+    parts: list[StoredFile] = field(default_factory=list)
+    """Each is a table of finds, and becomes a shard."""
+    roles: dict[Role, int] = field(default_factory=dict)
+    health: FileHealth = field(default_factory=FileHealth)
+    is_cut: bool = False
+
+
+_RECEIPT = TypeAdapter(Scanned)
+
+
+@dataclass(frozen=True)
+class Scanner:
+    store: Storage
+    folder: str
+    fetches: bool
+    waiting_room: str
+    """Goes before each payload's path. If a takedown may keep a picture out, its bytes wait in the scratch folder."""
+
+    def __call__(self, numbered: tuple[int, Sequence[Piece]]) -> Scanned:
+        """What an interrupted run has scanned is not read again."""
+        number, pieces = numbered
+        receipt = f"{self.folder}/{number:05}"
+        with suppress(OSError, ValidationError, pa.ArrowInvalid):
+            if self._is_whole(earlier := _RECEIPT.validate_json(self.store.files.read(receipt))):
+                return earlier
+        scanned = self._scan(number, pieces)
+        self.store.files.write(receipt, _RECEIPT.dump_json(scanned))
+        return scanned
+
+    def _scan(self, number: int, pieces: Sequence[Piece]) -> Scanned:
+        recipe, scanned, roles = pieces[0].recipe, Scanned(), Counter[Role]()
+        sample = PictureSample(pieces, recipe.limit, fetches=self.fetches) if recipe.limit else None
+        finds = self._ranked(number, sample or chain.from_iterable(map(finds_in, pieces)))
+        for part in _in_parts(finds, recipe.shard_bytes):
+            path = f"{self.folder}/{number:05}-{len(scanned.parts):05}.parquet"
+            scanned.parts.append(self.store.put(path, to_parquet(self._stored(part))))
+            scanned.health.count(part)
+            roles.update(find.role for find in part)
+        scanned.roles, scanned.is_cut = dict(roles), bool(sample and sample.is_cut)
+        return scanned
+
+    def _ranked(self, number: int, finds: Iterable[Find]) -> Iterator[Find]:
+        """Pages go in the crawl's order. One that is taken down goes first, where the screen will see it."""
+        screen = TakedownScreen.of(self.store)
+        for index, find in enumerate(finds):
+            for page in find.description.pages:
+                page["rank"] = _TAKEN_DOWN if screen.tombstones and screen.at(page["url"]) else [number, index]
+            yield find
+
+    def _stored(self, finds: list[Find]) -> pa.Table:
+        payloads, contents = references([find.content for find in finds])
+        for path, content in contents.items():
+            self.store.files.write(self.waiting_room + path, content)
+        columns: dict[str, Any] = {name: [getattr(find, name) for find in finds] for name in _AS_FOUND}
+        columns["description"] = [find.description.dump() for find in finds]
+        columns["exif_column"] = [find.edits.get("exif_column", 0) for find in finds]
+        return pa.table(columns | {PAYLOAD.name: payloads}, _FINDS)
+
+    def _is_whole(self, scanned: Scanned) -> bool:
+        """`prune` may have deleted its payloads, since no manifest lists them yet."""
+        files = self.store.files
+        tables = [from_parquet(files.read(part.path), [PAYLOAD.name]) for part in scanned.parts]
+        return all(files.exists(self.waiting_room + each.path) for each in payload_files(tables))
+
+
+def _in_parts(finds: Iterable[Find], most_bytes: int) -> Iterator[list[Find]]:
+    part: list[Find] = []
+    size = 0
+    for find in finds:
+        part.append(find)
+        size += find.size
+        if size >= most_bytes or len(part) == MAX_SHARD_ROWS:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
