@@ -13,7 +13,15 @@ from techpulse_curation.errors import UserError, printable, suggestion
 from techpulse_curation.lineage import explain, status
 from techpulse_curation.lineage.partitions import stored_manifests
 from techpulse_curation.lineage.results import Result
-from techpulse_curation.pipelines import DEFAULT, RELEASES, asset_named, pipeline_named, pipeline_of, stages
+from techpulse_curation.pipelines import (
+    DEFAULT,
+    RELEASES,
+    asset_named,
+    pipeline_asked,
+    pipeline_named,
+    pipeline_of,
+    stages,
+)
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.pipelines.settings import flatten, read_settings
 from techpulse_curation.places import DEFAULT_STORE, STORE_VARIABLE
@@ -93,14 +101,19 @@ class Store:
 
     def publish(
         self, out: Place, *, release: str | None = None, crawl: str | None = None, synthetic: bool = False,
-        public: bool = False, **compute: Unpack[Compute],
+        public: bool = False, pipeline: str | None = None, **compute: Unpack[Compute],
     ) -> "publish.Dataset":  # fmt: skip
         """Validates a release, or a crawl's export or samples, and copies it to a folder, a bucket or the Hub."""
         from techpulse_curation.operations.publish import publish
 
         if bool(release) == bool(crawl) or (release and synthetic):
             raise UserError("say what to publish: either --release NAME, or --crawl KEY with or without --synthetic")
-        asset = RELEASES.assets[0] if release else DEFAULT.having("writes_dataset")[synthetic]
+        if release and pipeline:
+            raise UserError("--pipeline goes with --crawl, since a release belongs to no pipeline")
+        datasets = RELEASES.assets if release else self._pipeline(pipeline, crawl).having("writes_dataset")
+        if synthetic >= len(datasets):
+            raise UserError(f"that pipeline makes no {'synthetic samples' if synthetic else 'dataset'}")
+        asset = datasets[synthetic]
         with self._session(compute) as lent:
             return self._done(publish(lent, asset, str(release or crawl), os.fspath(out), public))
 
@@ -120,23 +133,23 @@ class Store:
 
         return self._done(whatif(self._storage, crawl, self._request(recipe, settings, keep_steps=False)))
 
-    def diff(self, before: str, after: str | None = None, *, pipeline: str = DEFAULT.name) -> "diff_results.Difference":
+    def diff(self, before: str, after: str | None = None, *, pipeline: str | None = None) -> "diff_results.Difference":
         """Each side is `KEY` or `KEY@VERSION`. A key alone stands for its crawl's last two versions."""
         from techpulse_curation.lineage.diff import diff
 
-        return diff(self._storage, pipeline_named(pipeline), before, after)
+        return diff(self._storage, self._pipeline(pipeline, before), before, after)
 
-    def versions(self, crawl: str, *, pipeline: str = DEFAULT.name) -> "diff_results.History":
+    def versions(self, crawl: str, *, pipeline: str | None = None) -> "diff_results.History":
         """The states that runs have left a crawl in, by the names that `diff` takes."""
         from techpulse_curation.lineage.diff import history
 
-        return history(self._storage, pipeline_named(pipeline), crawl)
+        return history(self._storage, self._pipeline(pipeline, crawl), crawl)
 
-    def report(self, crawl: str | None = None, *, out: Place | None = None, pipeline: str = DEFAULT.name) -> str:
+    def report(self, crawl: str | None = None, *, out: Place | None = None, pipeline: str | None = None) -> str:
         """Writes one HTML page on a crawl, or on all, and returns where it is."""
         from techpulse_curation.lineage.report.page import write_report
 
-        return write_report(self._storage, pipeline_named(pipeline), crawl, None if out is None else Path(out))
+        return write_report(self._storage, self._pipeline(pipeline, crawl), crawl, None if out is None else Path(out))
 
     def evaluate(
         self, crawl: str, against: Place, *, compare: str | None = None, model: str = "ngram",
@@ -158,11 +171,14 @@ class Store:
         show_evaluation(self._storage, result)
         return self._done(result)
 
-    def audit(self, crawl: str | None = None, *, release: str | None = None, groups: Place | None = None) -> "Audit":
+    def audit(
+        self, crawl: str | None = None, *, release: str | None = None, groups: Place | None = None,
+        pipeline: str | None = None,
+    ) -> "Audit":  # fmt: skip
         """A datasheet of a crawl or a release, and the groups that a rule drops more often than the rest."""
         from techpulse_curation.lineage.audit import audit
 
-        return self._done(audit(self._storage, crawl, release, _path(groups)))
+        return self._done(audit(self._storage, crawl, release, _path(groups), pipeline))
 
     def documents(self, asset: str, crawl: str | None = None) -> "tables.Rows":
         """What an asset kept, stale or not. For a release, `crawl` is its name."""
@@ -254,6 +270,9 @@ class Store:
         with shown_progress() as progress:
             result = label(self._storage, crawl, wanted, request, Path(out), progress)
         return self._done(result)
+
+    def _pipeline(self, typed: str | None, crawl: str | None) -> Pipeline:
+        return pipeline_asked(self._storage, typed, crawl and crawl.partition("@")[0])
 
     def _manifests(self, asset: str | None, key: str | None) -> list[Manifest]:
         self._done(Result(warnings=[each.unfinished_warning for each in unfinished(self._storage)[:1]]))

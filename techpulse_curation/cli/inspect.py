@@ -27,7 +27,7 @@ def status(as_json: JsonFlag = False, crawl: CrawlFilter = None, location: Store
 
 
 def explain(
-    id_or_url: Annotated[str, typer.Argument(help="A document's id, its id in the input, or its URL.")],
+    id_or_url: Annotated[str, typer.Argument(help="A document's id, its id or file name in the input, or its URL.")],
     as_json: JsonFlag = False,
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
@@ -52,7 +52,7 @@ def diff(
     before: Annotated[str, typer.Argument(metavar="KEY[@VERSION]", help="Alone, a crawl's last two versions.")],
     after: Annotated[str | None, typer.Argument(metavar="[KEY[@VERSION]]", help="What to compare it with.")] = None,
     versions: Annotated[bool, typer.Option("--versions", help="List the crawl's versions instead.")] = False,
-    pipeline: PipelineOption = "text",
+    pipeline: PipelineOption = None,
     as_json: JsonFlag = False,
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
@@ -73,7 +73,7 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to write the page. Default: reports/ in the store.")
     ] = None,
-    pipeline: PipelineOption = "text",
+    pipeline: PipelineOption = None,
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Write one HTML page on a crawl, or on all, and print its location."""

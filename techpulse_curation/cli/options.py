@@ -13,7 +13,9 @@ CrawlFilter = Annotated[str | None, typer.Option("--crawl", metavar="KEY", help=
 PartitionFilter = Annotated[
     str | None, typer.Option("--crawl", "--release", metavar="KEY", help="Only this crawl, or this release.")
 ]
-PipelineOption = Annotated[str, typer.Option("--pipeline", metavar="NAME", help="The pipeline to ask about.")]
+PipelineOption = Annotated[
+    str | None, typer.Option("--pipeline", metavar="NAME", help="Such as images. Default: the first that has been run.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[
     str | None, typer.Option("--recipe", metavar="FILE_OR_PRESET", help="A YAML file, or the name of a preset.")

@@ -7,6 +7,7 @@ import typer
 from techpulse_curation.cli.options import (
     Assignments,
     OutOption,
+    PipelineOption,
     RecipeOption,
     SchedulerOption,
     StoreOption,
@@ -36,9 +37,12 @@ def publish(
     crawl: Annotated[str | None, typer.Option(metavar="KEY", help="Publish this crawl's export.")] = None,
     synthetic: Annotated[bool, typer.Option("--synthetic", help="Publish the crawl's samples instead.")] = False,
     public: Annotated[bool, typer.Option("--public", help="Let the Hub repository be public.")] = False,
+    pipeline: PipelineOption = None,
     workers: WorkersOption = None,
     location: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Validate a release or a crawl's export, and copy it out."""
-    store = open_store(location)
-    show_result(store.publish(out, release=release, crawl=crawl, synthetic=synthetic, public=public, workers=workers))
+    result = open_store(location).publish(
+        out, release=release, crawl=crawl, synthetic=synthetic, public=public, pipeline=pipeline, workers=workers
+    )
+    show_result(result)

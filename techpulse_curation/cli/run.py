@@ -24,7 +24,9 @@ def run(
     recipe: RecipeOption = None,
     assignments: Assignments = None,
     until: Annotated[str | None, typer.Option(metavar="ASSET", help="Stop after this asset.")] = None,
-    pipeline: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Default: text.")] = None,
+    pipeline: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Such as images. Repeatable. Default: text.")
+    ] = None,
     workers: WorkersOption = None,
     device: DeviceOption = "auto",
     scheduler: SchedulerOption = None,

@@ -1,6 +1,6 @@
 """A pipeline is a value: a list of stages, each a list of steps. The recipe, assets and commands derive from it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,8 +10,9 @@ import pyarrow as pa
 from techpulse_curation.core.section import Section, checks_section, combined
 from techpulse_curation.core.step import Step
 from techpulse_curation.store import Row, Storage
+from techpulse_curation.store.pages import PAGES
 from techpulse_curation.store.payloads import PAYLOAD
-from techpulse_curation.store.tombstones import Contents
+from techpulse_curation.store.tombstones import DOCUMENT, Contents
 
 CHECKS = "checks"
 
@@ -78,6 +79,10 @@ def _no_preview(document: Row) -> str:
     return ""
 
 
+def _nothing(document: Row) -> list[Any]:
+    return []
+
+
 @dataclass(frozen=True)
 class Pipeline:
     name: str
@@ -87,6 +92,18 @@ class Pipeline:
     """Each document's fingerprints, one of which a copy shares. Tombstones hold hashes of them, so none may change."""
     preview: Callable[[Row], str] = _no_preview
     """A document in words, for the report and the browser."""
+    noun: str = DOCUMENT
+    """What people call one of its documents."""
+    facts: Callable[[Row], Sequence[str]] = _nothing
+    """Short phrases on a document, such as its size. None of them is crawled, so none is redacted."""
+    captions: Callable[[Row], Sequence[tuple[str, str]]] = _nothing
+    """What is said of a document, each with a label for where that is from."""
+    worded: Sequence[str] = ("text", "html", "title")
+    """The columns that hold words, at any depth. `forget --containing` searches them."""
+    facets: Sequence[str] = ()
+    """Columns with few values, such as a format. To an audit, each value is a group."""
+    suffixes: Collection[str] = ()
+    """Of files that are surely meant for it. A run that is given those without it says so."""
     picture: Callable[[Storage, Row], Media | None] | None = None
     """A small still of a document, which the browser shows wherever it lists that."""
     recording: Callable[[Storage, Row], Media | None] | None = None
@@ -131,6 +148,19 @@ class Pipeline:
     def assets(self) -> list[str]:
         """Those that every partition goes through, in order."""
         return [stage.asset for stage in self.stages if not stage.job]
+
+    @property
+    def has_texts(self) -> bool:
+        return any("text" in stage.schema.names for stage in self.stages)
+
+    @property
+    def can_be_audited(self) -> bool:
+        return self.has_texts or bool(self.facets)
+
+    @property
+    def is_on_pages(self) -> bool:
+        """Whether its documents are parts of web pages, as pictures are."""
+        return PAGES in self.stages[0].schema.names
 
     def until(self, name: str) -> list[str]:
         return self.assets[: self.assets.index(self[name].asset) + 1]

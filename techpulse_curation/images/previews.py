@@ -1,17 +1,40 @@
 """What the report and the browser show of a picture."""
 
+from collections.abc import Iterator
+
 from techpulse_curation.core.pipeline import Media
 from techpulse_curation.engine.isolation import Isolated, StepFailure
 from techpulse_curation.images.extra import decoder_versions
 from techpulse_curation.store import Row, Storage
 
+WORDED = ("pages", "captions", "caption", "other_captions", "model_caption", "model_tags")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".heic", ".heif", ".bmp", ".tif", ".tiff")
+
 _SIDE = 800
 
 
 def preview(document: Row) -> str:
-    on_pages = (page[field] for field in ("caption", "alt") for page in document["pages"] or ())
-    captions = (document.get("caption"), *(document.get("captions") or ()), *on_pages, document.get("model_caption"))
-    return next(filter(None, captions), "")
+    return next((words for _, words in _said_of(document)), "")
+
+
+def captions(document: Row) -> list[tuple[str, str]]:
+    """The best comes first, and none comes twice."""
+    labels: dict[str, str] = {}
+    for label, words in _said_of(document):
+        labels.setdefault(words, label)
+    return [(label, words) for words, label in labels.items()]
+
+
+def facts(document: Row) -> list[str]:
+    """Before it is decoded, only the size of its file is known."""
+    from rich.filesize import decimal
+
+    size = decimal(document["payload"]["size"])
+    if "width" not in document:
+        return [size]
+    frames = [f"{document['frames']:,} frames"] * (document["frames"] > 1)
+    shape = f"{document['width']} × {document['height']}"
+    return [shape, document["kind"], f"{document['format'].upper()}, {size}", *frames]
 
 
 def picture(store: Storage, document: Row) -> Media | None:
@@ -20,8 +43,20 @@ def picture(store: Storage, document: Row) -> Media | None:
     from techpulse_curation.images.decoding import still_as_jpeg
 
     try:
-        return Media(
-            "image/jpeg", Isolated("the decoder", still_as_jpeg)(store.read_payload(document["payload"]), _SIDE)
-        )
+        content = store.read_payload(document["payload"])
+        return Media("image/jpeg", Isolated("the decoder", still_as_jpeg)(content, _SIDE))
     except (StepFailure, FileNotFoundError):
         return None
+
+
+def _said_of(document: Row) -> Iterator[tuple[str, str]]:
+    pages, given = document["pages"] or (), document.get("captions") or document.get("other_captions") or ()
+    said = [
+        ("Caption", document.get("caption")),
+        *(("Caption that came with it", each) for each in given),
+        *(("Caption on a page", page["caption"]) for page in pages),
+        *(("Alt text", page["alt"]) for page in pages),
+        ("Model-written caption", document.get("model_caption")),
+        ("Model-written tags", ", ".join(document.get("model_tags") or ())),
+    ]
+    return ((label, words) for label, words in said if words)

@@ -2,23 +2,27 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import product
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.core.glossary import glossary
 from techpulse_curation.dedup.duplicates import COPY_OF, EMPTIED
 from techpulse_curation.dedup.passages.scheme import HOLDERS
 from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
 from techpulse_curation.errors import NotFound
+from techpulse_curation.lineage.appearances import pages_showing, shown_by
+from techpulse_curation.lineage.records import without_passed_over
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.lineage.story import story_lines
 from techpulse_curation.lineage.verdicts import failed_rules
-from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of, stages
+from techpulse_curation.pipelines import RELEASES, assets_having, crawl_pipelines, first_assets, pipeline_of, stages
 from techpulse_curation.store import KEPT, Manifest, Row, Storage
 from techpulse_curation.store.ledger import SPLIT
 from techpulse_curation.store.schema import IDENTITY, SOURCE
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import PLACEHOLDER
-from techpulse_curation.urls import original_url, url_key
+from techpulse_curation.urls import addresses_of, original_url, page_key, url_key, with_originals
 
 MAX_DOCUMENTS = 50
 MAX_COPIES = 20
@@ -43,9 +47,15 @@ def explain(store: Storage, id_or_url: str) -> Explanation:
         takedown = "; a takedown keeps that address out" if TakedownScreen.of(store).at(id_or_url) else ""
         raise NotFound(f"no document has the id, source id or URL {id_or_url} in {store.files.location()}{takedown}")
     rows = [row | inquiry.related(row) for match in matches[:MAX_DOCUMENTS] for row in inquiry.history(match)]
+    for pipeline, crawl in product(_on_pages(), dict.fromkeys(row["crawl"] for row in rows)):
+        inquiry.join_pages(pipeline, [row for row in rows if row["crawl"] == crawl and row["asset"] in first_assets()])
     more = max(len(matches) - MAX_DOCUMENTS, 0)
     advice = f"{more:,} more documents match. `techpulse ledger --asset {matches[0]['asset']}` gives their ids."
     return Explanation(rows, more, advice=[advice] * bool(more))
+
+
+def _on_pages() -> list[Pipeline]:
+    return [pipeline for pipeline in crawl_pipelines() if pipeline.is_on_pages]
 
 
 class _Inquiry:
@@ -66,11 +76,14 @@ class _Inquiry:
             for manifest in store.current_manifests(screening):
                 for address in dict.fromkeys([typed, original_url(typed)]):
                     rows += find_pages(store, manifest, address)
+            # A picture may have its page's address as its canonical one, and the page's own story names it.
+            rows = [row for row in rows if _is_its_own(row, typed)] or self._shown_on(trimmed)
             last = [pipeline_of(asset).assets for asset in first_assets() if PLACEHOLDER.search(typed)]
             for manifest in store.current_manifests(asset for assets in last for asset in assets):
                 rows += (row for column in _REDACTED for row in find_rows(store, manifest, column, [trimmed]))
             if exact := [row for row in rows if {typed, trimmed} & {row["source_id"], row["url"]}]:
                 rows = exact + [row for row in rows if url_key(row["url"] or "") != url_key(typed)]
+        rows = without_passed_over(rows)
         ids = {row["id"] for row in rows}
         distinct = {row["id"]: row for row in rows if row["source_id"] not in ids or row["asset"] in first_assets()}
         return sorted(distinct.values(), key=lambda row: row["crawl"])
@@ -104,6 +117,28 @@ class _Inquiry:
             if later.has("makes_parts") and self.store.current(later.asset, row["crawl"]):
                 related["samples"] = self._parts(row, later.asset)
         return related
+
+    def join_pages(self, pipeline: Pipeline, firsts: list[Row]) -> None:
+        """Adds to each of a crawl's first rows what it `shows` of this pipeline, or the pages that it is `shown_on`."""
+        if (holder := self.store.current(pipeline.assets[0], firsts[0]["crawl"]) if firsts else None) is None:
+            return
+        own = [row["id"] for row in firsts if row["asset"] == holder.origin.asset and row["outcome"] == KEPT]
+        pages = pages_showing(self.store, holder, own)
+        names = [None if row["id"] in own else row["url"] or row["source_id"] for row in firsts]
+        shown = shown_by(self.store, holder, set(filter(None, names)))
+        for row, name in zip(firsts, names, strict=True):
+            if addresses := pages.get(row["id"]):
+                row["shown_on"] = addresses
+            if ids := shown.get(name or ""):
+                lasts = (self.history(each)[-1] for each in find_rows(self.store, holder, "id", ids[:MAX_DOCUMENTS]))
+                row["shows"] = [*row.get("shows", ()), *lasts]
+                row["shown_count"] = row.get("shown_count", 0) + len(ids)
+
+    def _shown_on(self, page: str) -> list[Row]:
+        """For a page that the store knows only through what it shows."""
+        holders = self.store.current_manifests(pipeline.assets[0] for pipeline in _on_pages())
+        shown = ((holder, shown_by(self.store, holder, [page]).get(page, [])) for holder in holders)
+        return [row for holder, ids in shown for row in find_rows(self.store, holder, "id", ids)]
 
     def _found(self, column: Column, values: Collection[str]) -> Iterator[Row]:
         """Documents begin in a pipeline's first asset. Parts share their document's URL, so only an id finds one."""
@@ -152,3 +187,10 @@ class _Inquiry:
             listed = rows_at(self.store, manifest, places[: MAX_COPIES - len(copies)])
             copies += [self._annotated(manifest, row) for row in listed]
         return {"copies": copies, "copy_count": count}
+
+
+def _is_its_own(row: Row, typed: str) -> bool:
+    if not pipeline_of(row["asset"]).is_on_pages or row["source_id"] in (typed, typed.strip()):
+        return True
+    own = map(page_key, addresses_of(row["url"], None, row["source_id"]))
+    return not set(own).isdisjoint(map(page_key, with_originals(typed)))

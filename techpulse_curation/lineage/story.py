@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from techpulse_curation.lineage.results import listing
 from techpulse_curation.lineage.verdicts import domain_and_grade, name_of, reason_lines
 from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
 from techpulse_curation.store import Row
 from techpulse_curation.store.ledger import SPLIT
 
-_MARGIN = " " * 22
+_PAGES_SHOWN = 20
 
 
 def story_lines(rows: list[Row]) -> Iterator[str]:
@@ -18,9 +19,11 @@ def story_lines(rows: list[Row]) -> Iterator[str]:
             yield ""
         yield name_of(history[0])
         yield f"  {fate(history)}"
+        width = max(11, *(len(row["asset"]) + 1 for row in history))
         for row in history:
-            yield f"  {row['asset'] + ' ':<11}{row['outcome']:<9}version {row['version']}"
-            yield from (f"{_MARGIN}{line}" for line in _particulars(row))
+            yield f"  {row['asset']:<{width}}{row['outcome']:<9}version {row['version']}"
+            yield from (" " * (width + 11) + line for line in _particulars(row))
+        yield from (f"  {line}" for line in _pages(history[0]))
 
 
 def fate(history: list[Row]) -> str:
@@ -65,6 +68,17 @@ def _particulars(row: Row) -> Iterator[str]:
     for key, heading in (("source", "made from:"), ("parts", "its parts:"), ("samples", "samples made from it:")):
         if row.get(key):
             yield from (heading, *story_lines(row[key]))
+
+
+def _pages(first: Row) -> Iterator[str]:
+    if pages := first.get("shown_on"):
+        yield from listing("Pages that show it", pages, _PAGES_SHOWN)
+    if shown := first.get("shows"):
+        nouns = " and ".join(dict.fromkeys(f"{pipeline_of(row['asset']).noun}s" for row in shown))
+        yield f"Its {nouns}: {first['shown_count']:,}"
+        yield from (f"  {name_of(row)}. {fate([row])}" for row in shown)
+        if more := first["shown_count"] - len(shown):
+            yield f"  and {more:,} more"
 
 
 def _survivor(row: Row) -> Iterator[str]:

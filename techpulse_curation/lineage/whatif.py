@@ -7,15 +7,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from techpulse_curation.core import Job
-from techpulse_curation.core.crawl import Crawl, keys_of
+from techpulse_curation.core import Job, Pipeline
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.engine.freshness import Staleness, differing, why_stale
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.batches import ReadBatches, ledger_batches
 from techpulse_curation.lineage.forecaster import Forecaster, OnFlips
 from techpulse_curation.lineage.forecasts import Forecast, Forecasts
-from techpulse_curation.pipelines import DEFAULT, crawl_keys, crawl_pipelines
+from techpulse_curation.pipelines import crawl_pipelines, pipeline_asked, pipeline_keys
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.pipelines.settings import owner
 from techpulse_curation.store import Manifest, Storage
@@ -25,11 +25,8 @@ def whatif(
     store: Storage, key: str | None, request: Request, read: ReadBatches | None = None, hear: OnFlips | None = None
 ) -> Forecasts:
     """A forecast for each asset that the request names or changes: in one crawl, or without a key, in all of them."""
-    pipeline = next((each for each in map(owner, request.changes) if each in crawl_pipelines()), DEFAULT)
-    request.refuse_keys_beyond([pipeline])
-    store, keys = store.cached(), keys_of(store, pipeline) if key is None else crawl_keys(store, key)
-    if not keys:
-        raise UserError(f"{store.files.location()} holds no crawl yet. Try `techpulse demo`.")
+    pipeline = _pipeline_meant(store, key, request)
+    store, keys = store.cached(), pipeline_keys(store, pipeline, key)
     crawls = [request.applied_to(store, pipeline, each) for each in keys]
     if not (named := _named_assets(store, crawls, request)):
         subject = "any crawl" if key is None else f"crawl {key}"
@@ -49,6 +46,15 @@ def whatif(
         asset: Forecast.total({key: each[asset] for key, each in by_crawl.items() if asset in each}) for asset in named
     }
     return Forecasts(totals, warnings=[lacks(*each) for each in missing])
+
+
+def _pipeline_meant(store: Storage, key: str | None, request: Request) -> Pipeline:
+    """That of the keys which are set, or else the first that the recipe names."""
+    request.refuse_keys_beyond(crawl_pipelines())
+    if len(changed := {owner(name).name: owner(name) for name in request.changes}) > 1:
+        raise UserError(f"whatif tries one pipeline at a time, and these keys are of {' and '.join(changed)}")
+    stated = [each for each in crawl_pipelines() if each in map(owner, request.recipe or ())]
+    return [*changed.values(), *stated, pipeline_asked(store, None, key)][0]
 
 
 def _forecasts(

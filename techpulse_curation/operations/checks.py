@@ -39,7 +39,7 @@ def require_passed(results: Iterable[CheckResult]) -> None:
 def checks_of(pipeline: Pipeline, stage: Stage) -> list[Check]:
     """A step's check takes the place of a general one of the same name."""
     general = [_STALE_SOURCES] if pipeline.partitions == "releases" else [_DROP_RATIO, *([] if stage.job else [_DRIFT])]
-    general += [_GROUP_GAP] * (Rules in stage.steps and "text" in stage.schema.names)
+    general += [_GROUP_GAP] * (Rules in stage.steps and pipeline.can_be_audited)
     return list(
         {
             each.name: each for each in (_ACCOUNTS, *general, *(check for step in stage.steps for check in step.checks))

@@ -11,6 +11,7 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.lineage.status import Funnel, Statuses, funnel_lines
 from techpulse_curation.operations.checks import warnings_of
+from techpulse_curation.operations.hints import failure_hinted, pipeline_hints
 from techpulse_curation.operations.publish import Dataset, deliver, destination_at
 from techpulse_curation.operations.session import Session
 from techpulse_curation.pipelines import RELEASES, crawl_keys, crawl_pipelines, first_assets, pipeline_of
@@ -54,7 +55,8 @@ class Refresh(Result):
 def run(session: Session, pipelines: Sequence[Pipeline], key: str, request: Request, out: str | None) -> CrawlRun:
     store = session.store
     request.refuse_keys_beyond(pipelines)
-    crawls = [request.applied_to(store, pipeline, key) for pipeline in pipelines]
+    # In this order, since a pipeline may read what those before it have made.
+    crawls = [request.applied_to(store, pipeline, key) for pipeline in crawl_pipelines() if pipeline in pipelines]
     datasets = [
         asset for crawl in crawls for asset in crawl.wanted_assets(store) if crawl.pipeline[asset].has("writes_dataset")
     ]
@@ -64,8 +66,13 @@ def run(session: Session, pipelines: Sequence[Pipeline], key: str, request: Requ
         raise UserError(f"--out copies the export, {fault}")
     destination = None if out is None else destination_at(store, out)
     result = CrawlRun(key, warnings=list(filter(None, [order_warning(key, crawl_keys(store))])))
+    for crawl in crawls[1:]:
+        _rehearse(session, crawl, crawl.wanted_assets(store))
     for crawl in crawls:
-        _materialize(session, crawl, crawl.wanted_assets(store), request, result)
+        with failure_hinted(store, crawl, pipelines):
+            _materialize(session, crawl, crawl.wanted_assets(store), request, result)
+    if read := result.assets[crawls[0].pipeline.assets[0]].manifest:
+        result.advice.extend(f"{each}." for each in pipeline_hints(store, key, pipelines, read.origin.inputs))
     for manifest in filter(None, (result.assets[asset].manifest for asset in datasets)):
         is_export = manifest.origin.asset in exports
         result.datasets.append(

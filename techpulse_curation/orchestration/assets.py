@@ -1,13 +1,14 @@
 """One asset for each stage of any pipeline. It calls `materialize`, and shows what comes of that."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import dagster as dg
 
 from techpulse_curation.core import Pipeline, Stage
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.report.page import update_report
 from techpulse_curation.lineage.status import Statuses
@@ -17,10 +18,11 @@ from techpulse_curation.orchestration.failures import user_errors_as_failures
 from techpulse_curation.orchestration.kubernetes.pods import pod_options
 from techpulse_curation.orchestration.markdown import inert
 from techpulse_curation.orchestration.metadata import column_schema, materialization_metadata
-from techpulse_curation.orchestration.names import PARTITIONS, PROCESS_TAG, STORE, AssetKeys, parents
+from techpulse_curation.orchestration.names import BACKFILL_TAG, PARTITIONS, PROCESS_TAG, STORE, AssetKeys, parents
 from techpulse_curation.orchestration.status.board import StatusBoard
 from techpulse_curation.orchestration.status.provenance import never_unsynced
 from techpulse_curation.orchestration.status.standing import ABOUT, UP_TO_DATE, Standing, funnel_of
+from techpulse_curation.pipelines import crawl_pipelines
 from techpulse_curation.store import Storage
 
 
@@ -62,9 +64,12 @@ def asset_of(
         store = getattr(lent, STORE)
         try:
             with user_errors_as_failures(may_retry=bool(policy and context.retry_number < policy.max_retries)):
-                done = materialize(stage.asset, context.partition_key, getattr(lent, request)(), store, lent.runner)
-                if done is None:
-                    yield _skipped(stage, keys)
+                asked = getattr(lent, request)()
+                if not (is_release or asked.inputs) and _is_passed_over(context, store, pipeline, keys):
+                    cause = f"crawl {context.partition_key} has no inputs for the pipeline {pipeline.name}"
+                    yield _skipped(stage, keys, cause, context.selected_asset_check_keys)
+                elif (done := materialize(stage.asset, context.partition_key, asked, store, lent.runner)) is None:
+                    yield _skipped(stage, keys, f"{stage.key_prefix}{stage.steps[0].switch} is not set")
                 else:
                     hear(done)
                     yield _result(context, store, pipeline, done, keys)
@@ -79,11 +84,28 @@ def asset_of(
     return asset
 
 
-def _skipped(stage: Stage, keys: AssetKeys) -> dg.MaterializeResult:  # type: ignore[type-arg]
+def _is_passed_over(context: dg.AssetExecutionContext, store: Storage, pipeline: Pipeline, keys: AssetKeys) -> bool:
+    """All pipelines share their partitions, so a backfill, or a run of every asset, meets crawls of the others."""
+    others = [each for each in crawl_pipelines() if each is not pipeline]
+    selected = context.run.asset_selection or context.job_def.asset_layer.selected_asset_keys
+    if BACKFILL_TAG not in context.run.tags and selected.isdisjoint(keys(each.assets[0]) for each in others):
+        return False
+    has_inputs = [bool(Crawl.load(store, each, context.partition_key).inputs) for each in (pipeline, *others)]
+    return any(has_inputs) and not has_inputs[0]
+
+
+def _skipped(
+    stage: Stage, keys: AssetKeys, cause: str, checks: Iterable[dg.AssetCheckKey] = ()
+) -> dg.MaterializeResult:  # type: ignore[type-arg]
     """Without a result, a backfill over all assets would count as failed."""
-    metadata: dict[str, Any] = {"skipped": f"{stage.key_prefix}{stage.steps[0].switch} is not set", "computed": False}
+    metadata: dict[str, Any] = {"skipped": cause, "computed": False}
     return dg.MaterializeResult(
-        metadata=metadata, data_version=dg.DataVersion("none"), tags=never_unsynced(stage, keys)
+        metadata=metadata,
+        data_version=dg.DataVersion("none"),
+        tags=never_unsynced(stage, keys),
+        check_results=[
+            dg.AssetCheckResult(check_name=each.name, passed=True, description=f"Skipped: {cause}") for each in checks
+        ],
     )
 
 

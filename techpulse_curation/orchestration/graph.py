@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.operations.materialize import Materialization
 from techpulse_curation.orchestration import resources
 from techpulse_curation.orchestration.assets import asset_of
@@ -32,10 +33,14 @@ def standalone_definitions() -> dg.Definitions:
 
 
 def definitions(
-    keys: AssetKeys, lent: dict[str, Any], hear: Callable[[Materialization], None] = lambda _: None
+    keys: AssetKeys,
+    lent: dict[str, Any],
+    hear: Callable[[Materialization], None] = lambda _: None,
+    only: Pipeline | None = None,
 ) -> dg.Definitions:
-    """`lent` objects take the place of the resources of the same name."""
-    assets = {stage.asset: asset_of(each, stage, keys, hear) for each in PIPELINES.values() for stage in each}
+    """`lent` objects take the place of the resources of the same name. A command builds `only` what it will run."""
+    pipelines = [only] if only and only.partitions == "crawls" else list(PIPELINES.values())
+    assets = {stage.asset: asset_of(each, stage, keys, hear) for each in pipelines for stage in each}
     jobs = [
         dg.define_asset_job(
             job_for(last),
@@ -43,7 +48,7 @@ def definitions(
             description=f"Materializes one partition of {pipeline.name}, as far as {last}.",
             executor_def=executor(),
         )
-        for pipeline in PIPELINES.values()
+        for pipeline in pipelines
         for last in (pipeline.assets[-1], *(stage.asset for stage in pipeline if stage.job))
     ]
     return dg.Definitions(
@@ -65,5 +70,6 @@ def _sensors(keys: AssetKeys) -> dg.Definitions:
     from techpulse_curation.orchestration.sensors.drop_sensor import drop_sensor
     from techpulse_curation.orchestration.sensors.status_sensor import status_sensor
 
-    sensors = [drop_sensor(keys), status_sensor(keys), *(catch_up_sensor(each, keys) for each in crawl_pipelines())]
+    sensors = [sensor(each, keys) for each in crawl_pipelines() for sensor in (drop_sensor, catch_up_sensor)]
+    sensors.append(status_sensor(keys))
     return dg.Definitions(sensors=sensors + [pod_sensor] * runs_in_pods())

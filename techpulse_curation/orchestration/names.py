@@ -11,6 +11,7 @@ STORE = "techpulse_store"
 """The resource. A team's project may well have a `store` of its own."""
 PROCESS_TAG = "techpulse/process"
 """Of a run that a command or a script makes in its own process."""
+BACKFILL_TAG = "dagster/backfill"
 PARTITIONS = {name: dg.DynamicPartitionsDefinition(name=name) for name in ("crawls", "releases")}
 
 
@@ -31,6 +32,10 @@ class AssetKeys:
 def parents(stage: Stage) -> list[str]:
     """Not an optional asset: the UI would warn before every run that it has not been materialized."""
     return [asset for asset in stage.inputs if not stages()[asset].job]
+
+
+def sensor_for(pipeline: Pipeline, name: str) -> str:
+    return name if pipeline.named_plainly else f"{name}_{pipeline.name}"
 
 
 def job_for(asset: str) -> str:

@@ -5,7 +5,7 @@ from techpulse_curation.core.crawl import keys_of
 from techpulse_curation.errors import UserError, suggestion
 from techpulse_curation.images.pipeline import IMAGES
 from techpulse_curation.releases.pipeline import RELEASES
-from techpulse_curation.store import Storage
+from techpulse_curation.store import Manifest, Storage
 from techpulse_curation.text.pipeline import TEXT
 
 DEFAULT = TEXT
@@ -47,10 +47,37 @@ def first_assets() -> list[str]:
     return [pipeline.assets[0] for pipeline in crawl_pipelines()]
 
 
+def borrowed(manifest: Manifest) -> dict[str, str]:
+    """The digest of each asset of another pipeline that this version was made from, in its own crawl."""
+    own = pipeline_of(asset := manifest.origin.asset)
+    others = [] if asset in first_assets() else [each for each in crawl_pipelines() if each is not own]
+    inputs = manifest.origin.inputs
+    return {name: inputs[name] for each in others for name in each.assets if name in inputs}
+
+
 def crawl_keys(store: Storage, only: str | None = None) -> list[str]:
     """The store's crawls in order, or just `only`, which must be one of them."""
     keys = sorted({key for pipeline in crawl_pipelines() for key in keys_of(store, pipeline)})
     return _narrowed(keys, only, "crawl", f"{store.files.location()} holds none")
+
+
+def pipeline_keys(store: Storage, pipeline: Pipeline, only: str | None = None) -> list[str]:
+    """The crawls that have been run through it, or just `only`. Finding none is an error."""
+    if not (known := crawl_keys(store, only)):
+        raise UserError(f"{store.files.location()} holds no crawl yet. Try `techpulse demo`.")
+    if keys := sorted(set(known).intersection(keys_of(store, pipeline))):
+        return keys
+    subject = f"crawl {only} has not been" if only else "no crawl has been"
+    raise UserError(f"{subject} run through the pipeline {pipeline.name}; `techpulse run --pipeline` names one")
+
+
+def pipeline_asked(store: Storage, typed: str | None, key: str | None = None) -> Pipeline:
+    """Unless one is named, the first through which the crawl has been run, or without a key, any crawl."""
+    if typed is not None:
+        pipeline_keys(store, pipeline := pipeline_named(typed), key)
+        return pipeline
+    run = (each for each in crawl_pipelines() if any(key in (None, name) for name in keys_of(store, each)))
+    return next(run, DEFAULT)
 
 
 def release_names(store: Storage, only: str | None = None) -> list[str]:

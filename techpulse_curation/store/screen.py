@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from techpulse_curation.hosts import domains_of, host_of
+from techpulse_curation.store.pages import all_addresses
 from techpulse_curation.store.storage import Storage
 from techpulse_curation.store.tombstones import Contents, Tombstone, hashes, tombstones
-from techpulse_curation.urls import addresses_of, page_key, route_of, with_originals
+from techpulse_curation.urls import page_key, route_of, with_originals
 
-ADDRESS_COLUMNS = ("url", "canonical_url", "source_id")
 _ROWS_AT_ONCE = 500
 
 
@@ -48,8 +48,7 @@ class TakedownScreen:
     def by_address(self, documents: pa.Table) -> list[set[int]]:
         if not self._by_address:
             return [set() for _ in range(documents.num_rows)]
-        rows = zip(*(documents[name].to_pylist() for name in ADDRESS_COLUMNS), strict=True)
-        return [self.at(*addresses_of(*row)) for row in rows]
+        return [self.at(*addresses) for addresses in all_addresses(documents)]
 
     def at(self, *urls: str) -> set[int]:
         return {number for key in address_keys(*urls) for number in self._by_address.get(key, ())}

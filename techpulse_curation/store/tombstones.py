@@ -19,6 +19,9 @@ from techpulse_curation.urls import without_user
 PLACEHOLDER = re.compile(r"\[[A-Z_]{4,11}\]")
 """What redaction leaves, as in `[EMAIL]`."""
 
+DOCUMENT = "document"
+"""What a text is called, where a picture is a `picture`."""
+
 Contents = Callable[[pa.Table], Iterable[Sequence[str]]]
 
 _FOLDER = "tombstones"
@@ -66,6 +69,8 @@ class Tombstone(Versioned):
     keep_copies: bool = False
     captures: frozenset[str] = frozenset()
     """If copies may stay: hashes of the text together with its own id."""
+    nouns: frozenset[str] = frozenset()
+    """What the hashes are of, such as `document` and `picture`."""
     documents: frozenset[Identity] = frozenset()
     """What is still to be cleared away."""
     finished: bool = False
@@ -76,9 +81,18 @@ class Tombstone(Versioned):
         return fingerprint(self.target)
 
     @property
+    def has_texts(self) -> bool:
+        """Rather than only documents of another medium."""
+        return not self.nouns or DOCUMENT in self.nouns
+
+    @property
     def lacks_sketches(self) -> bool:
         """As those of the first release do, which then catch nothing but the text that its extractor gave."""
-        return not self.sketches and bool(self.captures and not self.since if self.keep_copies else self.texts)
+        return (
+            self.has_texts
+            and not self.sketches
+            and bool(self.captures and not self.since if self.keep_copies else self.texts)
+        )
 
     @property
     def unfinished_warning(self) -> str:

@@ -12,6 +12,7 @@ data:
   TECHPULSE_BROWSER_URL: {{ quote .Values.browser.url }}
   TECHPULSE_DROPS: {{ quote .Values.drops.location }}
   TECHPULSE_QUIET_SECONDS: {{ .Values.drops.quietSeconds | int | quote }}
+  TECHPULSE_PIPELINES: {{ join "," .Values.drops.pipelines | quote }}
   TECHPULSE_RECIPE: {{ kindIs "string" .Values.recipe | ternary .Values.recipe "/etc/techpulse/recipe.yaml" | quote }}
   {{- range $name, $value := .Values.env }}
   {{ $name }}: {{ quote $value }}

@@ -4,12 +4,10 @@ from flask import Blueprint, render_template
 
 from techpulse_curation.browser.site import looking, named_scope
 from techpulse_curation.lineage.audit.auditing import audit_of
-from techpulse_curation.lineage.audit.results import LIMITS
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.report.summary import terms_of
 from techpulse_curation.pipelines import RELEASES
 from techpulse_curation.publish import datasheet
-from techpulse_curation.publish.makeup import FACETS
 
 pages = Blueprint("audit", __name__)
 
@@ -31,6 +29,4 @@ def audit(look: Look) -> str:
         terms=terms_of({each.name: each for each in of_crawls if each}.values()) | scope.terms,
         filters=filters | ({"sources": "source"} if has_sources else {}),
         datasheet=datasheet,
-        FACETS=FACETS,
-        LIMITS=LIMITS,
     )

@@ -55,6 +55,8 @@ def lookup(look: Look) -> ResponseReturnValue:
 @looking
 def media(look: Look, kind: str, document_id: str) -> ResponseReturnValue:
     found = media_of(look, named_scope(look).manifest(parameter("asset") or ""), document_id, kind)
+    if found is None:
+        return redirect("/static/no-preview.svg") if kind == "picture" else abort(404)
     if not _HARMLESS.fullmatch(found.type):
         abort(415, "A preview must be a video, a sound, or a picture such as a JPEG.")
     response = send_file(io.BytesIO(found.content), found.type)

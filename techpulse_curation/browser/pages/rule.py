@@ -72,7 +72,11 @@ def _spelt(side: Side, value: Any) -> Any:
 def _samples(look: Look, scope: Scope, **stated: Any) -> Row:
     listing = Listing.of(look, scope, filters := Filters(**stated))
     link = scope.links.documents(**filters.stated())
-    return {"total": len(listing), "documents": listing.slice(0, _SHOWN), "link": link}
+    return {
+        "total": len(listing),
+        "documents": listing.slice(0, _SHOWN * (2 if scope.pipeline.picture else 1)),
+        "link": link,
+    }
 
 
 def _edge(

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.pipeline import CHECKS
 from techpulse_curation.errors import UserError, suggestion
@@ -23,7 +24,7 @@ from techpulse_curation.lineage.corpus.look import Corpus, Look
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.snapshots import crawl_versions
 from techpulse_curation.lineage.status import Statuses
-from techpulse_curation.pipelines import DEFAULT, RELEASES, crawl_keys
+from techpulse_curation.pipelines import DEFAULT, RELEASES, crawl_keys, pipeline_asked, pipeline_keys, pipeline_named
 from techpulse_curation.publish.screenings import screenings
 from techpulse_curation.store import Storage
 
@@ -32,22 +33,28 @@ STRICTNESS = Strictness(false_alarms=0.01, fewest=5)
 _USUAL_UNREAD = 0.1
 
 
-def audit(store: Storage, crawl: str | None = None, release: str | None = None, groups: str | None = None) -> Audit:
+def audit(
+    store: Storage, crawl: str | None = None, release: str | None = None, groups: str | None = None,
+    pipeline: str | None = None,
+) -> Audit:  # fmt: skip
     """Without a crawl or a release, the store's only crawl."""
     if crawl and release:
         raise UserError("name a crawl or a release, not both")
+    if pipeline and release:
+        raise UserError("--pipeline goes with --crawl, since a release belongs to no pipeline")
     given = None if groups is None else read_groups(groups)
     corpus = Corpus(store)
     with corpus.readers, corpus.look() as look:
         if release:
             return audit_of(look, Scope.of_release(look.store, release), given)
-        return audit_of(look, Scope.of_crawl(look.store, crawl or _only_crawl(store), DEFAULT.name), given)
+        name = crawl or _only_crawl(store, pipeline)
+        chosen = pipeline_asked(store, pipeline, name.partition("@")[0])
+        return audit_of(look, Scope.of_crawl(look.store, name, chosen.name), given)
 
 
 def audit_of(look: Look, scope: Scope, given: Sequence[GroupDefinition] | None = None) -> Audit:
     """A release answers for the rules of the crawls that it draws on, too."""
-    if scope.pipeline not in (DEFAULT, RELEASES):
-        raise UserError(f"an audit reads texts, and the pipeline {scope.pipeline.name} has none")
+    _require_groups(scope.pipeline)
     crawls = _crawls_behind(look, scope) if scope.pipeline is RELEASES else {scope.key: scope}
     scopes = [scope, *(crawl for crawl in crawls.values() if crawl and crawl is not scope)]
     populations, searches, faults = zip(*(_prepared(look, each, given) for each in scopes), strict=True)
@@ -68,7 +75,7 @@ def audit_of(look: Look, scope: Scope, given: Sequence[GroupDefinition] | None =
         as_of=scope.snapshot.last.origin.asset,
         before=before,
         after=after,
-        screenings=screenings(look.store, chains, scope.snapshot.last.shards),
+        screenings=screenings(look.store, chains, scope.snapshot.last.shards) if scope.pipeline.has_texts else {},
         mentions=[each for grouping in population.mentions for each in _counts(scope, searches[0], grouping)],
         keep_rates=[each for grouping in population.others for each in _counts(scope, searches[0], grouping)],
         gaps=sorted(gaps, key=lambda gap: (gap.asked_for, gap.p_value)),
@@ -88,8 +95,7 @@ def ids_in_group(look: Look, scope: Scope, key: str, definition: str | None) -> 
         )
     except ValueError:
         raise UserError("that definition of a group is damaged; take the link from the audit again") from None
-    if scope.pipeline not in (DEFAULT, RELEASES):
-        raise UserError(f"the pipeline {scope.pipeline.name} has no texts, and so no groups")
+    _require_groups(scope.pipeline)
     population = Population.of(look, scope, own)
     groups = {each.key: each for each in population.groups}
     if key not in groups:
@@ -97,13 +103,19 @@ def ids_in_group(look: Look, scope: Scope, key: str, definition: str | None) -> 
     return population.ids_of(groups[key])
 
 
+def _require_groups(pipeline: Pipeline) -> None:
+    if not pipeline.can_be_audited:
+        raise UserError(f"the pipeline {pipeline.name} has neither texts nor facets, and so no groups to audit")
+
+
 def _remembered_groups(store: Storage, scope: Scope) -> tuple[tuple[GroupDefinition, ...], list[str]]:
     """Those of the crawl's recipe, or why they cannot be had."""
-    location = Crawl.load(store, scope.pipeline, scope.key).settings.get(f"{CHECKS}.groups")
+    key = f"{scope.pipeline.key_prefix}{CHECKS}.groups"
+    location = Crawl.load(store, scope.pipeline, scope.key).settings.get(key)
     try:
         return read_groups(location) if location else (), []
     except UserError as error:
-        return (), [f"{CHECKS}.groups of crawl {scope.key} is left out: {error}"]
+        return (), [f"{key} of crawl {scope.key} is left out: {error}"]
 
 
 def _prepared(
@@ -118,8 +130,8 @@ def _prepared(
     return population, search, faults if given is None else []
 
 
-def _only_crawl(store: Storage) -> str:
-    if not (keys := crawl_keys(store)):
+def _only_crawl(store: Storage, pipeline: str | None) -> str:
+    if not (keys := pipeline_keys(store, pipeline_named(pipeline)) if pipeline else crawl_keys(store)):
         raise UserError(f"{store.files.location()} holds no crawl")
     if len(keys) > 1:
         raise UserError(f"name a crawl or a release to audit, as in --crawl {keys[-1]}")
@@ -156,7 +168,8 @@ def _doubts(look: Look, scope: Scope, crawls: Mapping[str, Scope | None]) -> Ite
 
 def _missing_column(population: Population, scope: Scope) -> str | None:
     census = population.census
-    empty = (name for name, labels in census.labels.items() if name not in (HOST, LANGUAGE) and not labels.numbers)
+    ours = (HOST, LANGUAGE, *scope.pipeline.facets)
+    empty = (name for name, labels in census.labels.items() if name not in ours and not labels.numbers)
     missing = next(empty, None) if len(census) else None
     return missing and f"a group goes by the column {missing}, and no document of {scope.name} has a value there"
 

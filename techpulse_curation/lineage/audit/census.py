@@ -13,6 +13,7 @@ from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, LONGEST_TERM
 from techpulse_curation.lineage.batches import ledger_batches
 from techpulse_curation.lineage.corpus.forgotten import recorded_as_forgotten
 from techpulse_curation.lineage.corpus.redaction import Redaction
+from techpulse_curation.pipelines import pipeline_of
 from techpulse_curation.store import Manifest, Mask, Row, Storage
 from techpulse_curation.store.buffers import one_array
 from techpulse_curation.store.rows import carried_columns, with_nested_fields
@@ -108,13 +109,14 @@ class Census:
         """Each document's value comes from the first of these versions that has one for it."""
         others = sorted({*columns} - {HOST, LANGUAGE})
         self.labels |= {name: Labels.unknown(len(self)) for name in others}
-        stored = ["id", *_OWN_COLUMNS, "carried"] if others else ["id", LANGUAGE]
+        own = (*_OWN_COLUMNS, *pipeline_of(self.judges[0].origin.asset).facets)
+        stored = ["id", *own, "carried"] if others else ["id", LANGUAGE]
         for holder in holders:
             for rows, documents in map(self.found, self.store.documents(holder, stored)):
                 if LANGUAGE in documents.column_names:
                     self._label(LANGUAGE, rows, documents[LANGUAGE])
                 for name in others:
-                    self._label(name, rows, _column(documents, name))
+                    self._label(name, rows, _column(documents, name, is_own=name in own))
 
     def _label(self, name: str, rows: Rows, values: pa.Array | pa.ChunkedArray) -> None:
         values = one_array(values.cast(pa.string()))
@@ -142,9 +144,11 @@ def _forgotten(store: Storage, judges: Sequence[Manifest]) -> Iterator[NDArray[n
     return (id_hashes(pa.array(list(recorded_as_forgotten(store, each)), pa.string())) for each in judges)
 
 
-def _column(documents: pa.Table, name: str) -> pa.Array | pa.ChunkedArray:
-    if name in _OWN_COLUMNS and name in documents.column_names:
+def _column(documents: pa.Table, name: str, *, is_own: bool) -> pa.Array | pa.ChunkedArray:
+    if is_own and name in documents.column_names:
         return documents[name]
+    if is_own and name not in _OWN_COLUMNS:  # A later asset finds it out.
+        return pa.nulls(len(documents), pa.string())
     values = (with_nested_fields(carried_columns(each)).get(name) for each in documents["carried"].to_pylist())
     labels = ("" if each is None or isinstance(each, list | dict) else label_of(each) for each in values)
     return pa.array([each.strip()[:LONGEST_TERM] or None for each in labels], pa.string())

@@ -16,7 +16,7 @@ from techpulse_curation.lineage.audit.group_file import read_groups, shipped_bes
 from techpulse_curation.lineage.audit.groupings import by_labels, by_mentions
 from techpulse_curation.lineage.audit.groups import GroupDefinition
 from techpulse_curation.lineage.audit.reading import Reading, TextReader
-from techpulse_curation.lineage.audit.stories import stories_in
+from techpulse_curation.lineage.audit.stories import stories_by_content, stories_in
 from techpulse_curation.lineage.corpus.redaction import Redaction
 from techpulse_curation.store import Manifest, Shard
 
@@ -58,11 +58,17 @@ def _gaps(subject: Subject, own: Sequence[GroupDefinition]) -> tuple[list[Gap], 
     census.read_columns([upstream], {each.column for each in groups if each.column})
     mentioned = tuple(each for each in groups if not each.column)
     has_copies = not set(job.pipeline.having("finds_copies")).intersection(job.pipeline.until(job.asset))
-    reader = TextReader(job.store, mentioned, sketches=has_copies)
-    reading = Reading.joined(subject.map(reader, _sample(census, upstream)))
+    if job.pipeline.has_texts:
+        reader = TextReader(job.store, mentioned, sketches=has_copies)
+        reading = Reading.joined(subject.map(reader, _sample(census, upstream)))
+        stories = stories_in(census, reading)
+    else:  # Captions are short, so all are read. Kinds and formats are left out: their rules differ by design.
+        reader = TextReader(job.store, mentioned, sketches=False, preview=job.pipeline.preview)
+        reading = Reading.joined(subject.map(reader, upstream.filled_shards))
+        stories = stories_by_content(census, upstream)
     groupings = [*by_mentions(census, reading, mentioned), *by_labels(census, groups)]
     groupings = [replace(each, known=each.known & counted) for each in groupings]
-    search = GapSearch(census, job.crawl, list(contingencies_at(census, 0, groupings, stories_in(census, reading))))
+    search = GapSearch(census, job.crawl, list(contingencies_at(census, 0, groupings, stories)))
     comparisons = comparisons_in(search.contingencies, STRICTNESS)
     return search.gaps(STRICTNESS, comparisons), comparisons
 

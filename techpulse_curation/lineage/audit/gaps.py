@@ -21,7 +21,7 @@ from techpulse_curation.lineage.audit.groups import HOST, GroupDefinition
 from techpulse_curation.lineage.audit.significance import Fourfold, newcombe
 from techpulse_curation.lineage.corpus.filters import LONGEST_DEFINITION
 from techpulse_curation.lineage.links import list_address
-from techpulse_curation.pipelines import stages
+from techpulse_curation.pipelines import pipeline_of, stages
 from techpulse_curation.publish.tables import percent
 from techpulse_curation.store import Manifest, Row
 
@@ -60,9 +60,11 @@ class Gap:
     """Of the browser's list of the dropped."""
 
     def __str__(self) -> str:
-        whose = f"that mention {self.group}" if self.terms else f"in the group {self.group}"
+        pipeline = pipeline_of(self.asset)
+        mention = "that mention" if pipeline.has_texts else "whose captions mention"
+        whose = f"{mention if self.terms else 'in the group'} {self.group}"
         return (
-            f"{self.reason} drops {percent(self.rate)} of the documents {whose} "
+            f"{self.reason} drops {percent(self.rate)} of the {pipeline.noun}s {whose} "
             f"({self.kind}; {self.dropped:,} of {self.documents:,}), and {percent(self.other_rate)} of the rest"
         )
 

@@ -9,14 +9,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.lineage.audit.census import Census, Rows
 from techpulse_curation.lineage.audit.contingencies import Contingency
 from techpulse_curation.lineage.audit.gaps import contingencies_at
 from techpulse_curation.lineage.audit.group_file import shipped_beside
 from techpulse_curation.lineage.audit.groupings import Grouping, Members, by_labels, by_mentions
-from techpulse_curation.lineage.audit.groups import LANGUAGE, GroupDefinition
+from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, GroupDefinition
 from techpulse_curation.lineage.audit.reading import Reading, TextReader, texts_of
-from techpulse_curation.lineage.audit.stories import stories_in
+from techpulse_curation.lineage.audit.stories import stories_by_content, stories_in
 from techpulse_curation.lineage.corpus.look import Look
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.pipelines import RELEASES
@@ -46,14 +47,17 @@ class Population:
         census = Census(look.store, judges, look.redaction, hidden)
         # A release stores only what it keeps, and so does the asset that finds a crawl's main texts.
         holders = judges[1::-1] if is_crawl else [judges[0], *release_sources(look.store, judges[0])]
+        pipeline, own = scope.pipeline, (*_by_facets(scope.pipeline, own), *own)
         census.read_columns(holders, {each.column for each in own if each.column})
         shipped = shipped_beside(own)
         mentioned = (*shipped, *(each for each in own if not each.column))
-        reader = TextReader(look.store, mentioned, len(shipped) if look.redaction.on else None)
+        preview = None if pipeline.has_texts else pipeline.preview
+        reader = TextReader(look.store, mentioned, len(shipped) if look.redaction.on else None, not preview, preview)
         reading = _read(look, census, reader, holders)
-        if is_crawl and len(judges) > 1:
+        if is_crawl and len(judges) > 1 and not preview:
             _tell_languages(look, census)
-        mentions, stories = by_mentions(census, reading, mentioned), stories_in(census, reading)
+        mentions = by_mentions(census, reading, mentioned)
+        stories = stories_by_content(census, judges[0]) if preview else stories_in(census, reading)
         return cls(census, mentions, list(by_labels(census, own)), stories, reader, holders, is_crawl)
 
     @cached_property
@@ -66,7 +70,7 @@ class Population:
             if manifest.tally.dropped < fewest:
                 continue
             mentions = self.mentions
-            if self.is_crawl and stage == 1:
+            if self.is_crawl and stage == 1 and not self.reader.preview:
                 # What it dropped still has its menus, which mention many groups. So must all that it is compared with.
                 key = ("mentions as read", *self.reader.groups)
                 mentions = look.recall(key, census.judges, partial(self._as_read, look), _size_of)
@@ -85,6 +89,12 @@ class Population:
 
     def _as_read(self, look: Look) -> Sequence[Grouping]:
         return by_mentions(self.census, _read(look, self.census, self.reader, self.holders[1:]), self.reader.groups)
+
+
+def _by_facets(pipeline: Pipeline, own: Sequence[GroupDefinition]) -> list[GroupDefinition]:
+    """Hosts too where there are no texts, since a site's pictures are made alike and may all fail one rule."""
+    columns = [*pipeline.facets, *[HOST] * (not pipeline.has_texts)]
+    return [group for name in columns if (group := GroupDefinition(kind=name, column=name)) not in own]
 
 
 def _size_of(groupings: Sequence[Grouping]) -> int:

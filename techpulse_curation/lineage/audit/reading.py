@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 from techpulse_curation.lineage.audit.groups import GroupDefinition
 from techpulse_curation.lineage.audit.significance import length_bands
 from techpulse_curation.lineage.corpus.redaction import Redaction
-from techpulse_curation.store import Shard, Storage
+from techpulse_curation.store import Row, Shard, Storage
 from techpulse_curation.store.buffers import one_array, replaced, slices_by_size
 from techpulse_curation.store.schema import id_hashes
 from techpulse_curation.text.contents import stripped
 
 if TYPE_CHECKING:
     from techpulse_curation.lineage.audit.mentions import Matcher
+
+Wanted = Callable[[NDArray[np.uint64]], NDArray[np.bool_]]
 
 _BYTES_AT_ONCE = 2**20  # Their tokens then stay in the processor's cache.
 
@@ -54,11 +56,17 @@ class TextReader:
     redacted_from: int | None = None
     """The groups from this one on are sought in redacted texts, since a user's term could be what redaction hides."""
     sketches: bool = True
+    preview: Callable[[Row], str] | None = None
+    """For a medium without texts. Only the documents that it gives words for are read."""
 
-    def __call__(
-        self, shard: Shard, wanted: Callable[[NDArray[np.uint64]], NDArray[np.bool_]] | None = None
-    ) -> Reading:
-        keys, texts = texts_of(self.store, shard, wanted)
+    def __call__(self, shard: Shard, wanted: Wanted | None = None) -> Reading:
+        keys, texts = (
+            _previews_of(self.store, shard, self.preview, wanted)
+            if self.preview
+            else texts_of(self.store, shard, wanted)
+        )
+        if not len(keys):
+            return Reading.joined([])
         return Reading.joined([self._read(keys[part], texts[part]) for part in slices_by_size(texts, _BYTES_AT_ONCE)])
 
     def _read(self, keys: NDArray[np.uint64], texts: pa.Array) -> Reading:
@@ -75,9 +83,7 @@ class TextReader:
         return Reading(keys, length_bands(np.diff(tokens.bounds) - 1), sketches, mentions)
 
 
-def texts_of(
-    store: Storage, shard: Shard, wanted: Callable[[NDArray[np.uint64]], NDArray[np.bool_]] | None = None
-) -> tuple[NDArray[np.uint64], pa.Array]:
+def texts_of(store: Storage, shard: Shard, wanted: Wanted | None = None) -> tuple[NDArray[np.uint64], pa.Array]:
     """The keys and texts of the documents whose keys are wanted. A page gives all its words."""
     keys = id_hashes(store.read_table(shard.documents, ["id"])["id"])
     if not (chosen := wanted(keys) if wanted else np.ones(len(keys), bool)).any():
@@ -89,6 +95,16 @@ def texts_of(
         is_page = np.asarray(pc.and_(texts.is_null(), documents["html"].is_valid()))
         texts = replaced(texts, is_page, stripped(documents["html"].filter(is_page)))
     return keys[chosen], texts
+
+
+def _previews_of(
+    store: Storage, shard: Shard, preview: Callable[[Row], str], wanted: Wanted | None
+) -> tuple[NDArray[np.uint64], pa.Array]:
+    documents = store.read_table(shard.documents)
+    documents = documents.filter(wanted(id_hashes(documents["id"]))) if wanted else documents
+    words = pa.array(map(preview, documents.to_pylist()), pa.string())
+    has_words = np.asarray(pc.binary_length(words)) > 0
+    return id_hashes(documents["id"])[has_words], words.filter(has_words)
 
 
 @lru_cache(maxsize=2)

@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from textwrap import wrap
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.lineage.audit.gaps import Gap
 from techpulse_curation.lineage.links import browser_url
 from techpulse_curation.lineage.results import Result, table_lines
+from techpulse_curation.pipelines import pipeline_of
 from techpulse_curation.publish.datasheet import SCREENED_FOR, concentration_sentence, length_sentence
 from techpulse_curation.publish.makeup import FACETS, OTHER, UNKNOWN, Makeup
 from techpulse_curation.publish.screenings import Screening
@@ -21,6 +23,11 @@ LIMITS = (
     "only in English texts.",
     "A gap is a reason to read the documents, and no proof that a rule is unfair. No gap is no proof of fairness, "
     "above all for a small group.",
+)
+
+_OF_CAPTIONS = (
+    "This audit reads captions, and looks at no {noun}: it cannot tell who or what one shows. A {noun} without a "
+    "caption is in no group of mentions, and captions are taken to be in English."
 )
 
 _ROWS, _GAPS, _HOSTS_IN_JSON, _WIDTH = 10, 20, 100, 110
@@ -62,9 +69,31 @@ class Audit(Result):
     false_alarms: float
 
     @property
+    def noun(self) -> str:
+        return self._pipeline.noun
+
+    @property
+    def facets(self) -> Sequence[str]:
+        """Those of the datasheet. Other media have no languages, dates or topics."""
+        return FACETS if self._pipeline.has_texts else ("sources", "hosts", "licences")
+
+    @property
+    def limits(self) -> Sequence[str]:
+        return LIMITS if self._pipeline.has_texts else (_OF_CAPTIONS.format(noun=self.noun), *LIMITS)
+
+    def summary(self, makeup: Makeup) -> str:
+        if self._pipeline.has_texts:
+            return f"{concentration_sentence(makeup)} {length_sentence(makeup)}"
+        return concentration_sentence(makeup).replace("document", self.noun)
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        return pipeline_of(self.as_of)
+
+    @property
     def verdict(self) -> str:
         if not self.comparisons:
-            return "Too few documents were dropped from any group to compare a rule's rates."
+            return f"Too few {self.noun}s were dropped from any group to compare a rule's rates."
         count = len(self.gaps)
         return (
             f"{count or 'No'} gap{'s' * (count > 1)} beyond chance in {self.comparisons:,} "
@@ -91,26 +120,27 @@ class Audit(Result):
             "mentions": list(map(_linked, self.mentions)),
             "keep_rates": list(map(_linked, self.keep_rates)),
             "datasheet": sides | {name: each.as_json() for name, each in self.screenings.items()},
-            "limits": list(LIMITS),
+            "limits": list(self.limits),
         }
 
     def lines(self) -> Iterator[str]:
         title, came, kept = f"{self.what.capitalize()} {self.name}", self.before.documents, self.after.documents
-        yield f"{title}: {came:,} documents came in, and {self.as_of} has {kept:,}."
+        yield f"{title}: {came:,} {self.noun}s came in, and {self.as_of} has {kept:,}."
+        mention = "that mention" if self._pipeline.has_texts else "whose captions mention"
         for heading, lines in (
             ("Datasheet", self._datasheet()),
-            ("Documents that mention a group", self._mentions()),
+            (f"{self.noun.capitalize()}s {mention} a group", self._mentions()),
             ("Keep rates", self._keep_rates()),
             ("Gaps", self._gaps()),
-            ("Limits", (line for each in LIMITS for line in _wrapped(each))),
+            ("Limits", (line for each in self.limits for line in _wrapped(each))),
         ):
             yield from ("", heading, *lines)
 
     def _datasheet(self) -> Iterator[str]:
-        rows = ((facet, *each) for facet in FACETS for each in enumerate(self.breakdown(facet)))
+        rows = ((facet, *each) for facet in self.facets for each in enumerate(self.breakdown(facet)))
         yield from table_lines([{"by": " " if number else facet} | row for facet, number, row in rows])
         for side, makeup in (("Before", self.before), ("After", self.after)):
-            yield from _wrapped(f"{side}: {concentration_sentence(makeup)} {length_sentence(makeup)}")
+            yield from _wrapped(f"{side}: {self.summary(makeup)}")
         for name, each in self.screenings.items():
             yield from _wrapped(f"{SCREENED_FOR[name]}: {each}.")
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_128_digest
 
 from techpulse_curation.lineage.audit.census import Census, Rows
 from techpulse_curation.lineage.audit.reading import Reading
+from techpulse_curation.pipelines import pipeline_of
+from techpulse_curation.store import Manifest
 
 _MOST_DIFFERENT_BITS = 9  # A Jaccard index of about 0.85.
 _TURNS = (0, 16, 32, 48)
@@ -13,6 +16,15 @@ _TURNS = (0, 16, 32, 48)
 def stories_in(census: Census, reading: Reading) -> Rows:
     rows, sketches = census.rows_of(reading.keys), np.zeros((len(census), 2), np.uint64)
     sketches[rows[rows >= 0]] = reading.sketches[rows >= 0]
+    return stories_of(sketches)
+
+
+def stories_by_content(census: Census, holder: Manifest) -> Rows:
+    """For a medium without texts, whose different documents may well have one caption."""
+    sketches, contents = np.zeros((len(census), 2), np.uint64), pipeline_of(holder.origin.asset).contents
+    for rows, documents in map(census.found, census.store.documents(holder)):
+        hashes = (xxh3_128_digest(forms[0].encode()) if forms else bytes(16) for forms in contents(documents))
+        sketches[rows] = np.frombuffer(b"".join(hashes), np.uint64).reshape(-1, 2)
     return stories_of(sketches)
 
 

@@ -1,8 +1,8 @@
 """All that is known of one document: `explain`'s rows, with its text at each asset."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.lookup import find_places
@@ -19,10 +19,12 @@ from techpulse_curation.lineage.story import fate
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
 from techpulse_curation.store import Manifest, Row
+from techpulse_curation.store.pages import PAGES
 from techpulse_curation.store.rows import carried_columns
 
 _LISTS = ("copies", "holders", "source", "parts", "samples")
-_OF_OTHERS = (*_LISTS, "survivor", "original", "failed_rules")
+_OF_OTHERS = (*_LISTS, "survivor", "original", "failed_rules", "shows", "shown_on")
+_MOST_LISTED = 50
 _UNKNOWN = "no document has that id, source id or URL. One that was forgotten is never shown"
 
 
@@ -54,6 +56,16 @@ class Twin:
     holder: Manifest | None
     change: TextChange
     """From the survivor's text to the duplicate's, as they were compared."""
+    facts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A picture on a page, or a document of another such medium."""
+
+    row: Row
+    """Its last."""
+    pipeline: Pipeline
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,7 @@ class Dossier:
     columns: Row
     """The input's own."""
     twin: Twin | None
+    shows: list[Shown]
 
     @property
     def pipeline(self) -> Pipeline:
@@ -103,15 +116,34 @@ def dossier(look: Look, document_id: str) -> Dossier:
     chapters = [_chapter(look, row, _change(look, row, stored, texts)) for row in rows]
     twin = next(filter(None, (_twin(look, row, texts) for row in rows if row.get("survivor"))), None)
     host = look.redaction.words(host_of(rows[0]["url"]))
+    shows = [
+        Shown(look.redaction.fields(row), pipeline_of(row["asset"]))
+        for row in _first_rows(look, rows[0].get("shows", ()))
+    ]
     # A stale asset may still hold a document that an earlier one has dropped since.
     holding = [row for row in takewhile(lambda row: not row["reasons"], rows) if row["asset"] in stored]
     if not holding:
-        return Dossier(chapters, host, {}, None, {}, twin)
+        return Dossier(chapters, host, {}, None, {}, twin, shows)
     last = stored[holding[-1]["asset"]]
     document = look.redaction.fields({name: last.get(name) for name in ("title", "date", "canonical_url", "is_page")})
     document["text"] = texts[holding[-1]["asset"]]
+    document |= _said_of(look, pipeline_of(rows[0]["asset"]), last)
     columns = carried_columns(look.redaction.carried(last.get("carried")))
-    return Dossier(chapters, host, document, _manifest(look, holding[-1]), columns, twin)
+    return Dossier(chapters, host, document, _manifest(look, holding[-1]), columns, twin, shows)
+
+
+def _said_of(look: Look, pipeline: Pipeline, document: Row) -> Row:
+    """Of its pages, only their addresses and titles are passed on."""
+    words, pages = look.redaction.words, {page["url"]: page["title"] for page in document.get(PAGES) or ()}
+    return {
+        "facts": document["facts"],
+        "captions": [(label, words(text)) for label, text in pipeline.captions(document)[:_MOST_LISTED]],
+        "pages": [
+            {"url": (shown := look.redaction.address(url)), "title": words(title, 300), "is_whole": shown == url}
+            for url, title in islice(pages.items(), _MOST_LISTED)
+        ],
+        "page_count": len(pages),
+    }
 
 
 def _explained(look: Look, typed: str) -> list[Row]:
@@ -158,7 +190,7 @@ def _chapter(look: Look, row: Row, change: TextChange | None) -> Chapter:
 def _change(look: Look, row: Row, stored: dict[str, Row], texts: dict[str, str]) -> TextChange | None:
     asset, before = row["asset"], stages()[row["asset"]].upstream or ""
     upstream = look.store.current(before, row["crawl"]) if asset in stored and before in stored else None
-    if not (upstream and _manifest(look, row).follows(upstream)):
+    if not (upstream and _manifest(look, row).follows(upstream) and pipeline_of(asset).has_texts):
         return None
     return TextChange.between(texts[before], texts[asset], from_page=stored[before]["is_page"])
 
@@ -193,4 +225,5 @@ def _twin(look: Look, row: Row, texts: dict[str, str]) -> Twin | None:
     stored = _stored(look, [each for each in survivor if each["asset"] == compared])
     sides = (each.get(compared, "") for each in (shown_previews(look, stored), texts))
     holder = look.store.current(compared, survivor[0]["crawl"])
-    return Twin(look.redaction.fields(survivor[0]), fate(survivor), holder, TextChange.between(*sides))
+    facts = stored[compared]["facts"] if stored else ()
+    return Twin(look.redaction.fields(survivor[0]), fate(survivor), holder, TextChange.between(*sides), facts)

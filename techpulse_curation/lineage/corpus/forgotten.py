@@ -1,6 +1,7 @@
 """Which documents must not be shown. Their addresses stay in ledgers, and their texts until a takedown is finished."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +10,8 @@ from techpulse_curation.core import Pipeline
 from techpulse_curation.lineage.corpus.memory import Memory
 from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
 from techpulse_curation.store import FORGOTTEN, Manifest, Storage, with_columns
-from techpulse_curation.store.screen import ADDRESS_COLUMNS, TakedownScreen
+from techpulse_curation.store.pages import ADDRESS_COLUMNS, PAGES
+from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.tombstones import Tombstone, tombstones
 
 _BYTES_OF_AN_ID = 150
@@ -78,8 +80,9 @@ def recorded_as_forgotten(store: Storage, manifest: Manifest) -> Iterator[str]:
 def _named_by(store: Storage, manifest: Manifest, takedowns: Sequence[Tombstone], ids: Collection[str]) -> list[str]:
     """The rows that have the address of a takedown, or that are parts of one of these documents."""
     screen, known, found = TakedownScreen(takedowns), pa.array(ids, pa.string()), []
-    for ledger in store.ledgers(manifest, ["id", *ADDRESS_COLUMNS]):
-        missing = {name: pa.nulls(len(ledger)) for name in ADDRESS_COLUMNS if name not in ledger.column_names}
-        named = pa.array(map(bool, screen.by_address(with_columns(ledger, **missing))), pa.bool_())
-        found += ledger["id"].filter(pc.or_(named, pc.is_in(ledger["source_id"], known))).to_pylist()
+    columns, has_pages = ["id", *ADDRESS_COLUMNS, PAGES], PAGES in stages()[manifest.origin.asset].schema.names
+    for rows in chain(store.ledgers(manifest, columns), store.documents(manifest, columns) if has_pages else ()):
+        missing = {name: pa.nulls(len(rows)) for name in ADDRESS_COLUMNS if name not in rows.column_names}
+        named = pa.array(map(bool, screen.by_address(with_columns(rows, **missing))), pa.bool_())
+        found += rows["id"].filter(pc.or_(named, pc.is_in(rows["source_id"], known))).to_pylist()
     return found

@@ -37,6 +37,7 @@ class Listed:
     text: str
     holder: str | None
     """The asset that stores it, if one does."""
+    facts: Sequence[str] = ()
     has_story: bool = True
     """An old version or a release may list a document that its crawl no longer has."""
 
@@ -73,6 +74,7 @@ class Listing:
             selection.keep_only(members)
         if filters.q:
             search = WordSearch.among(look, scope, filters, selection)
+            thorough |= not scope.pipeline.has_texts  # Only pages are slow to search.
             # However long the ledgers took to load, it gets somewhere.
             search.advance(look, max(started + seconds, time.monotonic() + seconds / 4), thorough=thorough)
             selection.keep_only(search.ids)
@@ -118,7 +120,9 @@ class Listing:
             row |= each | {"failed_rules": failed_rules(self.scope.manifests[row["asset"]].rules, row)}
             document = documents.get(row["id"], {})
             title = look.redaction.words(document.get("title"), 300)
-            listed.append(Listed(row, title, texts.get(row["id"], ""), document.get("holder")))
+            listed.append(
+                Listed(row, title, texts.get(row["id"], ""), document.get("holder"), document.get("facts", ()))
+            )
         return listed
 
     def _ledger_rows(self, selected: list[Row]) -> list[Row]:

@@ -1,5 +1,6 @@
 """The crawl, the version of a crawl or the release that a question is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -31,6 +32,8 @@ class Scope:
     snapshot: Snapshot
     manifests: dict[str, Manifest]
     """Those of the snapshot, and unless a version is named, those that are stale or optional."""
+    pipelines: Sequence[Pipeline] = ()
+    """All through which the crawl has been run."""
 
     @classmethod
     def of_crawl(cls, store: Storage, name: str, pipeline: str | None = None, asset: str | None = None) -> Self:
@@ -43,7 +46,8 @@ class Scope:
         except UserError as error:
             raise error if isinstance(error, NotFound) else NotFound(str(error)) from None
         current = {stage.asset: found for stage in chosen if (found := store.current(stage.asset, key))}
-        return cls(chosen, name, snapshot, current if name == key else snapshot.manifests)
+        run = [each for each in having if store.current(each.assets[0], key)]
+        return cls(chosen, name, snapshot, current if name == key else snapshot.manifests, run)
 
     @classmethod
     def of_release(cls, store: Storage, name: str) -> Self:

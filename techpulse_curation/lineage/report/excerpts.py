@@ -1,7 +1,7 @@
 """The beginnings of documents, fit to be passed around."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from techpulse_curation.engine.lookup import find_documents
@@ -16,11 +16,12 @@ CHARACTERS = 700
 class Excerpt:
     title: str
     text: str
+    facts: Sequence[str]
 
 
 def excerpts(store: Storage, manifest: Manifest, ids: Collection[str]) -> dict[str, Excerpt]:
-    found, preview = {}, pipeline_of(manifest.origin.asset).preview
+    found, pipeline = {}, pipeline_of(manifest.origin.asset)
     for row in find_documents(store, manifest, ids):
-        text = redacted(preview(row), CHARACTERS)
-        found[row["id"]] = Excerpt(redacted(row.get("title")), re.sub(r"\n\s*\n", "\n", text).strip())
+        text = re.sub(r"\n\s*\n", "\n", redacted(pipeline.preview(row), CHARACTERS)).strip()
+        found[row["id"]] = Excerpt(redacted(row.get("title")), text, pipeline.facts(row))
     return found

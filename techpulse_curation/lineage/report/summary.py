@@ -75,6 +75,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class CrawlSummary:
+    pipeline: Pipeline
     totals: Totals
     judges: list[str]
     """The assets, without those that only write a dataset."""
@@ -96,6 +97,7 @@ def summarize(ledgers: Ledgers, pipeline: Pipeline, snapshots: Sequence[Snapshot
     for manifest in manifests:
         ledgers.load(manifest.origin.asset, manifest)
     return CrawlSummary(
+        pipeline,
         totals,
         judges,
         terms_of(manifests),

@@ -1,25 +1,29 @@
 """Finds the documents that mention a text, such as a name or an e-mail address, for a person to choose from."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from html.entities import codepoint2name
 from unicodedata import normalize
 from urllib.parse import quote
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal.results import Candidates
-from techpulse_curation.pipelines import RELEASES, assets_having
-from techpulse_curation.store import Storage, StoredFile
+from techpulse_curation.pipelines import RELEASES, crawl_pipelines, pipeline_of
+from techpulse_curation.store import Mask, Storage, StoredFile
+from techpulse_curation.store.pages import ADDRESS_COLUMNS
 from techpulse_curation.store.tombstones import Identity
 from techpulse_curation.text.redaction.escapes import ESCAPE, unescaped
 
 MAX_CHARACTERS = 2000
 
-_COLUMNS = ("text", "html", "title", "url", "canonical_url", "source_id", "carried")
+_NAMES = (*ADDRESS_COLUMNS, "carried")
 _SPELLINGS = {
     "'’": "(?:['’]|&rsquo;|&#8217;)",
     "@": r"(?:@| ?[\[({] ?at ?[\])}] ?)",
@@ -32,14 +36,27 @@ def containing(store: Storage, runner: Runner, text: str) -> Candidates:
     if not text.strip() or len(text) > MAX_CHARACTERS:
         raise UserError(f"--containing takes a text of 1 to {MAX_CHARACTERS:,} characters")
     pattern = r"[\s\pZ]+".join("".join(map(_spellings, word)) for word in normalize("NFC", text).split())
-    # Later assets of a crawl have no words that these lack, but a release may outlive its crawls.
-    assets = [*RELEASES.assets, *reversed(assets_having("screens_takedowns"))]
-    files = [shard.documents for manifest in store.current_manifests(assets) for shard in manifest.filled_shards]
-    in_files = runner.mapper("search", sum(file.size for file in files))(partial(_look, store, pattern), files)
+    # A release may outlive its crawls.
+    assets = [*RELEASES.assets, *reversed([asset for each in crawl_pipelines() for asset in _with_new_words(each)])]
+    files = [
+        (shard.documents, [*pipeline_of(manifest.origin.asset).worded, *_NAMES])
+        for manifest in store.current_manifests(assets)
+        for shard in manifest.filled_shards
+    ]
+    in_files = runner.mapper("search", sum(file.size for file, _ in files))(partial(_look, store, pattern), files)
     found = {each.id: each for identities in in_files for each in identities}
     advice = f"Documents that mention it: {len(found):,}. Nothing was changed."
     advice += " Keep the lines that should go in a file, and give it to --from." if found else ""
     return Candidates(sorted(found.values(), key=lambda document: (document.crawl, document.id)), advice=[advice])
+
+
+def _with_new_words(pipeline: Pipeline) -> Iterator[str]:
+    """Its other assets have no words that these lack."""
+    unseen = set(pipeline.worded)
+    for stage in (pipeline[asset] for asset in pipeline.assets):
+        if stage.has("screens_takedowns") or unseen.intersection(stage.schema.names):
+            yield stage.asset
+        unseen.difference_update(stage.schema.names)
 
 
 def _spellings(character: str) -> str:
@@ -51,12 +68,25 @@ def _spellings(character: str) -> str:
     return f"(?:{character}|{re.escape(normalize('NFD', character))}|{quote(character)}|{entity})"
 
 
-def _look(store: Storage, pattern: str, file: StoredFile) -> list[Identity]:
-    documents = store.read_table(file)
+def _look(store: Storage, pattern: str, searched: tuple[StoredFile, list[str]]) -> list[Identity]:
+    documents = store.read_table(searched[0])
     found = np.zeros(documents.num_rows, dtype=bool)
-    for column in (documents[name].fill_null("") for name in _COLUMNS if name in documents.column_names):
+    for name in set(searched[1]).intersection(documents.column_names):
+        found |= _matching(documents[name], pattern)
+    return list(map(Identity.of, documents.select(Identity._fields).filter(found).to_pylist()))
+
+
+def _matching(column: pa.ChunkedArray, pattern: str) -> Mask:
+    """A list or a struct matches if any string in it does."""
+    found = np.zeros(len(column), dtype=bool)
+    if pa.types.is_struct(column.type):
+        for field in column.flatten():
+            found |= _matching(field, pattern)
+    elif pa.types.is_list(column.type):
+        found[np.asarray(pc.list_parent_indices(column))[_matching(pc.list_flatten(column), pattern)]] = True
+    elif pa.types.is_string(column.type) and len(column := column.fill_null("")):
         found |= np.asarray(pc.match_substring_regex(column, pattern, ignore_case=True))
         if len(escaped := np.flatnonzero(pc.match_substring_regex(column, ESCAPE))):
             plain = list(map(unescaped, column.take(escaped).to_pylist()))
             found[escaped] |= np.asarray(pc.match_substring_regex(plain, pattern, ignore_case=True))
-    return list(map(Identity.of, documents.select(Identity._fields).filter(found).to_pylist()))
+    return found

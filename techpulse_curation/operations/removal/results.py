@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from techpulse_curation.lineage.results import Result, listing, table_lines
-from techpulse_curation.store.tombstones import Identity, Tombstone
+from techpulse_curation.store.tombstones import DOCUMENT, Identity, Tombstone
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,14 @@ def _outcome_line(tombstone: Tombstone, deleted: bool) -> str:
 
 
 def _kept_out(tombstone: Tombstone) -> str:
+    known = tombstone.texts and not tombstone.keep_copies
     parts = {
         "the host": tombstone.hosts,
         "its address": tombstone.urls,
         "this capture": tombstone.captures,
-        "its text": tombstone.texts and not tombstone.keep_copies,
+        "its text": known and tombstone.has_texts,
         "near copies": tombstone.sketches,
+        **{f"the same {noun} files": known for noun in sorted(tombstone.nouns - {DOCUMENT})},
     }
     *others, last = [words for words, applies in parts.items() if applies] or ["nothing"]
     return f"{', '.join(others)} and {last}" if others else last

@@ -12,7 +12,8 @@ from techpulse_curation.errors import UserError
 from techpulse_curation.operations.removal.versions import Version, stored_versions
 from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of, stages
 from techpulse_curation.store import Storage, StoredFile
-from techpulse_curation.store.screen import TakedownScreen
+from techpulse_curation.store.pages import PAGES, page_addresses
+from techpulse_curation.store.screen import TakedownScreen, address_keys, filed_keys
 from techpulse_curation.store.tombstones import Contents, Identity, Tombstone, agree, hashes
 
 NEAR_COPY = 0.75
@@ -105,10 +106,12 @@ def _look(
     version, current, file = place
     whole, (contents, has_parts) = hashing and screen.knows_texts, media[version.asset]
     try:
-        table = version.store.read_table(file, None if whole else [*Identity._fields, "canonical_url"])
+        table = version.store.read_table(file, None if whole else [*Identity._fields, "canonical_url", PAGES])
         identities = list(map(Identity.of, table.select(Identity._fields).to_pylist()))
         caught = screen.catches(table, contents) if whole else screen.by_address(table)
         _add_named(screen.tombstones, identities, caught, current, has_parts)
+        if PAGES in table.column_names:
+            _add_shown(screen.tombstones, identities, page_addresses(table), caught)
         if not (rows := [row for row, numbers in enumerate(caught) if numbers]):
             return []
         documents = (table if whole else version.store.read_table(file)).take(rows)
@@ -167,12 +170,26 @@ def _add_named(
             numbers.update(number for number, document in sources if agree(document.url, each.url))
 
 
+def _add_shown(
+    tombstones: Sequence[Tombstone], identities: list[Identity], pages: list[list[str]], caught: list[set[int]]
+) -> None:
+    """What a forgotten page shows, even if the takedown knows that page only as a copy, or as a saved file."""
+    named = defaultdict(set)
+    for number, tombstone in enumerate(tombstones):
+        for page in tombstone.documents:
+            for key in filed_keys(name) if (name := page.url or page.source_id) else ():
+                named[page.crawl, key].add(number)
+    for each, addresses, numbers in zip(identities, pages, caught, strict=True) if named else ():
+        numbers.update(*(named.get((each.crawl, key), ()) for key in address_keys(*addresses)))
+
+
 def _grown(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone:
     captures = (each.captures for each in sightings if tombstone.keep_copies or not each.texts)
     update = {
         "documents": tombstone.documents | {each.document for each in sightings if each.current},
         "texts": tombstone.texts.union(*(each.texts for each in sightings)),
         "captures": tombstone.captures.union(*captures),
+        "nouns": tombstone.nouns | {pipeline_of(asset).noun for asset in {each.version.asset for each in sightings}},
     }
     return tombstone.model_copy(update=update)
 

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.errors import UserError
 from techpulse_curation.hosts import could_exist, host_of, looks_like_a_file, parse_host
+from techpulse_curation.lineage.records import without_passed_over
 from techpulse_curation.operations.removal.traces import traced_copies
 from techpulse_curation.pipelines import RELEASES, first_assets, stages
-from techpulse_curation.store import Storage
+from techpulse_curation.store import KEPT, Row, Storage
 from techpulse_curation.store.tombstones import PLACEHOLDER, Identity, Tombstone, tombstones
 from techpulse_curation.text.redaction.documents import redacted_addresses
 from techpulse_curation.urls import page_key, without_user
@@ -114,10 +115,24 @@ def _documents(
     found: dict[str, dict[str, Identity]] = defaultdict(dict)
     assets = assets or [asset for asset, stage in stages().items() if not stage.job]
     partitions = [(asset, key) for asset in assets for key in store.partitions(asset)] if values else []
+    rows: list[Row] = []
     for asset, key in partitions:
         with suppress(UserError):  # Damage in one partition must not delay a tombstone. The survey reports it.
             manifest = store.current(asset, key)
-            for row in find_rows(store, manifest, column, values) if manifest else ():
-                value = page_key(row["url"]) if column == "url" else row[column]
-                found[value].setdefault(row["id"], Identity.of(row))
+            rows += find_rows(store, manifest, column, values) if manifest else ()
+    for row in _one_for_each_record(rows):
+        value = page_key(row["url"]) if column == "url" else row[column]
+        found[value].setdefault(row["id"], Identity.of(row))
     return {value: list(documents.values()) for value, documents in found.items()}
+
+
+def _one_for_each_record(rows: list[Row]) -> list[Row]:
+    """Of the rows that several pipelines have for a record which none of them has read, the first pipeline's."""
+    rows, first, unread = without_passed_over(rows), first_assets(), dict[Identity, str]()
+    return [
+        row
+        for row in rows
+        if row["asset"] not in first
+        or row["outcome"] == KEPT
+        or unread.setdefault(Identity.of(row | {"id": ""}), row["asset"]) == row["asset"]
+    ]

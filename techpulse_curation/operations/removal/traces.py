@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from techpulse_curation.core import Stage
 from techpulse_curation.pipelines import assets_having, stages
 from techpulse_curation.store import Storage, StoredFile
-from techpulse_curation.store.screen import ADDRESS_COLUMNS, address_keys
+from techpulse_curation.store.pages import ADDRESS_COLUMNS, PAGES, all_addresses
+from techpulse_curation.store.screen import address_keys
 from techpulse_curation.store.tombstones import Identity, digest
-from techpulse_curation.urls import addresses_of
 
 _FOLDER = "removed"
 _SCHEMA = pa.schema((name, pa.string()) for name in ("hash", "group", *Identity._fields))
@@ -36,11 +36,11 @@ def _leave_trace(store: Storage, stage: Stage, key: str) -> None:
     group_of = {row["id"]: row["group"] for row in own.select(["id", "group"]).to_pylist() if row["group"] in shared}
     before = store.current(stage.inputs[0], key)
     links = {
-        (digest(name), group_of[row["id"]])
-        for documents in (store.documents(before, ["id", *ADDRESS_COLUMNS]) if before else ())
-        for row in documents.to_pylist()
-        if row["id"] in group_of
-        for name in (row["id"], *address_keys(*addresses_of(*(row[column] for column in ADDRESS_COLUMNS))))
+        (digest(name), group_of[document])
+        for documents in (store.documents(before, ["id", *ADDRESS_COLUMNS, PAGES]) if before else ())
+        for document, addresses in zip(documents["id"].to_pylist(), all_addresses(documents), strict=True)
+        if document in group_of
+        for name in (document, *address_keys(*addresses))
     }
     rows = [{"hash": hashed, "group": group} for hashed, group in sorted(links)]
     store.put_table(f"{_FOLDER}/{key}", pa.Table.from_pylist(rows + members, _SCHEMA))

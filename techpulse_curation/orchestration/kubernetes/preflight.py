@@ -11,12 +11,14 @@ from typing import Any
 
 import dagster as dg
 
+from techpulse_curation.core import Pipeline
+from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.kubernetes.pod_sensor import why_pending
 from techpulse_curation.orchestration.kubernetes.pods import Pods
 from techpulse_curation.orchestration.processes import runs_in_pods
 from techpulse_curation.orchestration.sensors.drop_sensor import DROPS_VARIABLE, Watch
-from techpulse_curation.pipelines import stages
+from techpulse_curation.pipelines import DEFAULT, stages
 from techpulse_curation.store import Storage
 
 Probe = Callable[[], str]
@@ -27,7 +29,7 @@ _RIGHTS = {("batch", "jobs"): ("create", "get", "delete"), ("", "pods"): ("get",
 
 def checks(store: Storage, gpu_seconds: float) -> Iterator[tuple[str, Probe]]:
     yield "bucket", partial(_store, store)
-    yield "drops", _drops
+    yield "drops", partial(_drops, store)
     yield "database", _database
     yield "cluster", _cluster
     yield "GPUs", partial(_gpus, gpu_seconds)
@@ -46,13 +48,23 @@ def _store(store: Storage) -> str:
     return f"{files.location()} can be read, written and listed, and enforces conditional writes"
 
 
-def _drops() -> str:
+def _drops(store: Storage) -> str:
     if (watch := Watch.from_environment()) is None:
         return f"{DROPS_VARIABLE} is not set, so nothing is watched"
     names = watch.inbox.names()
     if watch.quiet_seconds:
         watch.inbox.is_receiving("preflight")
-    return f"{os.environ[DROPS_VARIABLE]} can be listed, and holds {len(names):,}"
+    through = f", for {' and '.join(each.name for each in watch.pipelines)}" * (watch.pipelines != [DEFAULT])
+    for pipeline in (each for each in watch.pipelines if each is not DEFAULT):
+        _require_extras(store, pipeline)
+    return f"{os.environ[DROPS_VARIABLE]} can be listed, and holds {len(names):,}{through}"
+
+
+def _require_extras(store: Storage, pipeline: Pipeline) -> None:
+    """A step's pod has the same image as this one, unless the chart names another."""
+    pods, crawl = Pods.from_environment(), Crawl(pipeline, "preflight")
+    for asset in (asset for asset in pipeline.assets if not pods.of(asset).image):
+        crawl.job(asset, store).gathered("code")
 
 
 def _instance() -> dg.DagsterInstance:

@@ -31,7 +31,7 @@ def launch(store: Storage, runner: Runner, key: str, assets: Sequence[str], requ
     # The request is lent as an object. As run config, a signed URL would be written to the event log.
     keys, done = AssetKeys(), list[Materialization]()
     lent = {STORE: store, "runner": runner, "crawl": lambda: request, "release": lambda: request}
-    job = definitions(keys, lent, done.append).resolve_job_def(job_for(assets[-1]))
+    job = definitions(keys, lent, done.append, pipeline_of(assets[-1])).resolve_job_def(job_for(assets[-1]))
     with open_instance(store) as instance, synced_at_the_end(), _sigterm_restored():
         instance.add_dynamic_partitions(pipeline_of(assets[-1]).partitions, [validate_key(key)])
         result = job.execute_in_process(

@@ -2,22 +2,33 @@
 
 Crawls affect each other only through the search for copies. So after any run from the UI or a sensor, a sweep goes
 once through the crawls in order. It waits for runs under way, tries failed ones again, and refreshes each crawl that
-saw other earlier crawls than there now are. It reads the store alone: never a source or a model.
+saw other earlier crawls than there now are, or another result of an earlier pipeline.
+It reads the store alone: never a source or a model.
 """
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 from pydantic import BaseModel
 
 from techpulse_curation.core import Pipeline
-from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.core.crawl import Crawl, keys_of
 from techpulse_curation.engine.freshness import why_stale
 from techpulse_curation.orchestration.failures import user_errors_as_failures
-from techpulse_curation.orchestration.names import PARTITIONS, PROCESS_TAG, STORE, AssetKeys, job_for
+from techpulse_curation.orchestration.names import (
+    BACKFILL_TAG,
+    PARTITIONS,
+    PROCESS_TAG,
+    STORE,
+    AssetKeys,
+    job_for,
+    sensor_for,
+)
 from techpulse_curation.orchestration.sensors import runs
 from techpulse_curation.orchestration.sensors.runs import Runs
+from techpulse_curation.pipelines import borrowed
 from techpulse_curation.store import Storage, fingerprint
 from techpulse_curation.store.keys import is_valid_key
 
@@ -26,7 +37,7 @@ MOST_NEW_RUNS = 200
 
 _ATTEMPT_TAG = "techpulse/attempt"
 _EARLIER_TAG = "techpulse/earlier-crawls"
-_UNATTENDED_TAGS = {"dagster/backfill", runs.DROP_TAG, _ATTEMPT_TAG}
+_UNATTENDED_TAGS = {BACKFILL_TAG, runs.DROP_TAG, _ATTEMPT_TAG}
 
 
 class _Sweep(BaseModel):
@@ -36,22 +47,24 @@ class _Sweep(BaseModel):
     passed: str | None = None
     """The last crawl that was found in order: empty before the first, and None between sweeps."""
 
-    def notice_new_runs(self, known: Runs) -> None:
+    def notice_new_runs(self, known: Runs, watched: Sequence[Runs]) -> None:
         records = [
             each for each in known.instance.get_run_records(limit=MOST_NEW_RUNS) if each.storage_id > self.newest_run
         ]
         self.newest_run = max((each.storage_id for each in records), default=self.newest_run)
         new = [each.dagster_run for each in records]
-        touched = [key for run in new if (key := known.crawl_of(run)) and PROCESS_TAG not in run.tags]
+        touched = [
+            key for run in new for each in watched if (key := each.crawl_of(run)) and PROCESS_TAG not in run.tags
+        ]
         if touched and (self.passed is None or min(touched) <= self.passed or len(new) == MOST_NEW_RUNS):
             self.passed = ""
 
-    def advance(self, known: Runs, store: Storage) -> dg.RunRequest | str:
+    def advance(self, known: Runs, watched: Sequence[Runs], store: Storage) -> dg.RunRequest | str:
         """Goes on until a crawl needs a run. Otherwise says why it stopped."""
         if self.passed is None:
             return "Nothing to catch up on"
         deadline = time.monotonic() + runs.TICK_SECONDS
-        busy = known.busy_crawls()
+        busy = {key for each in watched for key in each.busy_crawls()}
         keys = {*known.instance.get_dynamic_partitions("crawls"), *store.files.names(known.pipeline.assets[0])}
         for key in sorted(key for key in keys if key > self.passed and is_valid_key(key)):
             if busy and min(busy) <= key:
@@ -82,13 +95,17 @@ def _retry(known: Runs, key: str, last_run: dg.DagsterRun | None) -> dg.RunReque
 
 
 def _refresh(known: Runs, store: Storage, key: str, last_run: dg.DagsterRun | None) -> dg.RunRequest | None:
-    """Only for other earlier crawls. A new recipe or new code waits for a person to roll it out."""
+    """Only for other earlier crawls or pipelines. A new recipe or new code waits for a person to roll it out."""
     pipeline = known.pipeline
-    for stored in filter(None, (store.current(asset, key) for asset in pipeline.having("finds_copies"))):
-        job = Crawl(pipeline, key).as_made(stored).job(stored.origin.asset, store)
-        if not any(name.startswith(f"{job.asset}/") for name in why_stale(job, stored, deep=False).inputs):
+    assets = pipeline.assets if known.earlier() else pipeline.having("finds_copies")
+    for stored in filter(None, (store.current(asset, key) for asset in assets)):
+        if not ((lent := borrowed(stored)) or pipeline[stored.origin.asset].has("finds_copies")):
             continue
-        # One go for each state of the earlier crawls, whatever came of it, so that nothing can loop.
+        job = Crawl(pipeline, key).as_made(stored).job(stored.origin.asset, store)
+        changed = why_stale(job, stored, deep=False).inputs
+        if not any(name in lent or name.startswith(f"{job.asset}/") for name in changed):
+            continue
+        # One go for each state of those, whatever came of it, so that nothing can loop.
         earlier = fingerprint(job.gathered("inputs"))
         if last_run and (last_run.tags.get(_EARLIER_TAG) == earlier or last_run.status is dg.DagsterRunStatus.CANCELED):
             return None
@@ -104,7 +121,7 @@ def _refresh(known: Runs, store: Storage, key: str, last_run: dg.DagsterRun | No
 
 def catch_up_sensor(pipeline: Pipeline, keys: AssetKeys) -> dg.SensorDefinition:
     @dg.sensor(
-        name="catch_up" if pipeline.named_plainly else f"catch_up_{pipeline.name}",
+        name=sensor_for(pipeline, "catch_up"),
         job_name=job_for(pipeline.assets[-1]),
         required_resource_keys={STORE},
         minimum_interval_seconds=10,
@@ -113,9 +130,12 @@ def catch_up_sensor(pipeline: Pipeline, keys: AssetKeys) -> dg.SensorDefinition:
     )
     def catch_up(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         sweep, known = _Sweep.model_validate_json(context.cursor or "{}"), Runs(context.instance, pipeline, keys)
-        sweep.notice_new_runs(known)
         with user_errors_as_failures():
-            outcome = sweep.advance(known, getattr(context.resources, STORE).cached())
+            store = getattr(context.resources, STORE).cached()
+            earlier = known.earlier()
+            watched = [known, *(earlier if earlier and keys_of(store, pipeline) else ())]
+            sweep.notice_new_runs(known, watched)
+            outcome = sweep.advance(known, watched, store)
         if isinstance(outcome, str):
             return dg.SensorResult(skip_reason=outcome, cursor=sweep.model_dump_json())
         added = PARTITIONS["crawls"].build_add_request([str(outcome.partition_key)])

@@ -1,9 +1,10 @@
-"""What the drop sensor remembers. It is in the store, because Dagster would copy a cursor into every tick."""
+"""What a pipeline's drop sensor remembers. It is in the store, because Dagster would copy a cursor into every tick."""
 
 from typing import Self, TypeVar
 
 from pydantic import Field
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.store import Storage, Versioned
 
 _INDEX = "drops.json"
@@ -18,11 +19,11 @@ class DropIndex(Versioned):
     """For each drop in its quiet period, its state and when that was first seen."""
 
     @classmethod
-    def load(cls, store: Storage) -> Self:
-        return _load(cls, store, _INDEX)
+    def load(cls, store: Storage, pipeline: Pipeline) -> Self:
+        return _load(cls, store, pipeline.folder + _INDEX)
 
-    def save(self, store: Storage) -> None:
-        store.files.write(_INDEX, self.dump())
+    def save(self, store: Storage, pipeline: Pipeline) -> None:
+        store.files.write(pipeline.folder + _INDEX, self.dump())
 
 
 class LaunchedFiles(Versioned):
@@ -31,11 +32,11 @@ class LaunchedFiles(Versioned):
     files: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, store: Storage, key: str) -> Self:
-        return _load(cls, store, f"drops/{key}.json")
+    def load(cls, store: Storage, pipeline: Pipeline, key: str) -> Self:
+        return _load(cls, store, f"{pipeline.folder}drops/{key}.json")
 
-    def save(self, store: Storage, key: str) -> None:
-        store.files.write(f"drops/{key}.json", self.dump())
+    def save(self, store: Storage, pipeline: Pipeline, key: str) -> None:
+        store.files.write(f"{pipeline.folder}drops/{key}.json", self.dump())
 
 
 def _load(kind: type[Kept], store: Storage, path: str) -> Kept:

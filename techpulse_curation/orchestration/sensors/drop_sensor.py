@@ -1,8 +1,9 @@
-"""Launches the graph once for each finished drop, and again when a file is added to it or replaced."""
+"""Launches a pipeline once for each finished drop, and again when a file is added to it or replaced."""
 
 import math
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,15 +11,16 @@ from typing import Self
 
 import dagster as dg
 
+from techpulse_curation.core import Pipeline
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.recipe import Settings
 from techpulse_curation.errors import UserError
 from techpulse_curation.orchestration.failures import user_errors_as_failures
-from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys, job_for
+from techpulse_curation.orchestration.names import PARTITIONS, STORE, AssetKeys, job_for, sensor_for
 from techpulse_curation.orchestration.sensors import runs
 from techpulse_curation.orchestration.sensors.drop_records import DropIndex, LaunchedFiles
 from techpulse_curation.orchestration.sensors.drops import MARKER, Drop, Inbox, inbox_at
-from techpulse_curation.pipelines import DEFAULT
+from techpulse_curation.pipelines import DEFAULT, crawl_pipelines, pipeline_named
 from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation.places import expanded
 from techpulse_curation.sources.clutter import is_clutter
@@ -28,6 +30,7 @@ from techpulse_curation.store.keys import validate_key
 DROPS_VARIABLE = "TECHPULSE_DROPS"
 QUIET_VARIABLE = "TECHPULSE_QUIET_SECONDS"
 RECIPE_VARIABLE = "TECHPULSE_RECIPE"
+PIPELINES_VARIABLE = "TECHPULSE_PIPELINES"
 
 MOST_RUNS_PER_TICK = 100
 _NEWEST_DROPS = 20
@@ -41,6 +44,7 @@ class Watch:
     quiet_seconds: float
     """0 if only a marker completes a drop."""
     recipe: str | None
+    pipelines: Sequence[Pipeline]
 
     @classmethod
     def from_environment(cls) -> Self | None:
@@ -49,7 +53,7 @@ class Watch:
         if recipe := os.environ.get(RECIPE_VARIABLE) or None:
             # A mistake in it then holds the drops back, and does not fail each of them.
             _refuse_delivered_code(expanded(location).resolve(), recipe, read_settings(recipe))
-        return cls(inbox_at(location), _quiet_seconds(), recipe)
+        return cls(inbox_at(location), _quiet_seconds(), recipe, _pipelines())
 
 
 def _refuse_delivered_code(inbox: Path, recipe: str, settings: Settings) -> None:
@@ -64,6 +68,22 @@ def _refuse_delivered_code(inbox: Path, recipe: str, settings: Settings) -> None
         None,
     ):
         raise UserError(f"{path} lies under {DROPS_VARIABLE}, where anyone who delivers files could change what runs")
+
+
+def _pipelines() -> list[Pipeline]:
+    try:
+        named = list(map(pipeline_named, os.environ.get(PIPELINES_VARIABLE, "").replace(",", " ").split()))
+    except UserError as error:
+        raise UserError(f"{PIPELINES_VARIABLE}: {error}") from None
+    return [each for each in crawl_pipelines() if each in (named or [DEFAULT])]
+
+
+def _is_wanted(pipeline: Pipeline) -> bool:
+    """After a mistake in the setting it is, so that a failed tick tells of that."""
+    try:
+        return bool(os.environ.get(DROPS_VARIABLE)) and pipeline in _pipelines()
+    except UserError:
+        return True
 
 
 def _quiet_seconds() -> float:
@@ -128,14 +148,14 @@ class _Tick:
             self._request(drop, last_run)
 
     def _is_old_news(self, drop: Drop, last_run: dg.DagsterRun | None) -> bool:
-        launched = LaunchedFiles.load(self.store, drop.name).files
+        launched = LaunchedFiles.load(self.store, self.known.pipeline, drop.name).files
         if drop.name not in self.index.settled:
             # A request counts only once its run exists, so a daemon that dies in between loses nothing.
             if last_run is None or last_run.tags.get(_FILES_TAG) != fingerprint(launched):
                 return False
         elif drop.files == set(launched):
             # The same files once more are news only if the store lacks their crawl.
-            return bool(Crawl.load(self.store, DEFAULT, drop.name).inputs)
+            return bool(Crawl.load(self.store, self.known.pipeline, drop.name).inputs)
         # Fewer files are a deletion under way, which must not replace the crawl with what is left.
         return drop.files <= set(launched)
 
@@ -149,6 +169,9 @@ class _Tick:
                 return f"{MARKER} or {self.watch.quiet_seconds:g} quiet seconds"
             if self.watch.inbox.is_receiving(drop.name):
                 return "an unfinished multipart upload"
+        for pipeline, index, busy in self._earlier:
+            if index.settled.get(drop.name) != drop.state or drop.name in busy:
+                return f"its run of the pipeline {pipeline.name}"
         return "its present run to end" if drop.name in self._busy else None
 
     def _seconds_unchanged(self, drop: Drop) -> float:
@@ -163,12 +186,19 @@ class _Tick:
     def _busy(self) -> set[str]:
         return self.known.busy_crawls()
 
+    @cached_property
+    def _earlier(self) -> list[tuple[Pipeline, DropIndex, set[str]]]:
+        """A pipeline may read what those before it have made of the drop, so their runs come first."""
+        wanted = (each for each in self.known.earlier() if each.pipeline in self.watch.pipelines)
+        # The index first: a drop is settled only once its run exists.
+        return [(each.pipeline, DropIndex.load(self.store, each.pipeline), each.busy_crawls()) for each in wanted]
+
     def _request(self, drop: Drop, last_run: dg.DagsterRun | None) -> None:
-        key, launched = drop.name, LaunchedFiles(files=tuple(sorted(drop.files)))
+        pipeline, key, launched = self.known.pipeline, drop.name, LaunchedFiles(files=tuple(sorted(drop.files)))
         self.index.unchanged_since.pop(key, None)
         if self.index.settled.pop(key, None):
-            self.index.save(self.store)  # First, or a crash would leave the new files looking settled.
-        launched.save(self.store, key)
+            self.index.save(self.store, pipeline)  # First, or a crash would leave the new files looking settled.
+        launched.save(self.store, pipeline, key)
         config = {"inputs": [self.watch.inbox.location(key)]}
         self.requests[key] = dg.RunRequest(
             run_key=f"{key} after {last_run.run_id if last_run else 'nothing'}",
@@ -187,26 +217,28 @@ class _Tick:
         return ". ".join([*notes[:_MOST_NOTES], *more]) or "No new drop"
 
 
-def drop_sensor(keys: AssetKeys) -> dg.SensorDefinition:
+def drop_sensor(pipeline: Pipeline, keys: AssetKeys) -> dg.SensorDefinition:
     @dg.sensor(
-        name="drops",
-        job_name=job_for(DEFAULT.assets[-1]),
+        name=sensor_for(pipeline, "drops"),
+        job_name=job_for(pipeline.assets[-1]),
         required_resource_keys={STORE},
         minimum_interval_seconds=30,
-        default_status=dg.DefaultSensorStatus["RUNNING" if os.environ.get(DROPS_VARIABLE) else "STOPPED"],
-        description=f"Curates each finished folder under {DROPS_VARIABLE} as the crawl of that name.",
+        default_status=dg.DefaultSensorStatus["RUNNING" if _is_wanted(pipeline) else "STOPPED"],
+        description=f"Curates each finished folder under {DROPS_VARIABLE} as the {pipeline.name} of that crawl.",
     )
     @user_errors_as_failures()
     def drops(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         if (watch := Watch.from_environment()) is None:
             return dg.SensorResult(skip_reason=f"There is nothing to watch: {DROPS_VARIABLE} is not set")
+        if pipeline not in watch.pipelines:
+            return dg.SensorResult(skip_reason=f"{PIPELINES_VARIABLE} does not name {pipeline.name}")
         store = getattr(context.resources, STORE)
-        before = DropIndex.load(store)
-        tick = _Tick(watch, store, runs.Runs(context.instance, DEFAULT, keys), before.model_copy(deep=True))
+        before = DropIndex.load(store, pipeline)
+        tick = _Tick(watch, store, runs.Runs(context.instance, pipeline, keys), before.model_copy(deep=True))
         # Dagster ignores an empty cursor, hence the slash.
         cursor = f"/{tick.scan(after=(context.cursor or '').removeprefix('/'))}"
         if tick.index != before:
-            tick.index.save(store)
+            tick.index.save(store, pipeline)
         if not tick.requests:
             return dg.SensorResult(skip_reason=tick.summary(), cursor=cursor)
         return dg.SensorResult(

@@ -1,11 +1,13 @@
 """What the sensors need to know about earlier runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import dagster as dg
 
 from techpulse_curation.core import Pipeline
 from techpulse_curation.orchestration.names import PROCESS_TAG, AssetKeys
+from techpulse_curation.pipelines import crawl_pipelines
 
 PARTITION_TAG = "dagster/partition"
 DROP_TAG = "techpulse/drop"
@@ -14,8 +16,8 @@ DROP_TAG = "techpulse/drop"
 TICK_SECONDS = 15.0
 
 _UNFINISHED = [status for status in dg.DagsterRunStatus if status.name not in ("SUCCESS", "FAILURE", "CANCELED")]
-# A release can have the name of a crawl, and its runs then have the same tag.
-_RECENT_RUNS = 10
+# The runs of other pipelines have the same tags, as do those of a release with the name of a crawl.
+_RUNS_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,17 @@ class Runs:
         return run.tags.get(PARTITION_TAG) if self.keys.selected(self.pipeline, run) else None
 
     def latest(self, key: str, tag: str = PARTITION_TAG) -> dg.DagsterRun | None:
-        return next(
-            filter(self.crawl_of, self.instance.get_runs(dg.RunsFilter(tags={tag: key}), limit=_RECENT_RUNS)), None
-        )
+        cursor = None
+        while True:
+            runs = self.instance.get_runs(dg.RunsFilter(tags={tag: key}), cursor, _RUNS_AT_ONCE)
+            if (own := next(filter(self.crawl_of, runs), None)) or len(runs) < _RUNS_AT_ONCE:
+                return own
+            cursor = runs[-1].run_id
+
+    def earlier(self) -> list["Runs"]:
+        """Those of each pipeline whose results this one may read."""
+        before = takewhile(lambda each: each is not self.pipeline, crawl_pipelines())
+        return [replace(self, pipeline=each) for each in before]
 
     def busy_crawls(self) -> set[str]:
         """Nothing waits for a terminal's run, which stays unfinished if its command is killed."""

@@ -35,8 +35,14 @@ class StatusBoard:
         self._shallow = Statuses(store, deep=False)
         # A pod need not have the crawls' sources or models.
         self._deep = self._shallow if runs_in_pods() else Statuses(self._shallow.store)
-        self._pipelines = [*crawl_pipelines(), RELEASES]
-        self._stored = {each.name: set(keys_of(self._shallow.store, each)) for each in self._pipelines}
+        pipelines = [*crawl_pipelines(), RELEASES]
+        self._stored = {each.name: set(keys_of(self._shallow.store, each)) for each in pipelines}
+        # Asking after every asset of a medium that has never been run would slow each command down.
+        self._pipelines = [
+            each
+            for each in pipelines
+            if each.named_plainly or self._stored[each.name] or instance.has_asset_key(keys(each.assets[0]))
+        ]
 
     def follow(self, changed: Pipeline, since: str) -> None:
         """A change to a crawl can reach later crawls and releases. What takes too long is left to the sensor."""
