@@ -50,9 +50,10 @@ def build_index(
     for crawl, shards, handed in sources:
         tally = Tally.total(shard.tally for shard in shards)
         intact = [file.path for shard in shards for file in shard.attachments if sizes.get(file.path) == file.size]
-        draft = f"{work.scratch}/{shards[0].documents.sha256[:16]}"
         paths = {
-            layer.suffix: next((path for path in intact if path.endswith(layer.suffix)), f"{draft}.{layer.suffix}")
+            layer.suffix: next(
+                (path for path in intact if path.endswith(layer.suffix)), draft_path(work, shards, layer)
+            )
             for layer in layers
         }
         parts.append(Part(work.store, crawl, first_node, tally.documents_out, tally.bytes_out, paths))
@@ -66,6 +67,11 @@ def build_index(
             drafts.append(_Draft(shards, handed, missing))
     work.map(partial(_build_files, work.store, read), drafts)
     return DuplicateIndex(parts[: -len(work.groups)], parts[-len(work.groups) :], preferred)
+
+
+def draft_path(work: Work, shards: Sequence[Shard], layer: Layer) -> str:
+    """A file that is there already is not built again."""
+    return f"{work.scratch}/{shards[0].documents.sha256[:16]}.{layer.suffix}"
 
 
 def write_segment(part: Part, keep: Mask, layers: Sequence[Layer], folder: str) -> tuple[StoredFile, ...]:

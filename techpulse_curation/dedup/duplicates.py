@@ -51,6 +51,13 @@ class Duplicates:
         self.similarity[rows] = matches["similarity"]
         self.reason[rows] = REASONS.index(reason)
 
+    def taken_back(self, reason: str) -> Matches:
+        """All that was recorded for this reason, which is then undecided again."""
+        rows = np.flatnonzero(self.reason == REASONS.index(reason))
+        matches = as_matches(zip(rows + self.first_node, self.survivor[rows], self.similarity[rows], strict=True))
+        self.survivor[rows] = self.reason[rows] = -1
+        return matches
+
     def record_emptied(self, nodes: Nodes) -> None:
         """Their copies get the same reason, since a duplicate must name a document that stays."""
         self.follow_originals()

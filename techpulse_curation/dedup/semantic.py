@@ -1,4 +1,4 @@
-"""Semantic duplicates: documents of one language whose embeddings have a high cosine, whatever their wording."""
+"""Semantic duplicates: documents of one group, such as a language, whose embeddings have a high cosine, whatever their wording."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -35,9 +35,9 @@ def find_semantic_duplicates(
 
 
 def _alike_pairs(index: DuplicateIndex, files: VectorFiles, threshold: float, cell: Nodes) -> Matches:
-    """For each new document, the first few before it that reach the threshold. A translation is no duplicate."""
+    """For each new document, the first few before it that reach the threshold."""
     rows = files.read(index, cell)
-    vectors, languages = rows["vector"], rows["language"]
+    vectors, groups = rows["vector"], rows["group"]
     rounded = on_grid(vectors)
     pairs: list[Match] = []
     for start in range(np.count_nonzero(cell < index.first_new), len(cell), _BLOCK_ROWS):
@@ -45,7 +45,7 @@ def _alike_pairs(index: DuplicateIndex, files: VectorFiles, threshold: float, ce
         close = np.tril(rounded[start:stop] @ rounded[:stop].T >= threshold - _GRID_MARGIN, k=start - 1)
         for row in np.flatnonzero(close.any(axis=1)):
             rivals = np.flatnonzero(close[row])
-            rivals = rivals[languages[rivals] == languages[start + row]][:_MOST_RIVALS]
+            rivals = rivals[groups[rivals] == groups[start + row]][:_MOST_RIVALS]
             similarities = zip(cell[rivals], cosines(vectors[rivals], vectors[start + row]), strict=True)
             pairs += [(cell[start + row], rival, cosine) for rival, cosine in similarities if cosine >= threshold]
     return as_matches(pairs)

@@ -1,4 +1,4 @@
-"""The layer of embeddings: a row of float32 for each document, and its language if the model reads several."""
+"""The layer of embeddings: a row of float32 for each document, and the group that it is compared within."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from techpulse_curation.store import Mask
 
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.void]
-"""With the fields `vector` and `language`."""
+"""With the fields `vector` and `group`."""
 
-_LANGUAGE_BYTES = 16
+_GROUP_BYTES = 16
 _GRID_STEPS = 2048
 
 
@@ -28,27 +28,33 @@ class VectorLayer:
     """Given no documents, it makes one vector all the same, since only that tells how wide the model is."""
     reads: Callable[[pa.Table], Mask]
     """The other documents have a zero vector, which matches nothing."""
-    stores_language: bool
+    groups: Callable[[pa.Table], list[str]] | None = None
+    """Only documents of one group, such as a language, can mean the same."""
 
     @property
     def suffix(self) -> str:
         return f"vectors-3-{self.revision}.bin"
 
     @property
-    def language_bytes(self) -> int:
-        return _LANGUAGE_BYTES * self.stores_language
+    def group_bytes(self) -> int:
+        return _GROUP_BYTES * bool(self.groups)
 
     def build(self, documents: pa.Table) -> bytes:
         read = self.reads(documents)
         vectors = self.embed(documents.filter(read))
-        rows = np.zeros(len(documents), _row_type(vectors.shape[1], self.language_bytes))
+        rows = np.zeros(len(documents), _row_type(vectors.shape[1], self.group_bytes))
         rows["vector"][read] = vectors
-        if self.stores_language:
-            rows["language"] = [(code or "").encode() for code in documents["language"].to_pylist()]
+        if self.groups:
+            rows["group"] = [name.encode() for name in self.groups(documents)]
         return rows.tobytes()
 
     def select(self, content: bytes, keep: Mask) -> bytes:
-        return np.frombuffer(content, np.uint8).reshape(len(keep), -1)[keep].tobytes()
+        return kept_rows(content, keep)
+
+
+def kept_rows(content: bytes, keep: Mask) -> bytes:
+    """Of a layer whose rows all have one size."""
+    return np.frombuffer(content, np.uint8).reshape(len(keep), -1)[keep].tobytes()
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class VectorFiles:
     @classmethod
     def of(cls, layer: VectorLayer, index: DuplicateIndex) -> Self:
         row_bytes = len(index.new[0].read(layer.suffix)) // index.new[0].rows
-        return cls(layer.suffix, _row_type((row_bytes - layer.language_bytes) // 4, layer.language_bytes))
+        return cls(layer.suffix, _row_type((row_bytes - layer.group_bytes) // 4, layer.group_bytes))
 
     @property
     def dimensions(self) -> int:
@@ -78,8 +84,8 @@ class VectorFiles:
         return found
 
 
-def _row_type(dimensions: int, language_bytes: int) -> np.dtype[np.void]:
-    return np.dtype([("vector", "<f4", (dimensions,)), ("language", f"S{language_bytes}")])
+def _row_type(dimensions: int, group_bytes: int) -> np.dtype[np.void]:
+    return np.dtype([("vector", "<f4", (dimensions,)), ("group", f"S{group_bytes}")])
 
 
 def cosines(vectors: Vectors, other: Vectors) -> NDArray[np.float64]:

@@ -9,10 +9,10 @@ from PIL import Image
 
 from techpulse_curation.images.decoding import decode, resized_to_area
 from techpulse_curation.images.kinds import GRAPHIC, PHOTO
+from techpulse_curation.images.thumbnail import thumbnail_of
 
 SIDE = 256
 """Every picture is measured with at most the area of such a square, so that a threshold means the same at any size."""
-THUMBNAIL_SIDE = 16
 
 _TAIL = 0.005  # The share of pixels that may be more extreme than a picture's "brightest" or "sharpest".
 _VISIBLE = 16  # Grey levels.
@@ -46,7 +46,7 @@ def describe(image: Image.Image) -> dict[str, Any]:
     is_ink = np.abs(np.arange(256) - background.argmax()) > _VISIBLE
     return {
         "kind": GRAPHIC if is_graphic or darkest == brightest else PHOTO,
-        "thumbnail": base64.b64encode(_thumbnail(grey)).decode(),
+        "thumbnail": base64.b64encode(thumbnail_of(grey).tobytes()).decode(),
         "measurements": {
             "ink": round(float(levels[is_ink].sum() / levels.sum()), 5),
             "sharpness": round(sharpness, 4),
@@ -72,9 +72,3 @@ def _edges(across: NDArray[np.int16], down: NDArray[np.int16]) -> dict[str, floa
 def _quantile(counts: NDArray[np.int64], share: float) -> int:
     total = counts.cumsum()
     return int(total.searchsorted(share * total[-1]))
-
-
-def _thumbnail(grey: Image.Image) -> bytes:
-    """Stretched over all levels before it is rounded, since a page of text is nearly one grey at this size."""
-    small = np.asarray(grey.convert("F").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
-    return bytes(((small - small.min()) * (255 / max(np.ptp(small), 1))).round().astype(np.uint8))

@@ -72,12 +72,17 @@ class SemanticCopies(TextComparison):
         reads = partial(_takes_part, self._languages)
         if self._model:
             own = partial(_of_texts, self._model.embed)
-            return VectorLayer(fingerprint(self._model.revisions()), own, reads, stores_language=True)
-        return VectorLayer(revision(), partial(_of_texts, embed), reads, stores_language=False)
+            return VectorLayer(fingerprint(self._model.revisions()), own, reads, _languages_of)
+        return VectorLayer(revision(), partial(_of_texts, embed), reads)
 
 
 def _of_texts(embed: Callable[[Texts], Vectors], documents: pa.Table) -> Vectors:
     return embed(documents["text"] if len(documents) else pa.array([""]))
+
+
+def _languages_of(documents: pa.Table) -> list[str]:
+    """A translation is no duplicate."""
+    return [code or "" for code in documents["language"].to_pylist()]
 
 
 def _takes_part(languages: Sequence[str], documents: pa.Table) -> Mask:
