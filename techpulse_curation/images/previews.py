@@ -1,6 +1,7 @@
 """What the report and the browser show of a picture."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from techpulse_curation.core.pipeline import Media
 from techpulse_curation.engine.isolation import Isolated, StepFailure
@@ -39,14 +40,18 @@ def facts(document: Row) -> list[str]:
 
 def picture(store: Storage, document: Row) -> Media | None:
     """Made anew each time, so that no crawled file reaches a web browser, and no thumbnail outlives a takedown."""
+    try:
+        return Media("image/jpeg", _decoder()(store.read_payload(document["payload"]), _SIDE))
+    except (StepFailure, FileNotFoundError):
+        return None
+
+
+@cache
+def _decoder() -> Isolated:
     decoder_versions()
     from techpulse_curation.images.decoding import still_as_jpeg
 
-    try:
-        content = store.read_payload(document["payload"])
-        return Media("image/jpeg", Isolated("the decoder", still_as_jpeg)(content, _SIDE))
-    except (StepFailure, FileNotFoundError):
-        return None
+    return Isolated("the decoder", still_as_jpeg)
 
 
 def _said_of(document: Row) -> Iterator[tuple[str, str]]:

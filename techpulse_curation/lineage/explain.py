@@ -11,7 +11,7 @@ from techpulse_curation.dedup.passages.scheme import HOLDERS
 from techpulse_curation.engine.lookup import Column, find_pages, find_places, find_rows, rows_at
 from techpulse_curation.errors import NotFound
 from techpulse_curation.lineage.appearances import pages_showing, shown_by
-from techpulse_curation.lineage.records import without_passed_over
+from techpulse_curation.lineage.records import passed_over_by, record_of, without_passed_over
 from techpulse_curation.lineage.results import Result
 from techpulse_curation.lineage.status import Statuses
 from techpulse_curation.lineage.story import story_lines
@@ -68,9 +68,9 @@ class _Inquiry:
     def matches(self, typed: str) -> list[Row]:
         """A row of each document. What was typed exactly wins over other spellings of the very same URL."""
         trimmed, store = typed.strip(), self.store
-        rows = list(self._found("id", [trimmed.lower()]))
+        rows = self._found("id", [trimmed.lower()])
         if not rows:
-            rows = list(self._found("source_id", {typed, trimmed}))
+            rows = self._found("source_id", {typed, trimmed})
             # A page's canonical address is known once it is parsed, and an export shows an address as it was redacted.
             screening = assets_having("screens_takedowns") if "." in typed or not rows else ()
             for manifest in store.current_manifests(screening):
@@ -85,7 +85,8 @@ class _Inquiry:
                 rows = exact + [row for row in rows if url_key(row["url"] or "") != url_key(typed)]
         rows = without_passed_over(rows)
         ids = {row["id"] for row in rows}
-        distinct = {row["id"]: row for row in rows if row["source_id"] not in ids or row["asset"] in first_assets()}
+        wholes = (row for row in rows if row["source_id"] not in ids or row["asset"] in first_assets())
+        distinct = {(row["id"], pipeline_of(row["asset"]).name): row for row in wholes}
         return sorted(distinct.values(), key=lambda row: row["crawl"])
 
     def history(self, first: Row) -> list[Row]:
@@ -124,12 +125,14 @@ class _Inquiry:
             return
         own = [row["id"] for row in firsts if row["asset"] == holder.origin.asset and row["outcome"] == KEPT]
         pages = pages_showing(self.store, holder, own)
-        names = [None if row["id"] in own else row["url"] or row["source_id"] for row in firsts]
+        as_pages = passed_over_by(self.store, holder, firsts)
+        known_as = (as_pages.get(record_of(row), row) for row in firsts)
+        names = [None if row["id"] in own else row["url"] or row["source_id"] for row in known_as]
         shown = shown_by(self.store, holder, set(filter(None, names)))
         for row, name in zip(firsts, names, strict=True):
-            if addresses := pages.get(row["id"]):
+            if row["asset"] == holder.origin.asset and (addresses := pages.get(row["id"])):
                 row["shown_on"] = addresses
-            if ids := shown.get(name or ""):
+            if ids := shown.pop(name or "", None):  # Once, however often the page was captured.
                 lasts = (self.history(each)[-1] for each in find_rows(self.store, holder, "id", ids[:MAX_DOCUMENTS]))
                 row["shows"] = [*row.get("shows", ()), *lasts]
                 row["shown_count"] = row.get("shown_count", 0) + len(ids)
@@ -140,10 +143,10 @@ class _Inquiry:
         shown = ((holder, shown_by(self.store, holder, [page]).get(page, [])) for holder in holders)
         return [row for holder, ids in shown for row in find_rows(self.store, holder, "id", ids)]
 
-    def _found(self, column: Column, values: Collection[str]) -> Iterator[Row]:
+    def _found(self, column: Column, values: Collection[str]) -> list[Row]:
         """Documents begin in a pipeline's first asset. Parts share their document's URL, so only an id finds one."""
-        for manifest in self.store.current_manifests(first_assets() + assets_having("makes_parts") * (column == "id")):
-            yield from find_rows(self.store, manifest, column, values)
+        manifests = self.store.current_manifests(first_assets() + assets_having("makes_parts") * (column == "id"))
+        return without_passed_over(row for each in manifests for row in find_rows(self.store, each, column, values))
 
     def _history_of(self, document_id: str) -> list[Row]:
         return next(map(self.history, self._found("id", [document_id])), [])

@@ -1,8 +1,9 @@
 """SQL over ledgers. DuckDB is fed Arrow data read through the store, so it opens no path and needs no extension."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 import duckdb
@@ -25,10 +26,14 @@ _HOST = r"""
 class Ledgers:
     """Tables of ledger rows, with the columns that `ledger_batches` gives."""
 
-    def __init__(self, store: Storage, connection: duckdb.DuckDBPyConnection) -> None:
-        self.store = store
-        self._connection = connection
+    def __init__(self, store: Storage, connect: Callable[[], duckdb.DuckDBPyConnection]) -> None:
+        self.store, self._connect = store, connect
         self._columns: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def _connection(self) -> duckdb.DuckDBPyConnection:
+        """Opening one takes longer than making a thumbnail, which needs none."""
+        return self._connect()
 
     def load(self, table: str, manifest: Manifest, columns: Sequence[str] | None = None) -> None:
         """Adds a version's rows to a table, which is made if need be. `columns` may name `signals.words`."""
@@ -94,7 +99,7 @@ class Ledgers:
 @contextmanager
 def open_ledgers(store: Storage, *, frugal: bool = False) -> Iterator[Ledgers]:
     with connected(frugal=frugal) as connection:
-        yield Ledgers(store, connection)
+        yield Ledgers(store, lambda: connection)
 
 
 @contextmanager

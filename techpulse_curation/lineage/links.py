@@ -55,6 +55,10 @@ class Links:
             return list_address(asset or RELEASES.assets[0], self.key, **filters)
         return address("/documents", crawl=self.key, pipeline=self.other_pipeline, **filters)
 
+    def listed(self, **filters: Any) -> str:
+        """Where people begin. For pictures that is without the many records of a web crawl which are none."""
+        return self.documents(stored=1 if self.pipeline.is_on_pages else None, **filters)
+
     def arrivals(self, **filters: Any) -> str:
         """All that came in. Last verdicts say more than the first asset's, unless they count parts as well."""
         splits = set(self.pipeline.having("makes_parts")).intersection(self.pipeline.assets)

@@ -1,20 +1,28 @@
 """Tells a document's ledger rows in words."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from techpulse_curation.lineage.results import listing
 from techpulse_curation.lineage.verdicts import domain_and_grade, name_of, reason_lines
-from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
+from techpulse_curation.pipelines import RELEASES, first_assets, pipeline_of, stages
 from techpulse_curation.store import Row
 from techpulse_curation.store.ledger import SPLIT
 
 _PAGES_SHOWN = 20
 
 
+def histories(rows: list[Row]) -> list[list[Row]]:
+    """Each document's rows. Pipelines that read the same record may give it the same id."""
+    found: list[list[Row]] = []
+    for row in rows:
+        if not found or row["id"] != found[-1][0]["id"] or row["asset"] in first_assets():
+            found.append([])
+        found[-1].append(row)
+    return found
+
+
 def story_lines(rows: list[Row]) -> Iterator[str]:
-    for number, (_, group) in enumerate(groupby(rows, key=lambda row: row["id"])):
-        history = list(group)
+    for number, history in enumerate(histories(rows)):
         if number:
             yield ""
         yield name_of(history[0])

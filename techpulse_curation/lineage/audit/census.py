@@ -13,7 +13,7 @@ from techpulse_curation.lineage.audit.groups import HOST, LANGUAGE, LONGEST_TERM
 from techpulse_curation.lineage.batches import ledger_batches
 from techpulse_curation.lineage.corpus.forgotten import recorded_as_forgotten
 from techpulse_curation.lineage.corpus.redaction import Redaction
-from techpulse_curation.pipelines import pipeline_of
+from techpulse_curation.pipelines import first_assets, pipeline_of
 from techpulse_curation.store import Manifest, Mask, Row, Storage
 from techpulse_curation.store.buffers import one_array
 from techpulse_curation.store.rows import carried_columns, with_nested_fields
@@ -72,7 +72,12 @@ class Census:
         self, store: Storage, judges: Sequence[Manifest], redaction: Redaction, hidden: Collection[str] = ()
     ) -> None:
         self.store, self.judges, self._redaction = store, judges, redaction
-        keys = [id_hashes(ledger["id"]) for ledger in store.ledgers(judges[0], ["id"])]
+        first = judges[0].origin.asset
+        # To another medium, most records of a web crawl are pages and scripts, which say nothing of its rules.
+        passes_over = first in first_assets() and not pipeline_of(first).has_texts
+        keys = [
+            id_hashes(each["id"]) for each in (store.documents if passes_over else store.ledgers)(judges[0], ["id"])
+        ]
         gone = [id_hashes(pa.array(hidden, pa.string())), *_forgotten(store, judges)]
         self.keys = np.setdiff1d(np.concatenate([gone[0][:0], *keys]), np.concatenate(gone))
         self.labels = {name: Labels.unknown(len(self)) for name in (HOST, LANGUAGE)}

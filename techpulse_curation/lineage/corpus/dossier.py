@@ -15,7 +15,7 @@ from techpulse_curation.lineage.corpus.thresholds import Thresholds
 from techpulse_curation.lineage.explain import explain
 from techpulse_curation.lineage.links import Links
 from techpulse_curation.lineage.report.summary import Terms, terms_of
-from techpulse_curation.lineage.story import fate
+from techpulse_curation.lineage.story import fate, histories
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import RELEASES, pipeline_of, stages
 from techpulse_curation.store import Manifest, Row
@@ -108,9 +108,10 @@ def find(look: Look, typed: str) -> list[Row]:
 
 
 def dossier(look: Look, document_id: str) -> Dossier:
-    rows = [row for row in _explained(look, document_id) if row["id"] == document_id]
-    if not _first_rows(look, rows):
+    found = histories([row for row in _explained(look, document_id) if row["id"] == document_id])
+    if not (found and all(_first_rows(look, each) for each in found)):
         raise NotFound(_UNKNOWN)
+    rows = found[0]
     stored = _stored(look, rows)
     texts = shown_previews(look, stored, MOST_CHARACTERS + 1)
     chapters = [_chapter(look, row, _change(look, row, stored, texts)) for row in rows]

@@ -35,6 +35,8 @@ class Filters(BaseModel):
     reason: str | None = None
     alone: bool = False
     """Nothing else keeps it out but the reason, or the thresholds that it is `beyond`."""
+    stored: bool = False
+    """Not what the first asset passed over, such as the pages among a crawl's pictures."""
     edit: str | None = None
     source: str | None = None
     host: str | None = None

@@ -17,6 +17,7 @@ from techpulse_curation.lineage.corpus.matching import pattern_of
 from techpulse_curation.lineage.corpus.scope import Scope
 from techpulse_curation.lineage.corpus.search import WordSearch
 from techpulse_curation.lineage.corpus.selection import RowSelection
+from techpulse_curation.lineage.report.summary import first_rows
 from techpulse_curation.lineage.verdicts import failed_rules
 from techpulse_curation.pipelines import RELEASES, assets_having, first_assets
 from techpulse_curation.store import Row, ledger_rows
@@ -38,6 +39,8 @@ class Listed:
     holder: str | None
     """The asset that stores it, if one does."""
     facts: Sequence[str] = ()
+    survivor: Row | None = None
+    """Of a copy, if the medium has pictures to lay side by side: its first row."""
     has_story: bool = True
     """An old version or a release may list a document that its crawl no longer has."""
 
@@ -95,7 +98,18 @@ class Listing:
 
     def slice(self, start: int, count: int) -> list[Listed]:
         listed = self._listed(self.selection.rows(start, count).to_pylist())
+        listed = self._with_survivors(listed) if self.scope.pipeline.picture else listed
         return [each if self._is_in_its_crawl(each.row) else replace(each, has_story=False) for each in listed]
+
+    def _with_survivors(self, listed: list[Listed]) -> list[Listed]:
+        look, pipeline = self.look, self.scope.pipeline
+        found = first_rows(look.store, pipeline, {each.row["duplicate_of"] for each in listed} - {None})
+        shown = {
+            name: look.redaction.fields(row)
+            for name, row in found.items()
+            if name not in look.forgotten.of(pipeline, row["crawl"])
+        }
+        return [replace(each, survivor=shown.get(each.row["duplicate_of"])) for each in listed]
 
     def _is_in_its_crawl(self, row: Row) -> bool:
         scope, store = self.scope, self.look.store

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import duckdb
@@ -42,8 +42,8 @@ class Corpus:
 
     @contextmanager
     def look(self) -> Iterator["Look"]:
-        with connected(frugal=True) as connection:
-            yield Look(self, connection)
+        with ExitStack() as opened:
+            yield Look(self, lambda: opened.enter_context(connected(frugal=True)))
         pa.default_memory_pool().release_unused()
 
 
@@ -65,8 +65,8 @@ class _RememberingStorage(Storage):
 class Look(Ledgers):
     """Its tables are views of ledgers that stay in memory, with redacted labels and without forgotten documents."""
 
-    def __init__(self, corpus: Corpus, connection: duckdb.DuckDBPyConnection) -> None:
-        super().__init__(_RememberingStorage(read_only(corpus.store.files), {}, corpus.memory), connection)
+    def __init__(self, corpus: Corpus, connect: Callable[[], duckdb.DuckDBPyConnection]) -> None:
+        super().__init__(_RememberingStorage(read_only(corpus.store.files), {}, corpus.memory), connect)
         self.redaction, self.readers, self._memory = corpus.redaction, corpus.readers, corpus.memory
         self.forgotten = ForgottenIds(self.store, corpus.memory)
         self._loaded: dict[str, Hashable] = {}

@@ -118,6 +118,8 @@ class RowSelection:
             self._where("list_contains(d.reasons, ?)", self._reason(filters.reason))
         if filters.alone and filters.reason:
             self._where("len(d.reasons) = 1")
+        if filters.stored:
+            self._where("d.asset != ? OR d.reasons = []", self.scope.pipeline.assets[0])
         if filters.copy_of:
             self._where("d.duplicate_of = ?", filters.copy_of)
         if filters.edit:

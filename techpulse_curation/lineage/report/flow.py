@@ -57,10 +57,10 @@ def funnel_picture(tallies: Mapping[str, Tally]) -> str:
 
 
 def _picture_row(band: Band, top: int) -> str:
-    tally = band.tally
+    tally, name = band.tally, band.asset.rpartition("/")[2]
     dropped = f"{tally.dropped:,} dropped ({tally.drop_ratio:.1%})" if tally.dropped else ""
     return (
-        f'<g transform="translate(12 {top})"><text y="19" font-weight="bold" fill="#1c2430">{band.asset}</text>'
+        f'<g transform="translate(12 {top})"><text y="19" font-weight="bold" fill="#1c2430">{name}</text>'
         f'<text y="35" fill="#566172">{tally.documents_out:,} kept</text>'
         f'<g transform="translate(112) scale(2.1 {_PICTURE_ROW / 100})">'
         f'<path d="{band.stream}" fill="#1b8a84"/><path d="{band.branch}" fill="#e0762f"/></g>'

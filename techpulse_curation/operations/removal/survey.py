@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
+from techpulse_curation.lineage.records import passed_over_by, record_of
 from techpulse_curation.operations.removal.versions import Version, stored_versions
-from techpulse_curation.pipelines import RELEASES, assets_having, first_assets, pipeline_of, stages
+from techpulse_curation.pipelines import RELEASES, assets_having, crawl_pipelines, first_assets, pipeline_of, stages
 from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.pages import PAGES, page_addresses
 from techpulse_curation.store.screen import TakedownScreen, address_keys, filed_keys
@@ -81,7 +82,7 @@ def survey(
         damage = [each for each in found if isinstance(each, Damage)]
         sightings = _without_scraps([each for in_file in found if not isinstance(in_file, Damage) for each in in_file])
         seen = by_tombstone(sightings, len(known))
-        grown = _with_duplicates(store, list(map(_grown, known, seen)), damage)
+        grown = _with_saved_pages(store, _with_duplicates(store, list(map(_grown, known, seen)), damage), damage)
         settled = grown == known
         if settled and hashing:
             return Survey(known, sightings, damage)
@@ -206,6 +207,26 @@ def _with_sketches(tombstone: Tombstone, sightings: list[Sighting]) -> Tombstone
         for sketch in each.sketches
     }
     return tombstone.model_copy(update={"sketches": sketches})
+
+
+def _with_saved_pages(store: Storage, tombstones: list[Tombstone], damage: list[Damage]) -> list[Tombstone]:
+    """To text, a saved page has no address. What it shows may know it by the one that it states."""
+    saved = {document.id for each in tombstones for document in each.documents if not document.url}
+    holders = [pipeline.assets[0] for pipeline in crawl_pipelines() if pipeline.is_on_pages]
+    addressed = defaultdict(set)
+    try:
+        for holder in store.current_manifests(holders) if saved else ():
+            others = filter(None, (store.current(each, holder.origin.crawl) for each in {*first_assets()} - {*holders}))
+            rows = [row for manifest in others for row in find_rows(store, manifest, "id", saved)]
+            pages = passed_over_by(store, holder, rows)
+            for row in (row for row in rows if record_of(row) in pages):
+                addressed[Identity.of(row)].add(Identity.of(pages[record_of(row)]))
+    except UserError as error:
+        damage.append(Damage(None, str(error)))
+    return [
+        each.model_copy(update={"documents": each.documents.union(*(addressed[page] for page in each.documents))})
+        for each in tombstones
+    ]
 
 
 def _with_duplicates(store: Storage, tombstones: list[Tombstone], damage: list[Damage]) -> list[Tombstone]:

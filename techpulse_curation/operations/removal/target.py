@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from techpulse_curation.engine.lookup import Column, find_rows
 from techpulse_curation.errors import UserError
 from techpulse_curation.hosts import could_exist, host_of, looks_like_a_file, parse_host
-from techpulse_curation.lineage.records import without_passed_over
+from techpulse_curation.lineage.records import RecordPlace, record_of, without_passed_over
 from techpulse_curation.operations.removal.traces import traced_copies
 from techpulse_curation.pipelines import RELEASES, first_assets, stages
 from techpulse_curation.store import KEPT, Row, Storage
@@ -128,11 +128,11 @@ def _documents(
 
 def _one_for_each_record(rows: list[Row]) -> list[Row]:
     """Of the rows that several pipelines have for a record which none of them has read, the first pipeline's."""
-    rows, first, unread = without_passed_over(rows), first_assets(), dict[Identity, str]()
+    rows, first, unread = without_passed_over(rows), first_assets(), dict[RecordPlace, str]()
     return [
         row
         for row in rows
         if row["asset"] not in first
         or row["outcome"] == KEPT
-        or unread.setdefault(Identity.of(row | {"id": ""}), row["asset"]) == row["asset"]
+        or unread.setdefault(record_of(row), row["asset"]) == row["asset"]
     ]
