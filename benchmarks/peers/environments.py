@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from collections.abc import Sequence
 from pathlib import Path
 
 REQUIREMENTS = {
@@ -13,14 +14,16 @@ REQUIREMENTS = {
 }
 
 
-def python_in(folder: Path, peer: str) -> Path:
+def python_in(folder: Path, peer: str, requirements: Sequence[str] = ()) -> Path:
     """A folder that exists is used as it is."""
     python = folder / "bin" / "python"
     if not folder.exists():
         print(f"Installing {peer} in {folder}", file=sys.stderr)
         try:
             venv.create(folder, with_pip=True, symlinks=True)
-            subprocess.run([python, "-m", "pip", "install", "--quiet", *REQUIREMENTS[peer]], check=True)
+            subprocess.run(
+                [python, "-m", "pip", "install", "--quiet", *(requirements or REQUIREMENTS[peer])], check=True
+            )
         except BaseException:  # Or the next run would trust half an installation.
             shutil.rmtree(folder)
             raise

@@ -131,13 +131,17 @@ def in_eight_bits(image: Image.Image) -> Image.Image:
 def _reduced(file: Image.Image, factor: int) -> Image.Image:
     """It covers exactly the whole picture, so that a copy of another size can be laid over it."""
     width, height = file.size
-    size = width // factor, height // factor
-    drafted = file.draft(None, size) if factor > 1 else None  # A JPEG can skip most of its decoding.
+    size, resampling = (width // factor, height // factor), Image.Resampling.BOX
+    box: tuple[float, float, float, float] = (0, 0, width, height)
+    if factor > 1 and (drafted := file.draft(None, size)):  # A JPEG can skip most of its decoding.
+        box = drafted[1]
+        if box[2] < 2 * size[0]:  # What is left to do is at most to trim a part of a pixel.
+            size, resampling = (int(box[2]), int(box[3])), Image.Resampling.BICUBIC
     file.load()
-    image, box = in_eight_bits(file), drafted[1] if drafted else (0, 0, width, height)
+    image = in_eight_bits(file)
     if image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 255:
         image = image.convert("RGB")
-    return image if image.size == size and box[2:] == size else image.resize(size, Image.Resampling.BOX, box)
+    return image if image.size == size and box[2:] == size else image.resize(size, resampling, box)
 
 
 def _opaque(image: Image.Image) -> Image.Image:

@@ -43,7 +43,8 @@ def describe(image: Image.Image) -> dict[str, Any]:
     traits = _edges(np.abs(right - left), np.abs(below - above))
     traits |= {"background": background.max() / levels.sum(), "crispness": min(sharpness, 1)}
     is_graphic = _GRAPHIC_BIAS + sum(_GRAPHIC_WEIGHTS[name] * value for name, value in traits.items()) > 0
-    is_ink = np.abs(np.arange(256) - background.argmax()) > _VISIBLE
+    # A graphic has no grain, so fainter marks count.
+    is_ink = np.abs(np.arange(256) - background.argmax()) > (_LEAST_EDGE if is_graphic else _VISIBLE)
     return {
         "kind": GRAPHIC if is_graphic or darkest == brightest else PHOTO,
         "thumbnail": base64.b64encode(thumbnail_of(grey).tobytes()).decode(),

@@ -29,7 +29,7 @@ class QualitySettings(Section):
     """0 drops banners, and null keeps them."""
     max_tracking_pixel: Share | None = 0
     """0 names tracking pixels as such. With null, the rules on size still drop them."""
-    min_ink: Share | None = 0.001
+    min_ink: Share | None = 0.0005
     """The least `ink`."""
     min_photo_short_side: NonNegativeInt | None = 100
     """The fewest pixels along a photo's shorter side."""
