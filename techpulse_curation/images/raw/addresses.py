@@ -19,9 +19,15 @@ _BREAKS = re.compile(r"[\t\r\n]")
 _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|([^,]*+))")
 _DESCRIPTOR = re.compile(r"(?<![\d.])(\d{1,6}(?:\.\d{1,6})?)([wx])\b")
 _LAZY_SET = re.compile(r".+src-?set")
-_LAZY = re.compile(r"(?:data|nitro|lazy|ng)-?(?:.*src.*|(?:.*-)?(?:original|lazy(?:load)?|url|image|img|echo|file))")
+_LAZY = re.compile(
+    r"(?:data|nitro|lazy|ng)-?(?:.*src.*|(?:.*-)?(?:original|lazy(?:load)?|url|image|img|echo|file|retina))"
+)
+_REPLACES = re.compile(r"(?:data|nitro|ng)-(?:(?:lazy-?|original-)?src(?:set)?|original|lazy(?:load)?|echo)")
 _NOT_THE_PICTURE = re.compile(r"fallback|default|error|placeholder|link|share|pin|page|click|target|action")
-_ADDRESS_LIKE = re.compile(r"(?![{\[<])(?:(?:https?:)?/.+|.+\.(?i:jpe?g|png|gif|webp|avif|svg)(?:[?#].*)?)", re.DOTALL)
+_SMALL, _LARGE = re.compile(r"mini|small|thumb|low|mobile"), re.compile(r"large|full|orig-|hi-?res|retina|[234]x\Z")
+_PLACEHOLDER = re.compile(r"blank|placeholder|lazy|spacer|loading|spinner|1x1|pixel|transparent|gr[ae]y\.", re.I)
+_ADDRESS_LIKE = re.compile(r"(?:https?:)?/.|[^<]+\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]|\Z)", re.IGNORECASE)
+_IN_JSON = re.compile(r'"((?:https?:)?\\?/[^"]++)"')
 _TEMPLATE = re.compile(r"\{[{\w]|%7B\w+%7D|<%|\$\(", re.IGNORECASE)
 
 
@@ -33,18 +39,18 @@ class Offer(NamedTuple):
 
 def offers(attributes: Mapping[str, Any]) -> tuple[list[Offer], str | None]:
     """Those of a picture, the likeliest first, and the placeholder that stands in `src` until a script loads it."""
-    lazy: list[Offer] = []
-    for name, value in attributes.items():
-        if isinstance(value, str) and (is_set := _lazy_kind(name)) is not None:
-            given = _in_srcset(value) if is_set else [Offer(value.strip())]
-            lazy += (each for each in given if _ADDRESS_LIKE.fullmatch(each.address) and is_usable(each.address))
-    stated = [each for each in _in_srcset(attributes.get("srcset") or "") if is_usable(each.address)]
+    lazy = {name: found for name, value in attributes.items() if (found := _in_attribute(name, value))}
     source = (attributes.get("src") or "").strip()
+    stated = [each for each in _in_srcset(attributes.get("srcset") or "") if is_usable(each.address)]
+    offered = [each for name in sorted(lazy, key=lambda name: not _REPLACES.fullmatch(name)) for each in lazy[name]]
     if not is_usable(source):
-        return (lazy + stated)[:MAX_CANDIDATES], None
-    if lazy and not any(_is_a_size_of(source, each.address) for each in lazy):
-        return (lazy + [each for each in stated if each.address != source])[:MAX_CANDIDATES], source
-    return [*(lazy + stated)[:MAX_CANDIDATES], Offer(source)], None
+        return (offered + stated)[:MAX_CANDIDATES], None
+    is_replaced = any(map(_REPLACES.fullmatch, lazy)) and "_files/" not in source  # A browser saves what it loaded.
+    is_placeholder = is_replaced or _PLACEHOLDER.search(source.rpartition("/")[2])
+    if lazy and is_placeholder and not any(_is_a_size_of(source, each.address) for each in offered):
+        return (offered + [each for each in stated if each.address != source])[:MAX_CANDIDATES], source
+    given = [*stated, Offer(source)]
+    return (offered[:MAX_CANDIDATES] + given if is_replaced else given + offered[:MAX_CANDIDATES]), None
 
 
 def best(offered: list[Offer]) -> str:
@@ -71,17 +77,32 @@ def resolved(address: str, base: str | None) -> str | None:
     return None
 
 
+def _in_attribute(name: str, value: Any) -> list[Offer]:
+    """What an attribute for lazy loading offers. Some hold JSON, with an address for each size of screen."""
+    if not isinstance(value, str) or (density := _density_of(name)) is None:
+        return []
+    if _LAZY_SET.fullmatch(name):
+        given = list(_in_srcset(value))
+    else:
+        addresses = _IN_JSON.findall(value) if value.startswith(("{", "[")) else [value.strip()]
+        given = [Offer(each, density=density) for each in addresses]
+    is_certain = _REPLACES.fullmatch(name)
+    return [each for each in given if is_usable(each.address) and (is_certain or _ADDRESS_LIKE.match(each.address))]
+
+
 @lru_cache(maxsize=1024)
-def _lazy_kind(name: str) -> bool | None:
-    """Whether the attribute is a lazy `srcset` or a lazy `src`, if it is either."""
-    if len(name) > 60 or _NOT_THE_PICTURE.search(name):
+def _density_of(name: str) -> float | None:
+    """How large its name says that the picture is. None if the attribute is not for lazy loading."""
+    if len(name) > 60 or _NOT_THE_PICTURE.search(name) or not (_LAZY.fullmatch(name) or _LAZY_SET.fullmatch(name)):
         return None
-    return True if _LAZY_SET.fullmatch(name) else False if _LAZY.fullmatch(name) else None
+    return 0.5 if _SMALL.search(name) else 2 if _LARGE.search(name) else 1
 
 
 def _in_srcset(srcset: str) -> Iterator[Offer]:
     at = 0
-    while found := _CANDIDATE.match(srcset, at):
+    for _ in range(MAX_CANDIDATES):
+        if not (found := _CANDIDATE.match(srcset, at)):
+            return
         at, address, size = found.end(), found[1].rstrip(","), _DESCRIPTOR.search(found[2] or "")
         if not size:
             yield Offer(address)

@@ -1,7 +1,7 @@
-"""The last pass: makes a batch of each part, and a table of the pictures that are only named."""
+"""The last pass: makes a batch of each table of finds, and a table of the pictures that are only named."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,80 +11,74 @@ import pyarrow.compute as pc
 
 from techpulse_curation.core import Batch, Work
 from techpulse_curation.engine.passes import Group, group_by
-from techpulse_curation.images.raw.finds import NOT_FETCHED, NOTES, Description, Role
+from techpulse_curation.images.raw.bundles import Bundle, bucket_count
+from techpulse_curation.images.raw.finds import NOTES, Description, Role
 from techpulse_curation.images.raw.joining import in_buckets, outcomes_by_row
 from techpulse_curation.images.raw.keys import url_key
 from techpulse_curation.images.schema import RAW
-from techpulse_curation.store import Storage, StoredFile
 from techpulse_curation.store.payloads import payload_files
 from techpulse_curation.store.schema import document_id
 
-SHOWINGS_IN_A_BUCKET = 50_000
-
-_EVIDENCE = ("file", "position", "detail")
 _WANTED = pa.schema([*RAW, pa.field("file", pa.string()), pa.field("position", pa.string())])
 
 
 @dataclass(frozen=True)
-class JoinedPart:
-    store: Storage
+class JoinedBundle:
     crawl: str
-    finds: StoredFile
+    finds: Bundle
     outcomes: Group | None
 
-    def batch(self, *, fetches: bool, is_sample: bool, waiting_room: str) -> Iterator[Batch]:
+    def batches(self, *, fetches: bool, is_sample: bool, waiting_room: str) -> Iterator[Batch]:
         """A note that a picture has taken is a part of that, and has no row of its own."""
         left_out = {Role.SHOWING, *[Role.ADDRESS] * fetches, *NOTES * is_sample}
-        rows = self._rows(set(Role) - left_out)
-        for row in rows:
-            if row["role"] == Role.ADDRESS:
-                row["reason"], row["detail"] = NOT_FETCHED, "the row has only an address, and images.raw.fetch is off"
-        documents, reasons = pa.Table.from_pylist(rows, RAW), np.array([row["reason"] for row in rows], dtype=object)
-        waiting = payload_files([documents]) if waiting_room else ()
-        yield Batch(
-            documents,
-            reasons={reason: reasons == reason for reason in set(reasons) - {None}},
-            edits={"exif_column": np.array([row["exif_column"] for row in rows], np.int64)},
-            evidence={name: pa.array([row[name] for row in rows], pa.string()) for name in _EVIDENCE},
-            payloads={each.path: self.store.files.read(waiting_room + each.path) for each in waiting},
-        )
+        for rows in self._rows(set(Role) - left_out):
+            batch = _as_batch(rows)
+            waiting = payload_files([batch.documents]) if waiting_room else ()
+            read = self.finds.store.files.read
+            yield replace(batch, payloads={each.path: read(waiting_room + each.path) for each in waiting})
 
     def addresses(self) -> pa.Table:
-        return pa.Table.from_pylist(self._rows({Role.ADDRESS}), _WANTED)
+        return pa.concat_tables(pa.Table.from_pylist(rows, _WANTED) for rows in self._rows({Role.ADDRESS}))
 
     def unmatched(self, buckets: int, columns: Sequence[str]) -> pa.Table:
         """Each <img> for which the crawl has no file."""
-        finds = self.store.read_table(self.finds, ["role", "url", *columns])
-        is_wanted = np.asarray(pc.and_(pc.equal(finds["role"], Role.SHOWING.value), finds["url"].is_valid())).copy()
+        finds = self.finds.read(["role", "url", *columns])
+        is_wanted = np.array(pc.and_(pc.equal(finds["role"], Role.SHOWING.value), finds["url"].is_valid()))
         is_wanted[list(outcomes_by_row(self.outcomes))] = False
         wanted = finds.filter(is_wanted)
         keys = list(map(url_key, wanted["url"].to_pylist()))
         return in_buckets({name: wanted[name] for name in ("url", *columns)}, keys, buckets)
 
-    def _rows(self, roles: set[Role]) -> list[dict[str, Any]]:
-        finds, outcomes = (
-            self.store.read_table(self.finds).drop_columns(["names", "about"]),
-            outcomes_by_row(self.outcomes),
-        )
-        numbers = [
-            number
-            for number, role in enumerate(finds["role"].to_pylist())
-            if role in roles and not (role in NOTES and number in outcomes)
-        ]
-        rows = []
-        for number, find in zip(numbers, finds.take(pa.array(numbers, pa.int64())).to_pylist(), strict=True):
-            said = Description.parse(find["description"])
-            for note in outcomes.get(number, ()):
-                said.add(Description.parse(note))
-            said.source_id = said.source_id or find["source_id"]
-            rows.append(_row(self.crawl, find, said))
-        return rows
+    def _rows(self, roles: set[Role]) -> Iterator[list[dict[str, Any]]]:
+        outcomes = outcomes_by_row(self.outcomes)
+        for first, finds in self.finds.tables():
+            numbered = enumerate(finds["role"].to_pylist(), first)
+            numbers = [each for each, role in numbered if role in roles and not (role in NOTES and each in outcomes)]
+            chosen = finds.drop_columns(["names", "about"]).take(np.array(numbers, np.int64) - first).to_pylist()
+            yield [self._joined(find, outcomes.get(number, ())) for number, find in zip(numbers, chosen, strict=True)]
+
+    def _joined(self, find: dict[str, Any], notes: Sequence[bytes]) -> dict[str, Any]:
+        said = Description.parse(find["description"])
+        for note in notes:
+            said.add(Description.parse(note))
+        said.source_id = said.source_id or find["source_id"]
+        return _row(self.crawl, find, said)
 
 
-def named_by_pages(work: Work, parts: Sequence[JoinedPart], showings: int, *, in_full: bool) -> list[Group]:
+def _as_batch(rows: list[dict[str, Any]]) -> Batch:
+    reasons = np.array([row["reason"] for row in rows], dtype=object)
+    return Batch(
+        pa.Table.from_pylist(rows, RAW),
+        reasons={reason: reasons == reason for reason in set(reasons) - {None}},
+        edits={"exif_column": np.array([row["had_exif"] for row in rows], np.int64)},
+        evidence={name: pa.array([row[name] for row in rows], pa.string()) for name in ("file", "position", "detail")},
+    )
+
+
+def named_by_pages(work: Work, bundles: Sequence[JoinedBundle], showings: int, *, in_full: bool) -> list[Group]:
     """All that shows one address is in one group."""
     columns = ("file", "position", "description") if in_full else ()
-    tables = [partial(part.unmatched, 1 + showings // SHOWINGS_IN_A_BUCKET, columns) for part in parts]
+    tables = [partial(each.unmatched, bucket_count(showings), columns) for each in bundles]
     return list(group_by(work, "wanted", tables, "bucket").values())
 
 
@@ -103,4 +97,5 @@ def each_address_once(crawl: str, named: Group) -> pa.Table:
 
 
 def _row(crawl: str, find: dict[str, Any], said: Description) -> dict[str, Any]:
-    return find | said.columns() | {"id": document_id(crawl, find["file"], find["position"]), "crawl": crawl}
+    own = {"id": document_id(crawl, find["file"], find["position"]), "crawl": crawl, "had_exif": said.had_exif}
+    return find | said.columns() | own

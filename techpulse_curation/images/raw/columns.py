@@ -25,7 +25,18 @@ _URLS = ("image_url", "img_url", "imageurl", "photo_url", "photo_image_url", "im
 _VAGUE = ("file_path", "filepath", "file", "path", "url", "uri", "link", "src")
 _PICTURES = (*_CONTENTS, *_FILES, *_URLS, *_VAGUE)
 _OWN_URLS = (*_URLS, "url")
-_CAPTIONS = ("caption", "captions", "text", "txt", "alt", "alt_text", "alttext", "description", "sentences")
+_CAPTIONS = (
+    "caption",
+    "captions",
+    "other_captions",
+    "text",
+    "txt",
+    "alt",
+    "alt_text",
+    "alttext",
+    "description",
+    "sentences",
+)
 _IDS = ("id", "key", "__key__", "image_id", "sample_id", "uid", "uuid", "_id")
 _HTML = ("html", "raw_html", "html_content")
 _WEB = re.compile(r"https?://", re.IGNORECASE)
@@ -49,23 +60,21 @@ class PictureColumns(Columns):
             said = Description(as_string(_first(row, self._named(names, _IDS))), url)
             return Find(html=html if isinstance(html, bytes) else str(html).encode(), reason=PAGE, description=said)
         candidates = self.roles(names).payloads
+        is_blank = candidates and all(_is_blank(row.get(name)) for name in candidates)
         column, pictures = self._pop_pictures(row, candidates)
         is_about_text = self._is_about_text(column, pictures, row)
-        said, edits = self._description(row)
+        said = self._description(row)
         if is_about_text or not pictures:
-            reason = EMPTY if candidates and all(_is_blank(row.get(name)) for name in candidates) else NOT_PICTURE
+            reason = EMPTY if is_blank else NOT_PICTURE
             detail = "the row names no picture" if candidates else f"the row {NO_PICTURE_COLUMN}"
-            reason = NOT_PICTURE if is_about_text else reason
             return Record(source_id=said.source_id, url=said.url, reason=reason, detail=detail)
         for each in pictures:
-            stored_name, each.description.source_id = each.description.source_id, None
             each.description.add(said)
-            each.description.source_id, each.edits = said.source_id or stored_name, edits
+            each.description.source_id = said.source_id or each.description.source_id
         return replace(pictures[0], siblings=pictures[1:]) if pictures[1:] else pictures[0]
 
     def sidecar(self, row: dict[str, Any]) -> Find:
-        said, edits = self._description(row)
-        return Find(role=Role.SIDECAR, description=said, edits=edits, reason=UNUSED)
+        return Find(role=Role.SIDECAR, description=self._description(row), reason=UNUSED)
 
     def _pop_pictures(self, row: dict[str, Any], candidates: tuple[str, ...]) -> tuple[str, list[Find]]:
         """Those of the likeliest column that has any. A row may also hold several, as a before and an after."""
@@ -86,8 +95,8 @@ class PictureColumns(Columns):
         ]
         return bool(pictures[0].path) or any(len(text) > _MAX_CAPTION_CHARACTERS or "\n\n" in text for text in texts)
 
-    def _description(self, row: dict[str, Any]) -> tuple[Description, dict[str, int]]:
-        """Takes the row apart. With it come the edits that were made."""
+    def _description(self, row: dict[str, Any]) -> Description:
+        """Takes the row apart."""
         names, said = tuple(row), Description()
         for name in self._named(names, _IDS)[:1]:
             said.source_id = as_string(row.pop(name))
@@ -101,10 +110,13 @@ class PictureColumns(Columns):
         for name in self._named(names, ["page_url"]):
             if isinstance(row.get(name), str) and _WEB.match(row[name]):
                 said.pages = [{"url": row.pop(name).strip()}]
+        if row.get("txt_source") == "model_caption":  # As in our own export.
+            said.by_model = str(row.get("model_caption")).strip()
         # img2dataset copies a picture's EXIF into its row, with the place where it was taken.
         exif = [row.pop(name, None) for name in self._named(names, ["exif"])]
+        said.had_exif = any(each not in (None, "", "{}", {}) for each in exif)
         said.carried = as_json(row).decode() if row else None
-        return said, {"exif_column": 1} if any(each not in (None, "", "{}", {}) for each in exif) else {}
+        return said
 
     def _roles(self, names: tuple[str, ...]) -> Roles:
         pictures = self._named(names, [self._image] if self._image else (*_PICTURES, *_HTML))

@@ -42,6 +42,9 @@ class Description:
     pages: list[dict[str, Any]] = field(default_factory=list)
     """Each has the fields of `SHOWN_ON`, and a `rank` by which they are ordered."""
     opt_out: str | None = None
+    had_exif: bool = False
+    by_model: str | None = None
+    """A text that a sidecar gives as the caption, though a model wrote it."""
 
     @classmethod
     def parse(cls, content: bytes) -> Self:
@@ -55,7 +58,8 @@ class Description:
 
     def add(self, note: "Description") -> None:
         self.source_id, self.url = self.source_id or note.source_id, self.url or note.url
-        self.opt_out = self.opt_out or note.opt_out
+        self.opt_out, self.by_model = self.opt_out or note.opt_out, self.by_model or note.by_model
+        self.had_exif |= note.had_exif
         self.captions += note.captions
         if self.carried and note.carried:
             self.carried = orjson.dumps(orjson.loads(note.carried) | orjson.loads(self.carried)).decode()
@@ -72,7 +76,7 @@ class Description:
             "canonical_url": self.pages[0]["url"] if self.pages else None,
             "pages": self.pages or None,
             "carried": self.carried,
-            "captions": list(dict.fromkeys(self.captions)) or None,
+            "captions": [each for each in dict.fromkeys(self.captions) if each != self.by_model] or None,
             "opt_out": self.opt_out,
         }
 

@@ -1,6 +1,6 @@
 """Brings each picture together with the notes on it, wherever in the crawl they lie. No picture's bytes are moved.
 
-Every find is known by its part and its row. All tables here go from worker to worker through `group_by`.
+Every find is known by its bundle and its row. All tables here go from worker to worker through `group_by`.
 """
 
 from collections import defaultdict
@@ -14,26 +14,25 @@ import pyarrow.compute as pc
 
 from techpulse_curation.core import Work
 from techpulse_curation.engine.passes import Group, group_by
+from techpulse_curation.images.raw.bundles import Bundle, bucket_count
 from techpulse_curation.images.raw.finds import NOTES, Description, Role
 from techpulse_curation.images.raw.keys import folded, key_hash
-from techpulse_curation.store import Storage, StoredFile
 
 MAX_REDIRECTS = 5
-FINDS_IN_A_BUCKET = 100_000
 
-_OUTCOMES = pa.schema({"part": pa.int64(), "row": pa.int64(), "key": pa.string(), "description": pa.binary()})
+_OUTCOMES = pa.schema({"bundle": pa.int64(), "row": pa.int64(), "key": pa.string(), "description": pa.binary()})
 """For a picture, what the notes on one of its keys say. For a note that was taken, nothing more than that."""
 
 
-def join(work: Work, parts: Sequence[StoredFile], roles: Mapping[Role, int]) -> dict[int, Group]:
-    """The outcomes for each part that has any."""
+def join(work: Work, bundles: Sequence[Bundle], roles: Mapping[Role, int]) -> dict[int, Group]:
+    """The outcomes for each bundle that has any."""
     takers = [Role.PICTURE, Role.ADDRESS] if Role.SHOWING in roles else [Role.PICTURE]
     if roles.keys().isdisjoint(takers) or roles.keys().isdisjoint(NOTES):
         return {}
-    buckets = 1 + sum(roles.values()) // FINDS_IN_A_BUCKET
+    buckets = bucket_count(sum(roles.values()))
 
     def by_key(name: str, wanted: Collection[Role], column: str, *more: str) -> dict[int, Group]:
-        tables = [partial(_keyed, work.store, buckets, wanted, column, more, *each) for each in enumerate(parts)]
+        tables = [partial(_keyed, buckets, wanted, column, more, *each) for each in enumerate(bundles)]
         return group_by(work, name, tables, "bucket")
 
     names = [by_key("names", takers, "names")]
@@ -46,10 +45,10 @@ def join(work: Work, parts: Sequence[StoredFile], roles: Mapping[Role, int]) -> 
         partial(_matched, [each[bucket] for each in names if bucket in each], notes)
         for bucket, notes in by_key("notes", NOTES, "about", "description").items()
     ]
-    return group_by(work, "outcomes", matching, "part")
+    return group_by(work, "outcomes", matching, "bundle")
 
 
-def outcomes_by_row(outcomes: Group | None) -> dict[int, list[bytes | None]]:
+def outcomes_by_row(outcomes: Group | None) -> dict[int, list[bytes]]:
     """In the order of their keys, which unlike that of the buckets does not depend on where files sit."""
     found = defaultdict(list)
     if outcomes:
@@ -65,14 +64,14 @@ def in_buckets(columns: dict[str, Any], keys: Sequence[str], buckets: int) -> pa
 
 
 def _keyed(
-    store: Storage, buckets: int, roles: Collection[Role], column: str, more: Sequence[str], part: int, file: StoredFile
+    buckets: int, roles: Collection[Role], column: str, more: Sequence[str], number: int, bundle: Bundle
 ) -> pa.Table:
     """A row for each key that the finds of these roles have in the column."""
-    finds = store.read_table(file, ["role", column, *more]).combine_chunks()
+    finds = bundle.read(["role", column, *more])
     rows = np.flatnonzero(pc.is_in(finds["role"], pa.array(map(str, roles))))
     keys = finds[column].take(rows).combine_chunks()
     rows = rows[np.asarray(pc.list_parent_indices(keys))]
-    columns = {"part": np.full(len(rows), part), "row": rows, **{name: finds[name].take(rows) for name in more}}
+    columns = {"bundle": np.full(len(rows), number), "row": rows, **{name: finds[name].take(rows) for name in more}}
     return in_buckets(columns, keys.flatten().to_pylist(), buckets)
 
 
@@ -82,9 +81,9 @@ def _aliases(buckets: int, names: Group, pointers: Group) -> pa.Table:
     for pointer in _among(pointers, known):
         leading[pointer["key"]].update(set(pointer["names"]) - {pointer["key"]})
     reached = known.filter(pc.is_in(known["key"], pa.array(leading, pa.string()))).to_pylist()
-    aliases = sorted({(each["part"], each["row"], alias) for each in reached for alias in leading[each["key"]]})
+    aliases = sorted({(each["bundle"], each["row"], alias) for each in reached for alias in leading[each["key"]]})
     places = np.array([each[:2] for each in aliases], np.int64).reshape(-1, 2)
-    return in_buckets({"part": places[:, 0], "row": places[:, 1]}, [each[2] for each in aliases], buckets)
+    return in_buckets({"bundle": places[:, 0], "row": places[:, 1]}, [each[2] for each in aliases], buckets)
 
 
 def _matched(names: Sequence[Group], notes: Group) -> pa.Table:
@@ -92,22 +91,22 @@ def _matched(names: Sequence[Group], notes: Group) -> pa.Table:
         return _OUTCOMES.empty_table()
     known = pa.concat_tables(each.read() for each in names)
     pictures: dict[str, set[tuple[int, int]]] = defaultdict(set)
-    for key, part, row in zip(*known.select(["key", "part", "row"]).to_pydict().values(), strict=True):
-        pictures[key].add((part, row))
+    for key, bundle, row in zip(*known.select(["key", "bundle", "row"]).to_pydict().values(), strict=True):
+        pictures[key].add((bundle, row))
     spellings = defaultdict(list)
     for key in pictures:
         spellings[folded(key)].append(key)
 
     said: dict[str, Description] = defaultdict(Description)
-    outcomes: list[tuple[int, int, str | None, bytes | None]] = []
+    outcomes: list[tuple[int, int, str, bytes]] = []
     for note in _among(notes, known):
         if keys := [note["key"]] if note["key"] in pictures else spellings.get(folded(note["key"])):
-            outcomes.append((note["part"], note["row"], None, None))
+            outcomes.append((note["bundle"], note["row"], "", b""))
             for key in keys:
                 said[key].add(Description.parse(note["description"]))
     for key, description in said.items():
         dumped = description.dump()
-        outcomes += ((part, row, key, dumped) for part, row in pictures[key])
+        outcomes += ((bundle, row, key, dumped) for bundle, row in pictures[key])
     return pa.table(list(zip(*outcomes, strict=True)), _OUTCOMES) if outcomes else _OUTCOMES.empty_table()
 
 

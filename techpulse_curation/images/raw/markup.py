@@ -37,6 +37,7 @@ class Extent:
     stop: int = 0
     pictures: int = 0
     """How many it holds."""
+    classes: str = ""
     is_caption: bool = False
     is_strict: bool = False
     """Its name leaves no doubt that it is a caption, even if it holds a picture."""
@@ -124,7 +125,7 @@ class _Walker:
         found, attributes = self._found, dict(element.attrs)
         own = Extent(self._length, parent.depth + 1, parent, len(found.pictures))
         own.figure, own.link, own.sources = own if tag == "figure" else parent.figure, parent.link, parent.sources
-        classes = " ".join(attributes.get("class") or ())
+        own.classes = classes = " ".join(attributes.get("class") or ())
         own.is_unseen = (
             parent.is_unseen or tag in _UNSEEN or tag == "title" or bool(_FOR_SCREEN_READERS.search(classes))
         )
@@ -146,6 +147,10 @@ class _Walker:
             own.link = address if is_named_like_picture(address) and is_usable(address) else None
         elif tag in ("meta", "link", "base", "title"):
             self._state(element, tag, attributes)
+        elif (
+            tag in ("div", "span") and is_named_like_picture(attributes.get("data-src") or "") and not element.children
+        ):
+            self._place(attributes, parent)  # A script makes an <img> of it.
         if tag not in _PICTURES:
             self._note_others(attributes)
         return own

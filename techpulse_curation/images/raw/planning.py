@@ -6,7 +6,8 @@ from functools import partial
 
 from techpulse_curation.core import Task, Work
 from techpulse_curation.errors import UserError
-from techpulse_curation.images.raw.batches import JoinedPart, count_addresses, each_address_once, named_by_pages
+from techpulse_curation.images.raw.batches import JoinedBundle, count_addresses, each_address_once, named_by_pages
+from techpulse_curation.images.raw.bundles import bundled
 from techpulse_curation.images.raw.detection import detect
 from techpulse_curation.images.raw.finds import Role
 from techpulse_curation.images.raw.health import require_columns, require_readable
@@ -28,22 +29,22 @@ def plan_tasks(
     folder = f"{work.scratch}/finds-{fingerprint(takedowns)}"
     waiting_room = f"{folder}/" if takedowns else ""
     scanned = _scanned(work, Scanner(work.store, folder, fetches, waiting_room), sources, recipe)
-    files, roles = [part for each in scanned for part in each.parts], Counter[Role]()
+    bundles, roles = bundled(work.store, [part for each in scanned for part in each.parts]), Counter[Role]()
     for each in scanned:
         roles.update(each.roles)
 
-    outcomes = join(work, files, roles)
-    parts = [JoinedPart(work.store, crawl, file, outcomes.get(number)) for number, file in enumerate(files)]
-    named = named_by_pages(work, parts, roles[Role.SHOWING], in_full=fetches) if roles[Role.SHOWING] else []
+    outcomes = join(work, bundles, roles)
+    joined = [JoinedBundle(crawl, each, outcomes.get(number)) for number, each in enumerate(bundles)]
+    named = named_by_pages(work, joined, roles[Role.SHOWING], in_full=fetches) if roles[Role.SHOWING] else []
     if fetches:
-        in_tables = [part.addresses for part in parts if roles[Role.ADDRESS]]
+        in_tables = [each.addresses for each in joined if roles[Role.ADDRESS]]
         work.shared["wanted"] = [*in_tables, *(partial(each_address_once, crawl, group) for group in named)]
     elif named:
         count = sum(work.map(count_addresses, named))
         pictures = f"{count:,} picture{'s' * (count > 1)}"
         work.remark(f"pages name {pictures} that the crawl does not hold, and images.raw.fetch is off")
     is_sample = any(each.is_cut for each in scanned)
-    return [partial(part.batch, fetches=fetches, is_sample=is_sample, waiting_room=waiting_room) for part in parts]
+    return [partial(each.batches, fetches=fetches, is_sample=is_sample, waiting_room=waiting_room) for each in joined]
 
 
 def _scanned(work: Work, scanner: Scanner, sources: Sequence[Source], recipe: ReaderSettings) -> list[Scanned]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from techpulse_curation.images.raw.detection import CSV_SUFFIXES, JSON_SUFFIXES, PAGE_SUFFIXES, SIDECAR_SUFFIXES
-from techpulse_curation.images.raw.finds import NOT_PICTURE, NOTES, Description, Find, Role
+from techpulse_curation.images.raw.finds import NOT_FETCHED, NOT_PICTURE, NOTES, Description, Find, Role
 from techpulse_curation.images.raw.keys import FilePlace, folded, url_key
 from techpulse_curation.images.raw.settings import with_own_keys
 from techpulse_curation.images.raw.showings import with_showings
@@ -86,6 +86,8 @@ def _finds_of(record: Record, source: Source) -> Iterator[Find]:
         if find.html is not None:
             yield from with_showings(find, place if is_whole_file and not source.url else None)
             continue
+        if find.role == Role.ADDRESS:
+            find.reason, find.detail = NOT_FETCHED, "the row has only an address, and images.raw.fetch is off"
         if find.role in (Role.PICTURE, Role.ADDRESS):
             find.names += [*(place.names() if is_whole_file else ()), *([url_key(said.url)] if said.url else ())]
         elif find.role == Role.SIDECAR:

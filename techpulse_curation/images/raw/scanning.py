@@ -10,35 +10,34 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter, ValidationError
 
+from techpulse_curation.images.raw.bundles import FindsFile
 from techpulse_curation.images.raw.finds import Find, Role
 from techpulse_curation.images.raw.health import FileHealth
 from techpulse_curation.images.raw.reading import PictureSample, finds_in
-from techpulse_curation.store import Storage, StoredFile
+from techpulse_curation.store import Storage
 from techpulse_curation.store.payloads import PAYLOAD, payload_files, references
 from techpulse_curation.store.screen import TakedownScreen
 from techpulse_curation.store.storage import from_parquet, to_parquet
 from techpulse_curation.text.raw.pieces import Piece
-from techpulse_curation.text.raw.records import MAX_SHARD_ROWS
 
 _FINDS = pa.schema(
     {
         **dict.fromkeys(("role", "file", "position", "reason", "detail", "source_id", "url"), pa.string()),
         **dict.fromkeys(("names", "about"), pa.list_(pa.string())),
         "description": pa.binary(),
-        "exif_column": pa.int64(),
         PAYLOAD.name: PAYLOAD.type,
     }
 )
 _AS_FOUND = ("role", "file", "position", "reason", "detail", "source_id", "url", "names", "about")
 _TAKEN_DOWN = [-1]
+_MOST_FINDS_IN_A_PART = 5000
 
 
 @dataclass
 class Scanned:
     """What the driver learns of one task."""
 
-    parts: list[StoredFile] = field(default_factory=list)
-    """Each is a table of finds, and becomes a shard."""
+    parts: list[FindsFile] = field(default_factory=list)
     roles: dict[Role, int] = field(default_factory=dict)
     health: FileHealth = field(default_factory=FileHealth)
     is_cut: bool = False
@@ -72,7 +71,7 @@ class Scanner:
         finds = self._ranked(number, sample or chain.from_iterable(map(finds_in, pieces)))
         for part in _in_parts(finds, recipe.shard_bytes):
             path = f"{self.folder}/{number:05}-{len(scanned.parts):05}.parquet"
-            scanned.parts.append(self.store.put(path, to_parquet(self._stored(part))))
+            scanned.parts.append(FindsFile(self.store.put(path, to_parquet(self._stored(part))), len(part)))
             scanned.health.count(part)
             roles.update(find.role for find in part)
         scanned.roles, scanned.is_cut = dict(roles), bool(sample and sample.is_cut)
@@ -92,13 +91,12 @@ class Scanner:
             self.store.files.write(self.waiting_room + path, content)
         columns: dict[str, Any] = {name: [getattr(find, name) for find in finds] for name in _AS_FOUND}
         columns["description"] = [find.description.dump() for find in finds]
-        columns["exif_column"] = [find.edits.get("exif_column", 0) for find in finds]
         return pa.table(columns | {PAYLOAD.name: payloads}, _FINDS)
 
     def _is_whole(self, scanned: Scanned) -> bool:
         """`prune` may have deleted its payloads, since no manifest lists them yet."""
         files = self.store.files
-        tables = [from_parquet(files.read(part.path), [PAYLOAD.name]) for part in scanned.parts]
+        tables = [from_parquet(files.read(part.file.path), [PAYLOAD.name]) for part in scanned.parts]
         return all(files.exists(self.waiting_room + each.path) for each in payload_files(tables))
 
 
@@ -108,7 +106,7 @@ def _in_parts(finds: Iterable[Find], most_bytes: int) -> Iterator[list[Find]]:
     for find in finds:
         part.append(find)
         size += find.size
-        if size >= most_bytes or len(part) == MAX_SHARD_ROWS:
+        if size >= most_bytes or len(part) == _MOST_FINDS_IN_A_PART:
             yield part
             part, size = [], 0
     if part:

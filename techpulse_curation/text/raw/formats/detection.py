@@ -22,7 +22,7 @@ from techpulse_curation.text.raw.formats.feeds.json_feed import JsonFeed
 from techpulse_curation.text.raw.formats.feeds.reader import Feed
 from techpulse_curation.text.raw.formats.json_array import JsonArray
 from techpulse_curation.text.raw.formats.json_rows import JsonItems, JsonLines
-from techpulse_curation.text.raw.formats.media import NOT_TEXT, kind_by_signature, looks_binary, looks_like_page
+from techpulse_curation.text.raw.formats.media import IMAGE, NOT_TEXT, kind_by_signature, looks_binary, looks_like_page
 from techpulse_curation.text.raw.formats.parquet import Parquet
 from techpulse_curation.text.raw.formats.pdf.reader import Pdf
 from techpulse_curation.text.raw.formats.stack_exchange import StackExchange
@@ -63,7 +63,8 @@ def open_format(piece: Piece, cursor: Cursor) -> Format:
         return piece.format(piece, cursor)
     head = cursor.peek(_HEAD_BYTES)
     codec = file_codec(head, piece.recipe.encoding)
-    text = head.decode(codec, "replace").removeprefix("\ufeff")
+    # Replacing a picture's invalid bytes would take longer than all else that is done with it.
+    text = "" if kind_by_signature(head) == IMAGE else head.decode(codec, "replace").removeprefix("\ufeff")
     kind = (piece.detect or _detect)(piece, head, text)
     # Dumps are in Unicode, whatever raw.encoding says for the crawl's other files.
     if kind.is_text and codec != "utf-8" and (codec.startswith("utf") or kind not in (Wikipedia, StackExchange)):
