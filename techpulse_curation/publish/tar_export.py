@@ -54,6 +54,8 @@ class Supplement(NamedTuple):
 
     files: Sequence[StoredFile] = ()
     section: str = ""
+    private_files: Sequence[StoredFile] = ()
+    """These belong to the version, and stay in the store."""
 
 
 class WriteTars(WriteExport[TarSettingsT]):
@@ -120,7 +122,7 @@ class WriteTars(WriteExport[TarSettingsT]):
             provenance(assets),
         ]
         card = "\n\n".join(filter(None, parts)) + "\n"
-        return DatasetFolder(self.store, work.folder).seal(card, shards, supplement.files)
+        return [*DatasetFolder(self.store, work.folder).seal(card, shards, supplement.files), *supplement.private_files]
 
     def _sizes(self, shard: Shard) -> NDArray[np.uint32]:
         sizes = self.expected_sizes(self.store.read_table(shard.documents)) + SAMPLE_BYTES

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import techpulse_curation as tp
 from techpulse_curation.core import Batch
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.engine.runner import Runner
@@ -24,6 +25,8 @@ from techpulse_curation.publish.validation import export_faults
 from techpulse_curation.store import fingerprint
 from techpulse_curation.store.schema import document_id
 from techpulse_curation_tests.images.drawing import chart, encoded, photo
+from techpulse_curation_tests.publish.hub import REPOSITORY
+from techpulse_curation_tests.publish.test_publish import hub  # noqa: F401 (a fixture)
 from techpulse_curation_tests.support import commit, run_stage
 
 PHOTO, CHART = photo(1, (48, 32)), chart(1, size=(200, 120))
@@ -74,7 +77,8 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
 
 
-@pytest.mark.parametrize("streaming", [pytest.param(True, marks=pytest.mark.slow), False])
+@pytest.mark.slow
+@pytest.mark.parametrize("streaming", [False, True])
 def test_datasets_loads_mixed_formats_and_columns_that_begin_with_nulls(store, tmp_path, streaming):
     datasets = pytest.importorskip("datasets")
     seed_pictures(store, MIXED)
@@ -135,7 +139,7 @@ def test_no_words_of_a_page_are_exported_nor_carried_columns_when_told(store):
 def test_shards_are_full_and_their_bytes_do_not_depend_on_how_the_pictures_were_stored(store):
     chance, found = random.Random(0), []
     rows = [{"content": chance.choice([JPEG, PNG, WEBP])} for _ in range(30)]
-    for shard_rows in (1, 7, 30):
+    for shard_rows in (2, 7, 30):
         seed_pictures(store, rows, shard_rows=shard_rows)
         result, folder = export(store, shard_bytes=30_000)
         found.append(contents(folder))
@@ -186,3 +190,26 @@ def test_a_copy_replaces_all_of_an_earlier_one_even_with_an_empty_export(store, 
         assert contents(out) == contents(folder)
     assert list(contents(out)) == ["README.md", "SHA256SUMS"]
     assert "there is no data file" in (out / "README.md").read_text()
+
+
+@pytest.mark.slow
+def test_it_is_published_to_the_hub(store, hub):  # noqa: F811
+    seed_pictures(store, MIXED)
+    Crawl(IMAGES, "a").save(store)
+    publish = partial(tp.Store(store.files.location()).publish, crawl="a", pipeline="images")
+    for shard_bytes in (20_000, 10**6):
+        _, folder = export(store, shard_bytes=shard_bytes)
+        publish(f"hf://datasets/{REPOSITORY}")
+        assert hub.files == contents(folder) | {".gitattributes": b""}
+
+
+@pytest.mark.slow
+def test_it_is_published_to_a_bucket(store, s3_bucket):
+    seed_pictures(store, MIXED)
+    _, folder = export(store, shard_bytes=20_000)
+    Crawl(IMAGES, "a").save(store)
+    tp.Store(store.files.location()).publish(s3_bucket.uri("out"), crawl="a", pipeline="images")
+    client, name = s3_bucket.client, s3_bucket.name
+    keys = [entry["Key"] for entry in client.list_objects_v2(Bucket=name)["Contents"]]
+    copied = {key.removeprefix("out/"): client.get_object(Bucket=name, Key=key)["Body"].read() for key in keys}
+    assert copied == contents(folder)

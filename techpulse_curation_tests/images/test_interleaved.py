@@ -2,19 +2,26 @@
 
 import json
 import random
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import techpulse_curation as tp
 from techpulse_curation.core import Section, Step
 from techpulse_curation.engine.freshness import why_stale
+from techpulse_curation.engine.runner import Runner
 from techpulse_curation.errors import UserError
 from techpulse_curation.images.exported import articles
 from techpulse_curation.images.exported.placing import Showing, offsets
 from techpulse_curation.images.schema import ANNOTATED
 from techpulse_curation.operations.publish import deliver, destination_at
+from techpulse_curation.operations.removal.forget import Takedown
 from techpulse_curation.publish.interleaved import encode_rows, interleaved_faults
+from techpulse_curation.store import Storage
+from techpulse_curation.text.schema import RAW
+from techpulse_curation_tests.images.drawing import folder_of, photo
 from techpulse_curation_tests.images.test_exported import (
     JPEG,
     PNG,
@@ -45,6 +52,7 @@ def split(text, *contexts, title=""):
 def test_a_picture_is_placed_through_markdown_and_redaction_by_either_side():
     for context in ((SECOND_AS_SHOWN, THIRD), (SECOND_AS_SHOWN.upper(), "Advertisement"), ("Photo: A. Smith", THIRD)):
         assert split(TEXT, context) == [THIRD]
+    assert split(TEXT, (FIRST[-40:], THIRD)) == [f"{SECOND}\n\n{THIRD}"]  # Between them is its caption.
     assert split(TEXT, (MENU, FIRST), (THIRD, RELATED)) == [TEXT, ""]
     assert split(TEXT, ("Home A faster scheduler for Linux", "Share"), title="A faster scheduler for Linux") == [TEXT]
 
@@ -52,7 +60,14 @@ def test_a_picture_is_placed_through_markdown_and_redaction_by_either_side():
 def test_pictures_outside_the_article_are_left_out_and_those_between_its_own_stay():
     contexts = [("", MENU), (FIRST, "Gallery"), ("Gallery", "Next"), ("Next", THIRD), (f"{THIRD} {RELATED}", MENU)]
     assert split(TEXT, *contexts) == [None, TEXT[len(FIRST) + 2 :], TEXT[len(FIRST) + 2 :], THIRD, None]
+    assert split(TEXT, ("", f"Home News {FIRST}"), (MENU, f"By Ann Lee {FIRST}")) == [None, TEXT]
     assert split(TEXT, ("", ""), ("", "")) == ["", ""]
+
+
+def test_a_teaser_that_quotes_the_article_brings_in_neither_itself_nor_its_neighbours():
+    title = "A faster scheduler for Linux"
+    contexts = [(FIRST, SECOND_AS_SHOWN), (SECOND_AS_SHOWN, THIRD), (MENU, RELATED), (title, MENU), (RELATED, FIRST)]
+    assert split(TEXT, *contexts, title=title)[1:] == [THIRD, None, None, None]
 
 
 def test_no_picture_splits_a_sentence_a_table_or_a_block_of_code():
@@ -89,6 +104,7 @@ def on(position, before, after, url=URL):
     return {"pages": [{"url": url, "position": position, "before": before, "after": after}]}
 
 
+CAPTURES = [{"url": URL}, {"source_id": "saved.html"}, {"url": "https://a.example/bare", "canonical_url": URL}]
 PICTURES = [
     {"content": JPEG} | on(1, "", MENU),
     {"content": JPEG} | on(2, FIRST, SECOND_AS_SHOWN),
@@ -96,7 +112,7 @@ PICTURES = [
     {"content": JPEG, "source_id": picture_id(4)} | on(3, SECOND_AS_SHOWN, THIRD, f"{URL}&utm_source=x#top"),
     {"content": JPEG} | on(1, MENU, FIRST, "saved.html"),
     {"content": JPEG, "source_id": "of an earlier crawl"} | on(4, THIRD, RELATED),
-    {"content": JPEG},
+    {"content": JPEG} | on(None, None, None),
 ]
 
 
@@ -111,11 +127,18 @@ class DropCopies(Step[Section]):
         return batch.adding(reasons={"copy": is_copy}, evidence={"duplicate_of": survivors})
 
 
+class KeepAddresses(Step[Section]):
+    """Like `extracted`, it has canonical addresses in its ledger."""
+
+    schema, screens_takedowns = RAW, True
+
+
 def seed_crawl(store):
     seed_pictures(store, PICTURES, "images/filtered", shard_rows=3)
     for after, asset in (("images/filtered", "images/deduped"), ("images/deduped", "images/annotated")):
         run_stage(stand_in(asset, DropCopies, store, "a", after))
-    seed(store, "raw", [{"url": URL}, {"source_id": "saved.html"}, {"url": "https://a.example/bare"}], "a")
+    seed(store, "raw", [{"text": "any", **each} for each in CAPTURES], "a")
+    run_stage(stand_in("extracted", KeepAddresses, store, "a", "raw"))
     seed_articles(store, TEXT, FIRST, THIRD)
 
 
@@ -169,11 +192,21 @@ def test_a_changed_text_export_makes_it_stale_and_a_copy_loses_the_old_articles(
     assert after.manifest.remarks[0].warns
 
 
+def test_a_takedown_finds_an_article_that_only_the_export_of_pictures_still_has(store, tmp_path):
+    seed_crawl(store)
+    result, _ = export(store, interleaved=True)
+    deliver(store, "Export", result.manifest, destination_at(store, str(tmp_path / "out")))
+    for asset in ("raw", "extracted", "exported", "images/filtered", "images/deduped", "images/annotated"):
+        store.files.remove(asset)
+    takedown = Takedown.begin(store, Runner(), [URL], keep_copies=True, dry_run=True)
+    assert rows_in(tmp_path / "out")[0]["sample_id"] in [each.id for each in takedown.documents]
+    assert list(takedown.copies()) == [f"{tmp_path / 'out'} ({result.manifest.folder})"]
+
+
 def test_without_a_text_export_it_is_an_error(store):
     seed_pictures(store, PICTURES)
-    for attempt in (export_job(store, interleaved=True).rehearse, lambda: export(store, interleaved=True)):
-        with pytest.raises(UserError, match="needs the text export of crawl a"):
-            attempt()
+    with pytest.raises(UserError, match="needs the text export of crawl a"):
+        export(store, interleaved=True)
 
 
 def test_validation_finds_a_gap_and_an_empty_row():
@@ -181,3 +214,42 @@ def test_validation_finds_a_gap_and_an_empty_row():
     assert list(interleaved_faults("f", encode_rows(rows))) == []
     assert "do not count up" in next(interleaved_faults("f", encode_rows(rows[::2])))
     assert "no content" in next(interleaved_faults("f", encode_rows([rows[0] | {"text_content": None}])))
+
+
+LENIENT = {"filtered.min_words": 5, "classified.keep_domains": [], "classified.min_quality": "Low"}
+
+
+def page(paragraphs, picture, head=""):
+    first, *rest = (f"<p>{each}</p>" for each in paragraphs)
+    return f"""<html lang="en"><head><title>News</title>{head}</head><body><nav><img src="logo.jpg"> {MENU}</nav>
+    <article>{first}<figure><img src="{picture}"></figure>{"".join(rest)}</article></body></html>""".encode()
+
+
+def holders(store, words):
+    def text_of(path):
+        return repr(pq.read_table(path).to_pylist()).encode() if path.suffix == ".parquet" else path.read_bytes()
+
+    return [path for path in Path(store, "images/exported").rglob("*") if path.is_file() and words in text_of(path)]
+
+
+@pytest.mark.slow
+def test_a_takedown_clears_an_article_whose_picture_stays_from_every_version(tmp_path):
+    other = [
+        "Our compiler now builds the whole browser in four minutes, because it reads each header only once.",
+        "The linker was written again as well, and it needs half of the memory that the old one did.",
+    ]
+    canonical = '<link rel="canonical" href="https://a.example/scheduler">'
+    files = {"one.html": page([FIRST, THIRD], "small.jpg", canonical), "two.html": page(other, "large.jpg")}
+    files |= {"large.jpg": photo(1), "small.jpg": photo(1).resize((240, 180)), "logo.jpg": photo(2)}
+    folder, store = folder_of(tmp_path / "in", files), tp.Store(tmp_path / "store")
+    store.run(folder, crawl="a", pipeline=["images", "text"], settings=LENIENT | {"images.exported.interleaved": True})
+    rows = rows_in(export(Storage.at(tmp_path / "store"), interleaved=True, shard_bytes=10**7)[1])
+    assert [row["modality"] for row in rows] == ["metadata", "text", "image", "text"] * 2
+    assert len({row["media_id"] for row in rows if row["media_id"]}) == 1
+    assert len(holders(tmp_path / "store", b"idle threads")) == 2
+    store.publish(tmp_path / "out", crawl="a", pipeline="images")
+
+    forgotten = store.forget("https://a.example/scheduler", keep_copies=True)
+    assert holders(tmp_path / "store", b"idle threads") == []
+    assert len(holders(tmp_path / "store", b"reads each header")) == 1
+    assert str(tmp_path / "out") in repr(forgotten.reach)

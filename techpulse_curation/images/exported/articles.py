@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from techpulse_curation.core import Work
 from techpulse_curation.engine.passes import Group, group_by
 from techpulse_curation.images.exported.placing import Showing, offsets
+from techpulse_curation.images.schema import ANNOTATED
 from techpulse_curation.publish.dataset import DatasetFolder
 from techpulse_curation.publish.interleaved import INTERLEAVED, Embedded, article_rows, encode_rows
 from techpulse_curation.publish.tar_export import metadata_file
@@ -25,6 +26,8 @@ from techpulse_curation.urls import original_url, page_key
 
 _ROWS_IN_A_BUCKET = 100_000
 _BUCKET = "bucket"
+_ADDRESSES = ("url", "source_id", "canonical_url")
+_ROSTER = pa.schema([each.with_nullable(True) for each in ANNOTATED])
 
 Tables = Sequence[Callable[[], pa.Table]]
 
@@ -43,7 +46,9 @@ class Joined(NamedTuple):
 
 @dataclass
 class Interleaving:
-    files: list[StoredFile]
+    files: list[StoredFile] = field(default_factory=list)
+    rosters: list[StoredFile] = field(default_factory=list)
+    """Which articles those files hold. They lie among the version's documents, which is where a takedown looks."""
     articles: int = 0
     placed: int = 0
     left_out: int = 0
@@ -54,7 +59,7 @@ def interleave(work: Work, joined: Joined, exported: Sequence[Shard], file_bytes
     """Until the last pass, only ids, addresses and the words around pictures move."""
     store, texts = work.store, joined.articles.filled_shards
     if not (texts and exported):
-        return Interleaving([])
+        return Interleaving()
     buckets = 1 + (joined.captures.tally.documents_in + joined.pictures.tally.documents_out) // _ROWS_IN_A_BUCKET
 
     def each(function: Callable[[Storage, Shard], pa.Table], shards: Sequence[Shard]) -> Tables:
@@ -68,8 +73,13 @@ def interleave(work: Work, joined: Joined, exported: Sequence[Shard], file_bytes
     groups = group_by(work, "articles", pairs, "shard")
     write = partial(_write, DatasetFolder(store, work.folder), file_bytes)
     parts = work.map(write, [(number, texts[number], group) for number, group in groups.items()])
-    counts = (sum(getattr(part, name) for part in parts) for name in ("articles", "placed", "left_out"))
-    return Interleaving([file for part in parts for file in part.files], *counts)
+    return Interleaving(
+        [file for part in parts for file in part.files],
+        [file for part in parts for file in part.rosters],
+        sum(part.articles for part in parts),
+        sum(part.placed for part in parts),
+        sum(part.left_out for part in parts),
+    )
 
 
 def _join(work: Work, buckets: int, key: str, left: Tables, right: Tables) -> Tables:
@@ -97,6 +107,7 @@ def _page_keys(addresses: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def _showings(store: Storage, shard: Shard) -> pa.Table:
+    """One without a position is not in the page's body, like a preview for social media."""
     documents = store.read_table(shard.documents, ["id", "pages"])
     pages = documents["pages"].combine_chunks()
     shown = pages.flatten()
@@ -104,10 +115,10 @@ def _showings(store: Storage, shard: Shard) -> pa.Table:
         {
             "picture": documents["id"].take(pc.list_parent_indices(pages)),
             "page": _page_keys(shown.field("url")),
-            "position": shown.field("position").fill_null(0),
+            "position": shown.field("position"),
             **{side: shown.field(side).fill_null("") for side in ("before", "after")},
         }
-    )
+    ).filter(shown.field("position").is_valid())
 
 
 def _survivors(store: Storage, shard: Shard) -> pa.Table:
@@ -127,15 +138,19 @@ def _article_ids(store: Storage, number: int, shard: Shard) -> pa.Table:
 
 
 def _addresses(store: Storage, shard: Shard) -> pa.Table:
-    """A saved page without an address is known by its file's name."""
-    ledger = store.read_table(shard.ledger, ["id", "url", "source_id"])
-    return pa.table({"article": ledger["id"], "page": _page_keys(pc.coalesce(ledger["url"], ledger["source_id"]))})
+    """A saved page without an address is known by its file's name, or by the address that it calls its own."""
+    ledger = store.read_table(shard.ledger, ["id", *_ADDRESSES])
+    stated = pc.if_else(ledger["url"].is_valid(), None, ledger["canonical_url"])
+    names = (pc.coalesce(ledger["url"], ledger["source_id"]), stated)
+    ledger = ledger.rename_columns({"id": "article"})
+    return pa.concat_tables(ledger.append_column("page", _page_keys(each)) for each in names)
 
 
 def _write(folder: DatasetFolder, file_bytes: int, job: tuple[int, Shard, Group]) -> Interleaving:
     """A shard of text may go with any amount of pictures, so it makes as many files as those need."""
-    (number, shard, group), done = job, Interleaving([])
+    (number, shard, group), done = job, Interleaving()
     rows: list[Row] = []
+    roster: list[Row] = []
     held = 0
 
     def close() -> None:
@@ -149,6 +164,7 @@ def _write(folder: DatasetFolder, file_bytes: int, job: tuple[int, Shard, Group]
         if not placed:
             continue
         placed = _once_each(placed)
+        roster.append({name: (article | shown[0])[name] for name in ("id", "crawl", *_ADDRESSES)})
         rows += article_rows(article, list(_parts(folder.store, text, placed)))
         done.articles, done.placed = done.articles + 1, done.placed + len(placed)
         held += len(text) + sum(each["byte_size"] for _, each in placed)
@@ -157,6 +173,9 @@ def _write(folder: DatasetFolder, file_bytes: int, job: tuple[int, Shard, Group]
             held = 0
     if rows:
         close()
+    if roster:
+        stem = f"{folder.version_folder}/documents/articles-{number:05}"
+        done.rosters.append(folder.store.put_table(stem, pa.Table.from_pylist(roster, _ROSTER)))
     return done
 
 

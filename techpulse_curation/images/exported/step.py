@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from techpulse_curation.core import Batch, Task, Work, terms
-from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.isolation import StepFailure
 from techpulse_curation.errors import UserError
@@ -29,7 +28,7 @@ from techpulse_curation.text.pipeline import TEXT
 _EXTENSIONS = {"jpeg": "jpg", "png": "png", "webp": "webp"}
 _TEXTS = ("caption", "model_caption")
 """The first of these that a picture has is its `KEY.txt`."""
-_ARTICLES = TEXT.assets[-1]
+_ARTICLES, _PAGES = TEXT.assets[-1], TEXT.having("screens_takedowns")[-1]
 
 _METADATA = pa.schema(
     [
@@ -81,10 +80,6 @@ class WritePictures(WriteTars[PictureExportSettings]):
 
     def rehearse(self) -> None:
         decoder_versions()
-        if self.settings.interleaved and not self.store.current(_ARTICLES, self.job.crawl):
-            text = Crawl.load(self.store, TEXT, self.job.crawl)
-            if not (text.inputs and _ARTICLES in text.wanted_assets(self.store)):  # Or a refresh is about to make it.
-                raise self._no_articles()
 
     def inputs(self) -> dict[str, str]:
         if not self.settings.interleaved:
@@ -137,19 +132,17 @@ class WritePictures(WriteTars[PictureExportSettings]):
             joined.articles.tally.documents_out,
         )
         work.remark(card.interleaved_counts(done, articles), warns=not done.articles)
-        return Supplement(done.files, card.interleaved_section(done, articles))
+        return Supplement(done.files, card.interleaved_section(done, articles), done.rosters)
 
     def _joined(self) -> Joined:
+        """A rehearsal cannot ask for the articles, since the same command may be about to make them."""
         if not (articles := self.store.current(_ARTICLES, self.job.crawl)):
-            raise self._no_articles()
+            raise UserError(
+                f"{self.job.stage.key_prefix}interleaved needs the text export of crawl {self.job.crawl}, and there is "
+                "none; run the text pipeline first, as with --pipeline text --pipeline images"
+            )
         copies = self.job.pipeline["deduped"]
-        return Joined(articles, *map(self.job.current, (TEXT.assets[0], copies.inputs[0], copies.asset)))
-
-    def _no_articles(self) -> UserError:
-        return UserError(
-            f"{self.job.stage.key_prefix}interleaved needs the text export of crawl {self.job.crawl}, and there is "
-            "none; run the text pipeline first, as with --pipeline text --pipeline images"
-        )
+        return Joined(articles, *map(self.job.current, (_PAGES, copies.inputs[0], copies.asset)))
 
 
 def _described(document: Row, file_format: str) -> Row:
