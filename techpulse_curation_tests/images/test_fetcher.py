@@ -22,7 +22,7 @@ from techpulse_curation.sources.fetching.client import GuardedClient
 from techpulse_curation.sources.fetching.failures import FetchFailure
 from techpulse_curation.sources.fetching.fetcher import Fetcher
 from techpulse_curation.sources.fetching.guard import AddressGuard
-from techpulse_curation.sources.fetching.journal import Journal, url_hash
+from techpulse_curation.sources.fetching.journal import Journal, StoredRobots, url_hash
 from techpulse_curation.sources.fetching.terms import FetchTerms
 from techpulse_curation.sources.fetching.threads import fetch_all
 from techpulse_curation_tests.images.sites import Site, dripping, png, redirect
@@ -175,9 +175,9 @@ def test_each_wrong_answer_has_its_reason(fetch):
     page, svg = b"<!DOCTYPE html><title>Oops</title><svg></svg>", b'<?xml version="1.0"?><svg xmlns=""/>'
     cut = OK + b"Content-Length: 9999\r\n\r\n" + png(0)[:99]
     expected = {
-        "/page": ((200, page, {"Content-Type": "image/png"}), "not_a_picture: the answer is a web page"),
-        "/table": ((200, b"a,b", {"Content-Type": "Text/CSV; a=b"}), "not_a_picture: the answer is text/csv"),
-        "/empty": (b"", "not_a_picture: the answer is empty"),
+        "/page": ((200, page, {"Content-Type": "image/png"}), "wrong_content: the answer is a web page"),
+        "/table": ((200, b"a,b", {"Content-Type": "Text/CSV; a=b"}), "wrong_content: the answer is text/csv"),
+        "/empty": (b"", "wrong_content: the answer is empty"),
         "/mislabelled": ((200, png(0), {"Content-Type": "text/html"}), png(0)),
         "/drawing": (svg, svg),
         "/gone": ((410, png(0)), "http_error: 127.0.0.1 answered 410 (Gone)"),
@@ -230,6 +230,14 @@ def test_a_missing_robots_txt_allows_all_and_a_failing_one_nothing(fetch, answer
     with Site({"/robots.txt": answer}) as site:
         assert reasons(fetch(*at(site, "a.png", "b.png"))) == [reason] * 2
     assert ("/a.png" in site.paths) == (reason == "kept")
+
+
+def test_a_robots_txt_with_thousands_of_agents_and_rules_is_quick_to_read():
+    agents, rules = ("".join(f"{field}{n}\n" for n in range(5000)) for field in ("User agent  a", "Disallow: /"))
+    content, started = f"{agents}User-agent: techpulse-curation/1\n{rules}".encode(), time.process_time()
+    with pytest.raises(FetchFailure, match="robots_txt"):
+        robots.RobotsRules(StoredRobots(content, 0)).require_allowed(WebAddress.parse("http://a.example/4999"))
+    assert time.process_time() - started < 3
 
 
 def test_robots_txt_is_read_again_after_a_day(fetch, monkeypatch):

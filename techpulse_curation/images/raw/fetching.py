@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from techpulse_curation.core import Reason, Work, terms
 from techpulse_curation.images.filtered.refusals import RefusePictures
+from techpulse_curation.images.raw.signatures import looks_like_picture
 from techpulse_curation.sources.fetching.step import FetchFiles
 from techpulse_curation.sources.fetching.terms import Fault
 from techpulse_curation.store import Storage, fingerprint
@@ -19,10 +20,6 @@ from techpulse_curation.text.extracted.host_rules import HostRules, Listed
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.raw.formats.media import looks_binary, looks_like_page
 
-_PICTURE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avi|hei|hev|mif|msf)|BM....\0\0|II\*\0|MM\0\*|\0\0\x01\0",
-    re.DOTALL,
-)
 _MEDIA_TYPE = re.compile(r"\s*([a-z]{1,20}/[a-z0-9.+-]{1,60})\s*(?:[;,]|\Z)")
 
 
@@ -34,30 +31,28 @@ class FetchPictures(FetchFiles):
         FetchFiles.reasons,
         blocked_host=Reason("`filtered` blocks its host, that of its page, or one that it redirects to."),
         unlisted_host=Reason("`filtered` has an allow list, and neither its host nor that of its page is on it."),
-        too_large=Reason("Its file is over the limit.", "max_bytes"),
-        not_a_picture=Reason("Its server answered with something else, such as a page."),
+        wrong_content=Reason("Its server answered with something that is no picture, such as an error page."),
     )
 
     @property
     def most_bytes(self) -> int:
-        return int(getattr(self.settings, "max_bytes", 2**26))
+        return int(self.job.settings.max_record_bytes)
 
     @staticmethod
     def opt_out(headers: Mapping[str, str]) -> str | None:
-        words = re.findall(r"[\w-]+", headers.get("x-robots-tag", "").lower())
-        return find_opt_out(headers.items()) or ("noimageai" if "noimageai" in words else None)
+        return find_opt_out(headers.items(), of_pictures=True)
 
     @staticmethod
     def content_fault(content_type: str, content: bytes) -> Fault | None:
         """Servers often give the wrong type. A picture in a format that we do not read gets its reason later."""
-        if _PICTURE.match(content):
+        if looks_like_picture(content):
             return None
         declared = found[1] if (found := _MEDIA_TYPE.match(content_type.lower())) else "of no known type"
         if not content or looks_like_page(content):
-            return "not_a_picture", f"the answer is {'a web page' if content else 'empty'}"
-        if b"<svg" in content[:4096].lower() or (declared.startswith("image/") and looks_binary(content)):
+            return "wrong_content", f"the answer is {'a web page' if content else 'empty'}"
+        if declared.startswith("image/") and looks_binary(content):
             return None
-        return "not_a_picture", f"the answer is {'text' if declared.startswith('image/') else declared}"
+        return "wrong_content", f"the answer is {'text' if declared.startswith('image/') else declared}"
 
     def code(self) -> dict[str, str]:
         """The lists belong to later stages, but decide here what is requested.

@@ -4,7 +4,7 @@ from collections import Counter
 
 from techpulse_curation.core import Check, Finding, Subject
 from techpulse_curation.sources.fetching.earlier import URL_HASH
-from techpulse_curation.sources.fetching.failures import PRIVATE_ADDRESS
+from techpulse_curation.sources.fetching.failures import BAD_URL, OPT_OUT, PRIVATE_ADDRESS
 from techpulse_curation.store import FORGOTTEN
 from techpulse_curation.store.ledger import UNANSWERED
 
@@ -16,8 +16,8 @@ def _nothing_fetched(subject: Subject) -> list[str]:
         return []
     failures: Counter[tuple[str, str]] = Counter()
     for ledger in job.store.ledgers(manifest, ["reasons", "detail", f"signals.{URL_HASH}"]):
-        rows = ledger.flatten()
-        for row in rows.filter(rows[f"signals.{URL_HASH}"].is_valid()).to_pylist():
+        rows = ledger.flatten().to_pylist()
+        for row in (row for row in rows if row[f"signals.{URL_HASH}"] or {BAD_URL, OPT_OUT} & set(row["reasons"])):
             if not row["reasons"]:
                 return []
             failures[row["reasons"][0], row["detail"]] += 1
@@ -25,7 +25,8 @@ def _nothing_fetched(subject: Subject) -> list[str]:
         return []
     (reason, detail), _ = failures.most_common(1)[0]
     advice = f"; {job.stage.key_prefix}fetch_private can allow it" if reason == PRIVATE_ADDRESS else ""
-    return [f"{job.asset} fetched none of {failures.total():,} files, most often with {reason}: {detail}{advice}"]
+    files = f"{failures.total():,} file{'s' * (failures.total() > 1)}"
+    return [f"{job.asset} fetched none of {files}, most often with {reason}: {detail}{advice}"]
 
 
 def _is_left_empty(subject: Subject) -> Finding:

@@ -1,5 +1,6 @@
 """Each origin's robots.txt, read once and applied as RFC 9309 says."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ ROBOTS_BYTES = 500 * 1024
 
 _SECONDS_VALID = 24 * 3600
 _PARSED_AT_ONCE = 512
+_AGENT_LINE = re.compile(r"\s*user[-\s]*agent\b[\s:]*([\w*-]*)")
 
 
 class RobotsRules:
@@ -25,7 +27,8 @@ class RobotsRules:
         content = stored.content
         if len(content) >= ROBOTS_BYTES:  # Half a line could allow more than the whole one does.
             content = content[: max(content.rfind(b"\n"), content.rfind(b"\r"), 0)]
-        self._parsed, self.read_at = Protego.parse(content.decode("utf-8-sig", "replace")), stored.read_at
+        lines = map(_with_others_as_one, content.decode("utf-8-sig", "replace").splitlines())
+        self._parsed, self.read_at = Protego.parse("\n".join(lines)), stored.read_at
         self.delay: float = self._parsed.crawl_delay(AGENT) or 0
 
     def require_allowed(self, address: WebAddress) -> None:
@@ -68,6 +71,13 @@ class RobotsCache:
         except FetchFailure as failure:
             self._failures[origin] = failure.reason, failure.detail
             raise
+
+
+def _with_others_as_one(line: str) -> str:
+    """The parser copies a group's rules for each of its agents, which for thousands of both would take gigabytes."""
+    if not (found := _AGENT_LINE.match(line.lower())):
+        return line
+    return f"User-agent: {found[1] if found[1] in (AGENT, '*') else 'other'}"
 
 
 def _has_expired(read_at: float) -> bool:

@@ -34,11 +34,12 @@ class WantedRows:
     """What a row that gets no answer has come to with this run."""
     gives_up: bool
 
-    def urls(self, task: Task) -> list[str]:
-        """Those that may be requested."""
+    def urls(self, task: Task, notice: str) -> list[str]:
+        """Those that may be requested. Their rows are stored at `notice` first, without their secrets."""
         (batch,) = task()
-        urls, faults = batch.documents["url"].to_pylist(), self._refusals(batch.documents)
-        return [url for url, fault in zip(urls, faults, strict=True) if not fault]
+        rows = batch.documents.filter(pa.array([not fault for fault in self._refusals(batch.documents)], pa.bool_()))
+        self.journal.store.put_table(notice, _as_stored(rows).drop_columns(list(_EVIDENCE)))
+        return list(rows["url"].to_pylist())
 
     def batches(self, task: Task) -> Iterator[Batch]:
         (batch,) = task()

@@ -21,7 +21,7 @@ from techpulse_curation.sources.fetching.settings import FetchSettings
 from techpulse_curation.sources.fetching.terms import Fault, FetchTerms
 from techpulse_curation.sources.notices import warn_once
 from techpulse_curation.sources.services import Service
-from techpulse_curation.store import Storage
+from techpulse_curation.store import Shard, Storage, StoredFile
 from techpulse_curation.store.screen import TakedownScreen
 
 WANTED = "wanted"
@@ -50,7 +50,9 @@ class FetchFiles(Step[FetchSettings]):
         private_address=Reason("Its host, or one that it redirects to, is not a public one.", "fetch_private"),
         robots_txt=Reason("Its host's robots.txt forbids fetching it."),
         opt_out=Reason("It, or a page that shows it, refuses its use for training."),
-        http_error=Reason("Its server refused it or does not have it, or redirects it without end."),
+        http_error=Reason(
+            "The server answered with an error, with only a part of the file, or with endless redirects."
+        ),
         unanswered=Reason("Its server failed or took too long, and the next run asks again.", "fetch_seconds"),
         unreachable=Reason("Its server failed or took too long in every attempt.", "fetch_attempts", "fetch_seconds"),
     )
@@ -83,8 +85,13 @@ class FetchFiles(Step[FetchSettings]):
         rows = WantedRows(journal, hosts.of_rows, failed_runs, failed_runs >= self.settings.fetch_attempts)
         if sum(counts) and {"http", "https", "all"} & getproxies_environment().keys():
             warn_once("fetching uses no proxy, since the addresses that a proxy connects to could not be checked")
-        fetch_in_lanes(work, self._terms(hosts), journal, [partial(rows.urls, task) for task in wanted], sum(counts))
+        lists = [partial(rows.urls, task, f"{_awaited(work)}/{number:05}") for number, task in enumerate(wanted)]
+        fetch_in_lanes(work, self._terms(hosts), journal, lists, sum(counts))
         return [*(then(task, with_signals) for task in tasks), *(partial(rows.batches, task) for task in wanted)]
+
+    def finish(self, work: Work, shards: Sequence[Shard]) -> Sequence[StoredFile]:
+        self.store.files.remove(_awaited(work))
+        return ()
 
     def _terms(self, hosts: UnwantedHosts) -> FetchTerms:
         settings, agent, contact = (
@@ -103,6 +110,12 @@ class FetchFiles(Step[FetchSettings]):
             content_fault=self.content_fault,
             redirect_fault=_Redirects(self.store, hosts).fault,
         )
+
+
+def _awaited(work: Work) -> str:
+    """A takedown searches an unfinished version's documents and not its scratch files. If it finds a row here, it
+    deletes the whole version, and with it what a killed run has downloaded."""
+    return f"{work.folder}/documents/awaited"
 
 
 def _as_batch(table: Callable[[], pa.Table]) -> Iterator[Batch]:
