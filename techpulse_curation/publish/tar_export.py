@@ -42,7 +42,7 @@ class TarSettings(Section):
 TarSettingsT = TypeVar("TarSettingsT", bound=TarSettings)
 
 
-class Written(NamedTuple):
+class EditedSample(NamedTuple):
     """What a document becomes. Its row gives the rest of the metadata."""
 
     sample: TarSample
@@ -69,7 +69,7 @@ class WriteTars(WriteExport[TarSettingsT]):
     counted: ClassVar[Mapping[str, str]]
     """The columns of the metadata whose mix the card gives, each with its heading."""
 
-    def samples(self, documents: pa.Table) -> Iterable[Written | StepFailure]:
+    def samples(self, documents: pa.Table) -> Iterable[EditedSample | StepFailure]:
         """One for each document, made as it is asked for."""
         raise NotImplementedError
 

@@ -49,7 +49,7 @@ def offsets(text: str, showings: Sequence[Showing], title: str = "") -> list[int
 
     It is None if the words around the picture are not the article's, as in a menu or a list of other stories.
     """
-    article, anchors, last = _Words(text, title), {}, 0
+    article, anchors, last = _ArticleWords(text, title), {}, 0
     for number, showing in enumerate(showings):
         if anchor := article.find(showing, last):
             anchors[number], last = anchor, anchor.word
@@ -94,7 +94,7 @@ def _folded(text: str) -> list[str]:
     return _WORD.findall(normalize("NFKC", text).casefold())
 
 
-class _Words:
+class _ArticleWords:
     """An article's words, after those of its title, which a page shows though the text may lack it."""
 
     def __init__(self, text: str, title: str) -> None:

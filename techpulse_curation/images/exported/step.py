@@ -19,7 +19,7 @@ from techpulse_curation.images.kinds import PHOTO
 from techpulse_curation.images.pictures import each_picture
 from techpulse_curation.images.schema import ANNOTATED
 from techpulse_curation.publish.card import AssetSummary
-from techpulse_curation.publish.tar_export import Mix, Supplement, TarSettings, WriteTars, Written
+from techpulse_curation.publish.tar_export import Mix, Supplement, TarSettings, WriteTars, EditedSample
 from techpulse_curation.publish.tars import TarSample
 from techpulse_curation.store import Row, Shard
 from techpulse_curation.store.schema import IDENTITY, SOURCE, column
@@ -100,7 +100,7 @@ class WritePictures(WriteTars[PictureExportSettings]):
         )
         return np.where(np.isin(documents["format"], list(_EXTENSIONS)), sizes, np.maximum(sizes, pixels))
 
-    def samples(self, documents: pa.Table) -> Iterator[Written | StepFailure]:
+    def samples(self, documents: pa.Table) -> Iterator[EditedSample | StepFailure]:
         from techpulse_curation.images.exported.encoding import clean_file
 
         files = {
@@ -115,7 +115,7 @@ class WritePictures(WriteTars[PictureExportSettings]):
                 continue
             metadata = _described(row, file.format)
             text = row[source] if (source := metadata["txt_source"]) else ""
-            yield Written(TarSample(_EXTENSIONS[file.format], file.content, text, metadata), file.edits)
+            yield EditedSample(TarSample(_EXTENSIONS[file.format], file.content, text, metadata), file.edits)
 
     def introduction(self, assets: Sequence[AssetSummary], mix: Mix) -> str:
         return card.introduction(assets, mix)
