@@ -19,7 +19,7 @@ from techpulse_curation.images.kinds import PHOTO
 from techpulse_curation.images.pictures import each_picture
 from techpulse_curation.images.schema import ANNOTATED
 from techpulse_curation.publish.card import AssetSummary
-from techpulse_curation.publish.tar_export import Mix, Supplement, TarSettings, WriteTars, EditedSample
+from techpulse_curation.publish.tar_export import EditedSample, Mix, Supplement, TarSettings, WriteTars
 from techpulse_curation.publish.tars import TarSample
 from techpulse_curation.store import Row, Shard
 from techpulse_curation.store.schema import IDENTITY, SOURCE, column
