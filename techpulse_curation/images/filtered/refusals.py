@@ -9,7 +9,7 @@ from techpulse_curation.core import Batch, Job, Reason, Step, Task, Work, terms
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.core.work import then
 from techpulse_curation.store import Shard, fingerprint
-from techpulse_curation.text.extracted.host_rules import HOST_REASONS, HostRules, Listed
+from techpulse_curation.text.extracted.host_rules import HOST_REASONS, HostRules, ListedHosts
 from techpulse_curation.text.extracted.refusals import RefuseOptOuts
 from techpulse_curation.text.extracted.settings import OptOutSettings
 from techpulse_curation.text.pipeline import TEXT
@@ -51,7 +51,7 @@ class RefusePictures(Step[OptOutSettings]):
     def _stored_addresses(self, shard: Shard) -> list[str | None]:
         return [url for each in _addresses(self.store.read_table(shard.documents, ["url", "pages"])) for url in each]
 
-    def _refuse(self, lists: Sequence[Listed], batch: Batch) -> Batch:
+    def _refuse(self, lists: Sequence[ListedHosts], batch: Batch) -> Batch:
         faults, refusals = {}, batch.documents["opt_out"].to_pylist()
         for row, (urls, refusal) in enumerate(zip(_addresses(batch.documents), refusals, strict=True)):
             if fault := next(filter(None, (each.fault(urls) for each in lists)), None):

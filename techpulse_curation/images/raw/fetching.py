@@ -16,7 +16,7 @@ from techpulse_curation.sources.fetching.terms import Fault
 from techpulse_curation.store import Storage, fingerprint
 from techpulse_curation.store.pages import page_addresses
 from techpulse_curation.text.extracted.host_lists import read_host_list
-from techpulse_curation.text.extracted.host_rules import HostRules, Listed
+from techpulse_curation.text.extracted.host_rules import HostRules, ListedHosts
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.raw.formats.media import looks_binary, looks_like_page
 
@@ -86,9 +86,9 @@ class _HostLists:
     path: str
 
     @cached_property
-    def _lists(self) -> list[Listed]:
+    def _lists(self) -> list[ListedHosts]:
         stored = json.loads(self.store.files.read(self.path))
-        return [Listed(*(frozenset(hosts) or None for hosts in pair)) for pair in stored]
+        return [ListedHosts(*(frozenset(hosts) or None for hosts in pair)) for pair in stored]
 
     def __getstate__(self) -> dict[str, object]:
         return {"store": self.store, "path": self.path}

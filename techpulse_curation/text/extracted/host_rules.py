@@ -25,7 +25,7 @@ _LISTS = ("blocked_hosts", "allowed_hosts")
 Addresses = Callable[[Shard], list[str | None]]
 
 
-class Listed(NamedTuple):
+class ListedHosts(NamedTuple):
     """As much of each list as concerns one task. None stands for a list that the recipe does not have."""
 
     blocked: frozenset[str] | None
@@ -65,11 +65,11 @@ class HostRules:
             if file := self._file(key):
                 next(read_host_list(file))
 
-    def for_each_task(self, work: Work, addresses: Addresses) -> list[Listed]:
+    def for_each_task(self, work: Work, addresses: Addresses) -> list[ListedHosts]:
         """A list may be far longer than the crawl has hosts, so each task gets only the entries that it will meet."""
         domains = work.map(partial(_domains_in, addresses), work.groups) if any(map(self._file, _LISTS)) else []
         entries = (self._entries(key, domains, len(work.groups)) for key in _LISTS)
-        return [Listed(*own) for own in zip(*entries, strict=True)]
+        return [ListedHosts(*own) for own in zip(*entries, strict=True)]
 
     def _file(self, key: str) -> str | None:
         return getattr(self.settings, f"{key}_file") or None

@@ -7,7 +7,7 @@ from techpulse_curation.core import Batch, Reason, Step, Task, Work, terms
 from techpulse_curation.core.work import then
 from techpulse_curation.store import Shard
 from techpulse_curation.store.schema import SOURCE
-from techpulse_curation.text.extracted.host_rules import HOST_REASONS, HostRules, Listed
+from techpulse_curation.text.extracted.host_rules import HOST_REASONS, HostRules, ListedHosts
 from techpulse_curation.text.extracted.opt_out import find_opt_out
 from techpulse_curation.text.extracted.settings import OptOutSettings
 from techpulse_curation.text.extracted.steps import refusing
@@ -38,7 +38,7 @@ class RefuseOptOuts(Step[OptOutSettings]):
     def _addresses(self, shard: Shard) -> list[str | None]:
         return list(self.store.read_table(shard.documents, ["url"])["url"].to_pylist())
 
-    def _refuse(self, listed: Listed, batch: Batch) -> Batch:
+    def _refuse(self, listed: ListedHosts, batch: Batch) -> Batch:
         faults, is_named = {}, SOURCE.name in batch.documents.column_names
         rows = zip(*batch.documents.select(["url", "headers"]).to_pydict().values(), strict=True)
         for row, (url, headers) in enumerate(rows):
