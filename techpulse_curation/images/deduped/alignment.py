@@ -12,8 +12,8 @@ from xxhash import xxh3_128_digest
 
 from techpulse_curation.images.decoding import resized_to_area
 
-_SIDE = 800
-_MOST_FEATURES = 1500
+_SIDE = 640
+_MOST_FEATURES = 1000
 _FEWEST_MATCHES = 8
 _LOWE_RATIO = 0.8
 _MOST_SCALE = 8
@@ -72,10 +72,15 @@ def _laid_over(base: Image.Image, finer: Image.Image, matrix: NDArray[np.float64
     """`matrix` takes a place in `base` to the same in `finer`."""
     scale = float(np.hypot(*matrix[:, 0]))
     small = finer.resize((max(1, round(finer.width / scale)), max(1, round(finer.height / scale))))
-    terms = (matrix * np.divide(small.size, finer.size)[:, None]).ravel().tolist()
-    warped = small.transform(base.size, Image.Transform.AFFINE, terms, Image.Resampling.BICUBIC)
-    covered = Image.new("L", small.size, 255).transform(base.size, Image.Transform.AFFINE, terms)
-    if box := covered.getbbox():
-        area = covered.histogram()[255]
-        shares = sorted(area / (each.width * each.height) for each in (base, small))
-        yield Overlay(base.crop(box), Image.composite(warped, base, covered).crop(box), (shares[0], shares[1]))
+    matrix = matrix * np.divide(small.size, finer.size)[:, None]
+    matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from the first pixel's centre.
+    ones = np.ones(small.size[::-1], np.uint8)
+    covered = cv2.warpAffine(ones, matrix, base.size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+    if area := cv2.countNonZero(covered):
+        flags, laid = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, np.array(base)
+        warped = cv2.warpAffine(np.asarray(small), matrix, base.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        cv2.copyTo(warped, covered, laid)
+        left, top, width, height = cv2.boundingRect(covered)
+        box = left, top, left + width, top + height
+        less, more = sorted(area / (each.width * each.height) for each in (base, small))
+        yield Overlay(base.crop(box), Image.fromarray(laid).crop(box), (less, more))

@@ -1,8 +1,10 @@
 """Says whether two pictures are the same but for a crop, or for something that was put on top."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageChops
 
 from techpulse_curation.images.decoding import resized_to_area
 from techpulse_curation.images.deduped.alignment import Overlay, overlays
@@ -40,8 +42,7 @@ def _of_graphics(overlay: Overlay) -> float:
     """One must hold the other, since two views of a scrolled page are different, and only a band may be covered."""
     if overlay.shares[1] < _WHOLE:
         return 0
-    one, other = (np.asarray(each, np.int16) for each in overlay[:2])
-    differs = np.abs(one - other).max(axis=2) > _VISIBLE
+    differs = reduce(np.maximum, map(np.asarray, ImageChops.difference(overlay.one, overlay.other).split())) > _VISIBLE
     (left, right), (top, bottom) = _between_bands(differs.mean(axis=0)), _between_bands(differs.mean(axis=1))
     box = left + _MARGIN, top + _MARGIN, right - _MARGIN, bottom - _MARGIN
     is_same = same_graphic(overlay.one.crop(box), overlay.other.crop(box))
