@@ -159,7 +159,10 @@ def is_aside(path: str) -> bool:
 
 
 def warn_of_left_out(dataset: str, files: Iterable[Source], read: Iterable[Source]) -> None:
-    names = {each.name for each in files} - {each.name for each in read}
+    taken = {each.name for each in read}
+    # A WebDataset shard has a copy of its metadata beside it.
+    taken |= {f"{name.removesuffix('.tar')}.parquet" for name in taken if name.endswith(".tar")}
+    names = {each.name for each in files} - taken
     if left_out := sorted(name for name in names if not is_aside(name)):
         more = f" and {len(left_out) - 1:,} more" if left_out[1:] else ""
         warn_once(f"{dataset} leaves out {left_out[0]}{more}; to read a file anyway, name it")

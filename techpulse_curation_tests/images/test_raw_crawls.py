@@ -193,13 +193,19 @@ def test_for_fetching_each_address_that_is_only_named_is_left_once_with_all_its_
     assert shown["opt_out"].endswith("noai")
 
 
+def test_beside_the_address_of_a_picture_a_rows_url_is_that_of_its_page(store, tmp_path):
+    table = jsonl([{"url": f"{SITE}/post", "image_url": f"{SITE}/a.jpg"}])
+    (row,), _ = wanted(store, folder_with(tmp_path / "in", {"a.jsonl": table}))
+    assert (row["url"], row["canonical_url"]) == (f"{SITE}/a.jpg", f"{SITE}/post")
+
+
 def test_a_sample_fetches_no_more_than_its_limit(store, tmp_path):
     crawl = [page_response(f"{SITE}/{n}/", "<img src=a.jpg><img src=b.jpg>") for n in range(5)]
     rows, _ = wanted(store, folder_with(tmp_path / "in", {"a.warc.gz": members(crawl)}), limit=3)
     assert [row["url"] for row in rows] == [f"{SITE}/0/a.jpg", f"{SITE}/0/b.jpg", f"{SITE}/1/a.jpg"]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 4))])
 def test_the_join_agrees_with_a_search_of_all_pages(read, monkeypatch, seed):
     chance = random.Random(seed)
     shows = {f"{SITE}/p{number}": chance.sample(range(30), 4) for number in range(15)}

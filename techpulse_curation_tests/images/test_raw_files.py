@@ -19,7 +19,10 @@ from techpulse_curation.sources.listing import list_sources
 from techpulse_curation.store import Storage
 from techpulse_curation_tests.images.drawing import encoded, photo
 from techpulse_curation_tests.images.reading import column, dropped, folder_with, jpeg, read_pictures, reading_job
+from techpulse_curation_tests.text.raw import test_hub
 from techpulse_curation_tests.text.raw.samples import jsonl, parquet, tarred, workbook, zipped
+
+server, hub = test_hub.server, test_hub.hub
 
 CARD = "---\npretty_name: Pictures\n---\n"
 
@@ -103,6 +106,7 @@ def test_the_shards_of_img2dataset_are_read_once(read):
     assert (column(result, "captions"), dropped(result)) == ({"10": ["Shard 1"], "20": ["Shard 2"]}, [])
     assert column(result, "url")["20"] == "https://a.example/2.jpg"
     assert column(result, "carried")["20"] == '{"cls":3}'
+    assert result.manifest.remarks[0].text == "2 files of metadata beside WebDataset shards went unread"
 
 
 def test_archives_nest_and_a_cut_one_keeps_its_whole_pictures(read):
@@ -138,6 +142,30 @@ def test_tables_hold_pictures_as_structs_bytes_lists_or_base64(read, store):
     assert len({row["id"] for row in result.ledger}) == len(result.ledger)
 
 
+def test_a_screenshot_with_its_html_is_a_picture_and_no_page(read):
+    (row,) = read(
+        {"a.parquet": parquet({"image": [jpeg(1)], "html": ["<p>x"], "url": ["https://a.example"]})}
+    ).documents
+    assert row["carried"] == '{"html":"<p>x"}'
+
+
+@pytest.mark.slow
+def test_a_prefix_in_s3_is_read_like_a_folder(store, s3_bucket):
+    rows = jsonl([{"file_name": "deep/a.jpg", "text": "One"}])
+    for key, content in {"deep/a.jpg": jpeg(1), "metadata.jsonl": rows, "b.png": jpeg(2), "b.txt": b"Two"}.items():
+        s3_bucket.put(f"drop/{key}", content)
+    assert column(read_pictures(store, s3_bucket.uri("drop")), "captions") == {"b.png": ["Two"], "deep/a.jpg": ["One"]}
+
+
+@pytest.mark.slow
+def test_an_imagefolder_on_the_hub_is_read_with_its_pictures(store, hub):
+    rows = jsonl([{"file_name": "a.jpg", "text": "One"}])
+    hub.commit({"README.md": CARD, "train/a.jpg": jpeg(1), "train/metadata.jsonl": rows, "test/b.jpg": jpeg(2)})
+    result = read_pictures(store, test_hub.DATASET)
+    assert (column(result, "captions"), dropped(result)) == ({"test/b.jpg": None, "train/a.jpg": ["One"]}, [])
+
+
+@pytest.mark.slow
 def test_named_columns_are_used_and_must_exist(read):
     files = {"a.jpg": jpeg(1), "t.csv": "bild,titel,text\na.jpg,Ein Bild,other\n"}
     result = read(files, image_column="Bild", caption_column="titel")
@@ -212,7 +240,7 @@ def test_a_clone_without_its_large_files_is_refused(read):
         read({"a.jpg": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"})
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 4))])
 def test_the_result_depends_neither_on_the_division_of_work_nor_on_the_folder(tmp_path, monkeypatch, seed):
     chance = random.Random(seed)
     names = [f"{number:03}" for number in range(24)]

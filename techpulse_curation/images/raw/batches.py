@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from techpulse_curation.core import Batch, Work
 from techpulse_curation.engine.passes import Group, group_by
 from techpulse_curation.images.raw.bundles import Bundle, bucket_count
-from techpulse_curation.images.raw.finds import NOTES, Description, Role
+from techpulse_curation.images.raw.finds import NOTES, Details, Role
 from techpulse_curation.images.raw.joining import in_buckets, outcomes_by_row
 from techpulse_curation.images.raw.keys import url_key
 from techpulse_curation.images.schema import RAW
@@ -58,9 +58,9 @@ class JoinedBundle:
             yield [self._joined(find, outcomes.get(number, ())) for number, find in zip(numbers, chosen, strict=True)]
 
     def _joined(self, find: dict[str, Any], notes: Sequence[bytes]) -> dict[str, Any]:
-        said = Description.parse(find["description"])
+        said = Details.parse(find["details"])
         for note in notes:
-            said.add(Description.parse(note))
+            said.add(Details.parse(note))
         said.source_id = said.source_id or find["source_id"]
         return _row(self.crawl, find, said)
 
@@ -77,7 +77,7 @@ def _as_batch(rows: list[dict[str, Any]]) -> Batch:
 
 def named_by_pages(work: Work, bundles: Sequence[JoinedBundle], showings: int, *, in_full: bool) -> list[Group]:
     """All that shows one address is in one group."""
-    columns = ("file", "position", "description") if in_full else ()
+    columns = ("file", "position", "details") if in_full else ()
     tables = [partial(each.unmatched, bucket_count(showings), columns) for each in bundles]
     return list(group_by(work, "wanted", tables, "bucket").values())
 
@@ -88,14 +88,14 @@ def count_addresses(named: Group) -> int:
 
 def each_address_once(crawl: str, named: Group) -> pa.Table:
     """It takes its id from the first place that shows it."""
-    found: dict[str, tuple[dict[str, Any], Description]] = {}
+    found: dict[str, tuple[dict[str, Any], Details]] = {}
     for table in named.tables():
         for find in table.to_pylist():
-            said = found.setdefault(find["key"], (find, Description(url=find["url"])))[1]
-            said.add(Description.parse(find["description"]))
+            said = found.setdefault(find["key"], (find, Details(url=find["url"])))[1]
+            said.add(Details.parse(find["details"]))
     return pa.Table.from_pylist([_row(crawl, *each) for each in found.values()], _WANTED)
 
 
-def _row(crawl: str, find: dict[str, Any], said: Description) -> dict[str, Any]:
+def _row(crawl: str, find: dict[str, Any], said: Details) -> dict[str, Any]:
     own = {"id": document_id(crawl, find["file"], find["position"]), "crawl": crawl, "had_exif": said.had_exif}
     return find | said.columns() | own

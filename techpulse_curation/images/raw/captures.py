@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from techpulse_curation.images.raw.addresses import resolved
-from techpulse_curation.images.raw.finds import NOT_PICTURE, PAGE, Description, Find, Role
+from techpulse_curation.images.raw.finds import NOT_PICTURE, PAGE, Details, Find, Role
 from techpulse_curation.images.raw.keys import digest_key, url_key
 from techpulse_curation.images.raw.signatures import is_named_like_picture, looks_like_picture
 from techpulse_curation.text.extracted.opt_out import find_opt_out
@@ -19,7 +19,7 @@ from techpulse_curation.text.raw.settings import RawSettings
 _DIGEST = "warc-payload-digest"
 
 
-def served(body: bytes, headers: Mapping[str, str], said: Description, recipe: RawSettings) -> Find:
+def served(body: bytes, headers: Mapping[str, str], said: Details, recipe: RawSettings) -> Find:
     """What claims to be a picture goes on as one, so that `extracted` can say what is wrong with it."""
     content_type = headers.get("content-type", "").rpartition("\n")[2].strip()
     is_picture = looks_like_picture(body) or content_type.lower().startswith("image/")
@@ -27,10 +27,10 @@ def served(body: bytes, headers: Mapping[str, str], said: Description, recipe: R
     refusal = find_opt_out(headers_on_reuse(headers).items(), of_pictures=True)
     if kind == HTML:
         said.opt_out = refusal and f"an HTTP header of a page that shows it says {refusal}"
-        return Find(html=decode_page(body, content_type, recipe.encoding)[0], description=said, reason=PAGE)
+        return Find(html=decode_page(body, content_type, recipe.encoding)[0], details=said, reason=PAGE)
     if kind == IMAGE or (kind == NOT_TEXT and is_named_like_picture(said.url or "")):
         said.opt_out = refusal and f"an HTTP header says {refusal}"
-        return Find(role=Role.PICTURE, content=body, description=said)
+        return Find(role=Role.PICTURE, content=body, details=said)
     raise Dropped(NOT_PICTURE, f"served as {content_type[:80] or 'no type'}")
 
 
@@ -39,9 +39,9 @@ class PictureWarc(Warc):
         record = super()._capture(headers, block)
         if not (record and record.url and (targets := _targets(record, headers, block))):
             return record
-        said, names = Description(record.source_id, record.url), [url_key(record.url)]
+        said, names = Details(record.source_id, record.url), [url_key(record.url)]
         return Find(
-            role=Role.POINTER, description=said, names=names, about=targets, reason=record.reason, detail=record.detail
+            role=Role.POINTER, details=said, names=names, about=targets, reason=record.reason, detail=record.detail
         )
 
     def _filled(self, record: Record, kind: str, headers: dict[str, str], block: bytes) -> Record:
@@ -52,7 +52,7 @@ class PictureWarc(Warc):
             for coding in codings(stated):
                 if not looks_like_picture(block):  # Or else the crawler has decoded it, and left the headers.
                     block = without_coding(block, coding, self.recipe)
-        found = served(block, stated, Description(record.source_id, record.url), self.recipe)
+        found = served(block, stated, Details(record.source_id, record.url), self.recipe)
         found.detail = truncation(headers)
         if found.role == Role.PICTURE and headers.get(_DIGEST):
             found.names.append(digest_key(headers[_DIGEST]))

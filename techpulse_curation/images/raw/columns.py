@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from techpulse_curation.images.raw.finds import MISSING, NOT_PICTURE, PAGE, UNUSED, Description, Find, Role
+from techpulse_curation.images.raw.finds import MISSING, NOT_PICTURE, PAGE, UNUSED, Details, Find, Role
 from techpulse_curation.images.raw.settings import ReaderSettings
 from techpulse_curation.images.raw.signatures import is_named_like_picture, looks_like_picture
 from techpulse_curation.text.raw.columns import Columns, Roles, as_json, as_string, spelling
@@ -25,20 +25,11 @@ _URLS = ("image_url", "img_url", "imageurl", "photo_url", "photo_image_url", "im
 _VAGUE = ("file_path", "filepath", "file", "path", "url", "uri", "link", "src")
 _PICTURES = (*_CONTENTS, *_FILES, *_URLS, *_VAGUE)
 _OWN_URLS = (*_URLS, "url")
-_CAPTIONS = (
-    "caption",
-    "captions",
-    "other_captions",
-    "text",
-    "txt",
-    "alt",
-    "alt_text",
-    "alttext",
-    "description",
-    "sentences",
-)
+_ALT_TEXTS = ("alt", "alt_text", "alttext")
+_CAPTIONS = ("caption", "captions", "other_captions", "text", "txt", *_ALT_TEXTS, "description", "sentences")
 _IDS = ("id", "key", "__key__", "image_id", "sample_id", "uid", "uuid", "_id")
 _HTML = ("html", "raw_html", "html_content")
+_PAGE_URLS = ("url", "uri", "page_url")
 _WEB = re.compile(r"https?://", re.IGNORECASE)
 _DATA = re.compile(r"data:image/[\w.+-]+;base64,|(?=(?:/9j/|iVBORw0KGgo|R0lGOD|UklGR)[\w+/]{24})")
 _MAX_CAPTION_CHARACTERS = 2000
@@ -54,27 +45,41 @@ class PictureColumns(Columns):
         """The columns whose type can hold a picture, in a table that has types."""
 
     def record(self, row: dict[str, Any], *, encoded: bool = False) -> Record:
-        names = tuple(row)
-        if not self._image and (html := _first(row, self._named(names, _HTML))):
-            url = as_string(_first(row, self._named(names, ("url", "uri", "page_url"))))
-            said = Description(as_string(_first(row, self._named(names, _IDS))), url)
-            return Find(html=html if isinstance(html, bytes) else str(html).encode(), reason=PAGE, description=said)
-        candidates = self.roles(names).payloads
+        if page := self._page(row):
+            return page
+        candidates = self.roles(tuple(row)).payloads
         is_blank = candidates and all(_is_blank(row.get(name)) for name in candidates)
         column, pictures = self._pop_pictures(row, candidates)
         is_about_text = self._is_about_text(column, pictures, row)
-        said = self._description(row)
+        said = self._details(row)
         if is_about_text or not pictures:
             reason = EMPTY if is_blank else NOT_PICTURE
             detail = "the row names no picture" if candidates else f"the row {NO_PICTURE_COLUMN}"
             return Record(source_id=said.source_id, url=said.url, reason=reason, detail=detail)
+        if pictures[0].details.url and said.url not in (None, pictures[0].details.url) and not said.pages:
+            said.pages = [{"url": said.url}]  # Beside `image_url`, `url` is the page's.
         for each in pictures:
-            each.description.add(said)
-            each.description.source_id = said.source_id or each.description.source_id
+            each.details.add(said)
+            each.details.source_id = said.source_id or each.details.source_id
+            if each.path and said.url:
+                each.detail = f"{each.detail}; to fetch its address, name that column in images.raw.image_column"
         return replace(pictures[0], siblings=pictures[1:]) if pictures[1:] else pictures[0]
 
     def sidecar(self, row: dict[str, Any]) -> Find:
-        return Find(role=Role.SIDECAR, description=self._description(row), reason=UNUSED)
+        return Find(role=Role.SIDECAR, details=self._details(row), reason=UNUSED)
+
+    def _page(self, row: dict[str, Any]) -> Find | None:
+        """Unless the HTML only describes the row's picture, as the source of a screenshot does."""
+        names = tuple(row)
+        if self._image or not (html := _first(row, self._named(names, _HTML))):
+            return None
+        if _first(row, self._named(names, (*_CONTENTS, *_FILES))) and not _first(row, self._named(names, _PAGE_URLS)):
+            return None
+        if any(_holds_picture(row[name]) for name in self.binary):
+            return None
+        source_id, url = (as_string(_first(row, self._named(names, each))) for each in (_IDS, _PAGE_URLS))
+        said = Details(source_id, url)
+        return Find(html=html if isinstance(html, bytes) else str(html).encode(), reason=PAGE, details=said)
 
     def _pop_pictures(self, row: dict[str, Any], candidates: tuple[str, ...]) -> tuple[str, list[Find]]:
         """Those of the likeliest column that has any. A row may also hold several, as a before and an after."""
@@ -88,16 +93,14 @@ class PictureColumns(Columns):
         """A table of articles has `url` and `text`, as LAION has."""
         if self._image or spelling(column) not in _VAGUE or pictures[0].content:
             return False
-        if is_named_like_picture(pictures[0].path or pictures[0].description.url or ""):
+        if is_named_like_picture(pictures[0].path or pictures[0].details.url or ""):
             return False
-        texts = [
-            row[name] for name in self._named(tuple(row), ("text", "content", "body")) if isinstance(row[name], str)
-        ]
+        texts = [str(row[name]) for name in self._named(tuple(row), ("text", "content", "body"))]
         return bool(pictures[0].path) or any(len(text) > _MAX_CAPTION_CHARACTERS or "\n\n" in text for text in texts)
 
-    def _description(self, row: dict[str, Any]) -> Description:
+    def _details(self, row: dict[str, Any]) -> Details:
         """Takes the row apart."""
-        names, said = tuple(row), Description()
+        names, said = tuple(row), Details()
         for name in self._named(names, _IDS)[:1]:
             said.source_id = as_string(row.pop(name))
         for name in self._named(names, _OWN_URLS):
@@ -168,12 +171,12 @@ def _picture(column: str, value: Any) -> Find | None:
         except (binascii.Error, ValueError):
             return None
     if isinstance(value, bytes) and value:
-        is_meant = name or looks_like_picture(value) or "im" in column.lower() or spelling(column) in _CONTENTS
-        return Find(role=Role.PICTURE, content=value, description=Description(name)) if is_meant else None
+        is_meant = name or looks_like_picture(value) or "image" in column.lower() or spelling(column) in _CONTENTS
+        return Find(role=Role.PICTURE, content=value, details=Details(name)) if is_meant else None
     if not (isinstance(value, str) and value):
         return None
     if _WEB.match(value) or spelling(column) in _OWN_URLS:
-        return Find(role=Role.ADDRESS, description=Description(url=value))
+        return Find(role=Role.ADDRESS, details=Details(url=value))
     detail = f"the row names {value[-200:]}, which is no picture among the inputs"
     return Find(role=Role.ROW, path=value, reason=MISSING, detail=detail)
 
@@ -191,7 +194,7 @@ def _captions(value: Any) -> list[str] | None:
             each = each.decode(errors="replace")
         if not isinstance(each, str | None):
             return None
-        captions.append((each or "").replace("\r\n", "\n").strip())
+        captions.append((each or "").replace("\r\n", "\n").replace("\0", "").strip())
     return list(filter(None, captions))
 
 

@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from techpulse_curation.images.raw.captures import served
 from techpulse_curation.images.raw.columns import columns_for
-from techpulse_curation.images.raw.finds import NOT_PICTURE, UNUSED, Description, Find, Role
+from techpulse_curation.images.raw.finds import NOT_PICTURE, UNUSED, Details, Find, Role
 from techpulse_curation.images.raw.settings import ReaderSettings
 from techpulse_curation.text.raw.charsets import utf8_text
 from techpulse_curation.text.raw.formats.base import Format
@@ -41,7 +41,7 @@ class PictureFile(_WholeFile):
     def read(self, content: bytes) -> Record:
         source = self.piece.source
         headers = {"content-type": self.served_as, **source.headers}
-        return served(content, headers, Description(url=source.url), self.recipe)
+        return served(content, headers, Details(url=source.url), self.recipe)
 
 
 class PageFile(PictureFile):
@@ -52,8 +52,8 @@ class CaptionFile(_WholeFile):
     is_text = True
 
     def read(self, content: bytes) -> Record:
-        text = utf8_text(content).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").strip()
-        return Find(role=Role.SIDECAR, description=Description(captions=[text] if text else []), reason=UNUSED)
+        text = utf8_text(content).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a").strip()
+        return Find(role=Role.SIDECAR, details=Details(captions=[text] if text else []), reason=UNUSED)
 
 
 class JsonFile(_WholeFile):

@@ -32,7 +32,7 @@ NOTES = (Role.ROW, Role.SIDECAR, Role.SHOWING)
 
 
 @dataclass(slots=True)
-class Description:
+class Details:
     """All that is said of a picture. Where two notes differ, the earlier one holds."""
 
     source_id: str | None = None
@@ -56,7 +56,7 @@ class Description:
         self._trim_pages()
         return orjson.dumps(self)
 
-    def add(self, note: "Description") -> None:
+    def add(self, note: "Details") -> None:
         self.source_id, self.url = self.source_id or note.source_id, self.url or note.url
         self.opt_out, self.by_model = self.opt_out or note.opt_out, self.by_model or note.by_model
         self.had_exif |= note.had_exif
@@ -100,7 +100,7 @@ class Find(Record):
 
     role: Role = Role.OTHER
     content: bytes | None = None
-    description: Description = field(default_factory=Description)
+    details: Details = field(default_factory=Details)
     path: str | None = None
     """The file that a row names."""
     names: list[str] = field(default_factory=list)
@@ -113,6 +113,6 @@ class Find(Record):
     @property
     def size(self) -> int:
         """A row's words count too, since a table may unpack to far more than its size."""
-        said = self.description
+        said = self.details
         own = (self.content, self.html, self.path, said.source_id, said.url, said.carried, *said.captions)
         return sum(map(len, filter(None, own))) + sum(each.size for each in self.siblings)

@@ -27,7 +27,7 @@ class FileHealth:
 
     def count(self, finds: Iterable[Find]) -> None:
         for find in finds:
-            self.has_captions |= bool(find.description.captions)
+            self.has_captions |= bool(find.details.captions)
             if find.position == WHOLE_FILE or find.role == Role.SHOWING:
                 continue
             self.has_picture_column |= find.role in (Role.PICTURE, Role.ADDRESS, Role.ROW)

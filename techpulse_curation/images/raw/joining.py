@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 from techpulse_curation.core import Work
 from techpulse_curation.engine.passes import Group, group_by
 from techpulse_curation.images.raw.bundles import Bundle, bucket_count
-from techpulse_curation.images.raw.finds import NOTES, Description, Role
+from techpulse_curation.images.raw.finds import NOTES, Details, Role
 from techpulse_curation.images.raw.keys import folded, key_hash
 
 MAX_REDIRECTS = 5
 
-_OUTCOMES = pa.schema({"bundle": pa.int64(), "row": pa.int64(), "key": pa.string(), "description": pa.binary()})
+_OUTCOMES = pa.schema({"bundle": pa.int64(), "row": pa.int64(), "key": pa.string(), "details": pa.binary()})
 """For a picture, what the notes on one of its keys say. For a note that was taken, nothing more than that."""
 
 
@@ -43,7 +43,7 @@ def join(work: Work, bundles: Sequence[Bundle], roles: Mapping[Role, int]) -> di
         names.append(group_by(work, f"aliases-{len(names)}", rounds, "bucket"))
     matching: list[Callable[[], pa.Table]] = [
         partial(_matched, [each[bucket] for each in names if bucket in each], notes)
-        for bucket, notes in by_key("notes", NOTES, "about", "description").items()
+        for bucket, notes in by_key("notes", NOTES, "about", "details").items()
     ]
     return group_by(work, "outcomes", matching, "bundle")
 
@@ -53,8 +53,8 @@ def outcomes_by_row(outcomes: Group | None) -> dict[int, list[bytes]]:
     found = defaultdict(list)
     if outcomes:
         table = outcomes.read().sort_by("key")
-        for row, description in zip(table["row"].to_pylist(), table["description"].to_pylist(), strict=True):
-            found[row].append(description)
+        for row, details in zip(table["row"].to_pylist(), table["details"].to_pylist(), strict=True):
+            found[row].append(details)
     return found
 
 
@@ -97,15 +97,15 @@ def _matched(names: Sequence[Group], notes: Group) -> pa.Table:
     for key in pictures:
         spellings[folded(key)].append(key)
 
-    said: dict[str, Description] = defaultdict(Description)
+    said: dict[str, Details] = defaultdict(Details)
     outcomes: list[tuple[int, int, str, bytes]] = []
     for note in _among(notes, known):
         if keys := [note["key"]] if note["key"] in pictures else spellings.get(folded(note["key"])):
             outcomes.append((note["bundle"], note["row"], "", b""))
             for key in keys:
-                said[key].add(Description.parse(note["description"]))
-    for key, description in said.items():
-        dumped = description.dump()
+                said[key].add(Details.parse(note["details"]))
+    for key, details in said.items():
+        dumped = details.dump()
         outcomes += ((bundle, row, key, dumped) for bundle, row in pictures[key])
     return pa.table(list(zip(*outcomes, strict=True)), _OUTCOMES) if outcomes else _OUTCOMES.empty_table()
 

@@ -44,6 +44,11 @@ class FilePlace:
     def name(self) -> str:
         return self.member or self.source.name
 
+    @property
+    def whole_name(self) -> str:
+        """As text knows a saved page."""
+        return f"{self.source.name}/{self.member}" if self.member else self.source.name
+
     def names(self) -> list[str]:
         """Of a picture here, for which both `a.txt` and `a.jpg.txt` are sidecars."""
         path = self._path

@@ -21,7 +21,7 @@ _ALT = ("alt", "data-alt", "aria-label", "title")
 _TAG = re.compile(r"</?[a-z][^<>]*+>", re.IGNORECASE)
 
 
-class Shown(NamedTuple):
+class PictureOnPage(NamedTuple):
     addresses: list[str]
     """As the page spells them."""
     best: str | None = None
@@ -34,7 +34,7 @@ class Shown(NamedTuple):
 
 
 class PagePictures(NamedTuple):
-    shown: list[Shown]
+    shown: list[PictureOnPage]
     title: str | None
     base: str
     canonical: str
@@ -48,21 +48,21 @@ def pictures_on(html: bytes) -> PagePictures:
     shown = list(_in_body(page))
     if previews := [value for name, value in page.stated if name in _PREVIEWS and is_usable(value)]:
         alt = _tidy(page.first("og:image:alt", "twitter:image:alt"))
-        shown += (Shown([each], alt=alt if each == previews[0] else None) for each in dict.fromkeys(previews))
-    shown += (Shown([each]) for each in dict.fromkeys(page.others) if is_usable(each))
+        shown += (PictureOnPage([each], alt=alt if each == previews[0] else None) for each in dict.fromkeys(previews))
+    shown += (PictureOnPage([each]) for each in dict.fromkeys(page.others) if is_usable(each))
     title = _tidy(page.first("og:title", "title"))
     refusal = find_opt_out(page.stated, of_pictures=True)
     return PagePictures(shown, title, page.first("base"), page.first("canonical", "og:url"), refusal)
 
 
-def _in_body(page: Markup) -> Iterator[Shown]:
+def _in_body(page: Markup) -> Iterator[PictureOnPage]:
     pictures = _without_fallbacks(page.pictures)
     for position, (picture, caption) in enumerate(with_captions(pictures, page), start=1):
         stated = picture.attributes
         is_below = caption and picture.at <= caption.stop and caption.start - picture.at <= MAX_GAP_CHARACTERS
         is_above = caption and caption.start < picture.at and 0 <= picture.at - caption.stop <= 1
         printed = page.words[caption.start : min(caption.stop, caption.start + 2 * MAX_CHARACTERS)] if caption else ""
-        yield Shown(
+        yield PictureOnPage(
             list(dict.fromkeys([*(each.address for each in picture.offers), *filter(None, [picture.link])])),
             best(picture.offers),
             position,

@@ -48,8 +48,10 @@ def plan_tasks(
 
 
 def _scanned(work: Work, scanner: Scanner, sources: Sequence[Source], recipe: ReaderSettings) -> list[Scanned]:
-    whole = RecordRange()
-    pieces = [Piece(source, recipe, whole, detect=detect) for source in without_shard_metadata(sources)]
+    whole, read = RecordRange(), without_shard_metadata(sources)
+    if beside := len(sources) - len(read):
+        work.remark(f"{beside:,} file{'s' * (beside > 1)} of metadata beside WebDataset shards went unread")
+    pieces = [Piece(source, recipe, whole, detect=detect) for source in read]
     try:
         groups = [pieces] if recipe.limit else divided(pieces, recipe.shard_bytes, work.map)
         scanned = work.map(scanner, list(enumerate(groups)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from techpulse_curation.images.raw.detection import CSV_SUFFIXES, JSON_SUFFIXES, PAGE_SUFFIXES, SIDECAR_SUFFIXES
-from techpulse_curation.images.raw.finds import NOT_FETCHED, NOT_PICTURE, NOTES, Description, Find, Role
+from techpulse_curation.images.raw.finds import NOT_FETCHED, NOT_PICTURE, NOTES, Details, Find, Role
 from techpulse_curation.images.raw.keys import FilePlace, folded, url_key
 from techpulse_curation.images.raw.settings import with_own_keys
 from techpulse_curation.images.raw.showings import with_showings
@@ -20,7 +20,7 @@ _LABELS = re.compile(r"(.*/)?metadata\.\w+", re.IGNORECASE | re.DOTALL)
 
 def without_shard_metadata(sources: Sequence[Source]) -> list[Source]:
     """The Parquet file beside a WebDataset shard says again what the shard says, as do img2dataset's statistics."""
-    shards = {each.file.location.removesuffix(".tar") for each in sources if each.name.endswith(".tar")}
+    shards = {each.file.location.rpartition(".tar")[0] for each in sources if each.name.endswith((".tar", ".tar.gz"))}
     beside = ((each, _BESIDE_A_SHARD.fullmatch(each.file.location)) for each in sources)
     return [each for each, found in beside if not (found and found[1] in shards)] if shards else list(sources)
 
@@ -79,7 +79,7 @@ def _finds_of(record: Record, source: Source) -> Iterator[Find]:
     is_whole_file = record.position.endswith(WHOLE_FILE)
     position, together = record.position, [first, *first.siblings]
     for number, find in enumerate(together, start=1):
-        said = find.description
+        said = find.details
         find.file, find.position = source.name, f"{position}, picture {number}" if together[1:] else position
         find.source_id = place.name if is_whole_file else find.path
         said.url = said.url and original_url(said.url)
@@ -99,7 +99,7 @@ def _finds_of(record: Record, source: Source) -> Iterator[Find]:
 
 def _dropped(record: Record) -> Find:
     return Find(
-        description=Description(record.source_id, record.url),
+        details=Details(record.source_id, record.url),
         reason=NOT_PICTURE if record.reason == UNSUPPORTED else record.reason,
         detail=record.detail and with_own_keys(record.detail),
     )

@@ -24,7 +24,7 @@ _FINDS = pa.schema(
     {
         **dict.fromkeys(("role", "file", "position", "reason", "detail", "source_id", "url"), pa.string()),
         **dict.fromkeys(("names", "about"), pa.list_(pa.string())),
-        "description": pa.binary(),
+        "details": pa.binary(),
         PAYLOAD.name: PAYLOAD.type,
     }
 )
@@ -81,7 +81,7 @@ class Scanner:
         """Pages go in the crawl's order. One that is taken down goes first, where the screen will see it."""
         screen = TakedownScreen.of(self.store)
         for index, find in enumerate(finds):
-            for page in find.description.pages:
+            for page in find.details.pages:
                 page["rank"] = _TAKEN_DOWN if screen.tombstones and screen.at(page["url"]) else [number, index]
             yield find
 
@@ -90,7 +90,7 @@ class Scanner:
         for path, content in contents.items():
             self.store.files.write(self.waiting_room + path, content)
         columns: dict[str, Any] = {name: [getattr(find, name) for find in finds] for name in _AS_FOUND}
-        columns["description"] = [find.description.dump() for find in finds]
+        columns["details"] = [find.details.dump() for find in finds]
         return pa.table(columns | {PAYLOAD.name: payloads}, _FINDS)
 
     def _is_whole(self, scanned: Scanned) -> bool:

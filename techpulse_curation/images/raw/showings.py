@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from techpulse_curation.engine.isolation import Isolated, StepFailure
 from techpulse_curation.images.raw.addresses import is_relative, resolved
-from techpulse_curation.images.raw.finds import Description, Find, Role
+from techpulse_curation.images.raw.finds import Details, Find, Role
 from techpulse_curation.images.raw.keys import FilePlace, url_key
 from techpulse_curation.images.raw.pages import PagePictures, pictures_on
 from techpulse_curation.text.raw.wayback import saved_from
@@ -15,7 +15,7 @@ _PARSER = Isolated("the HTML parser", pictures_on)
 
 def with_showings(page: Find, place: FilePlace | None) -> Iterator[Find]:
     """The page's own record comes first. A saved page has a `place`."""
-    html, page.html, said = page.html or b"", None, page.description
+    html, page.html, said = page.html or b"", None, page.details
     try:
         found: PagePictures = _PARSER(html)
     except StepFailure as failure:
@@ -27,7 +27,7 @@ def with_showings(page: Find, place: FilePlace | None) -> Iterator[Find]:
     page.detail = "; ".join(filter(None, (f"it shows {count:,} picture{'s' * (count != 1)}", page.detail)))
     yield page
 
-    name = said.url or (place.name if place else said.source_id or f"{page.file}, {page.position}")
+    name = said.url or (place.whole_name if place else said.source_id or f"{page.file}, {page.position}")
     base = (found.base and resolved(found.base, said.url)) or said.url
     opt_out = f"a page that shows it says {found.opt_out}" if found.opt_out else said.opt_out
     for shown in found.shown:
@@ -38,7 +38,7 @@ def with_showings(page: Find, place: FilePlace | None) -> Iterator[Find]:
         del entry["addresses"], entry["best"]
         yield Find(
             role=Role.SHOWING,
-            description=Description(pages=[entry], opt_out=opt_out),
+            details=Details(pages=[entry], opt_out=opt_out),
             about=list(dict.fromkeys(keys)),
             url=shown.best and resolved(shown.best, base),
             file=page.file,

@@ -8,7 +8,7 @@ from typing import Any, cast
 import pyarrow as pa
 
 from techpulse_curation.images.raw.columns import NO_PICTURE_COLUMN, PictureColumns
-from techpulse_curation.images.raw.finds import NOT_PICTURE, Description, Find, Role
+from techpulse_curation.images.raw.finds import NOT_PICTURE, Details, Find, Role
 from techpulse_curation.images.raw.settings import ReaderSettings
 from techpulse_curation.text.raw.charsets import utf8_text
 from techpulse_curation.text.raw.formats.archives.zip import Zip
@@ -104,4 +104,4 @@ class AddressLines(TextLines):
             raise Dropped(UNREADABLE, "the line has no address")
         others = f"{line[: found.start()]}\t{line[found.end() :]}".split("\t")
         captions = list(filter(None, map(str.strip, others)))
-        return Find(role=Role.ADDRESS, description=Description(url=found[1], captions=captions))
+        return Find(role=Role.ADDRESS, details=Details(url=found[1], captions=captions))
