@@ -47,7 +47,8 @@ def section(asset, **keys):
 
 
 def recipe_of(settings=None):
-    recipes = [build_recipe(pipeline, flatten(settings or {})) for pipeline in PIPELINES.values()]
+    """The sections whose keys go without a pipeline's name."""
+    recipes = [build_recipe(each, flatten(settings or {})) for each in PIPELINES.values() if each.named_plainly]
     return SimpleNamespace(**{name: each for recipe in recipes for name, each in recipe.items()})
 
 

@@ -14,6 +14,7 @@ from dagster_k8s import K8sRunLauncher
 
 from techpulse_curation.cli.browse import browse
 from techpulse_curation.orchestration.kubernetes.pods import Pods
+from techpulse_curation.pipelines import crawl_pipelines, stages
 from techpulse_curation.pipelines.settings import read_settings
 from techpulse_curation_tests.deploy.cluster import DEPLOY
 from techpulse_curation_tests.support import ASSETS
@@ -55,6 +56,14 @@ def browse_options(chart):
 def test_helm_finds_no_fault():
     done = helm("lint", "--strict", browser={"enabled": True, "service": True})
     assert done.returncode == 0, done.stdout
+
+
+def test_every_asset_can_have_a_pod_and_every_pipeline_can_be_given_drops():
+    names = [each.name for each in crawl_pipelines()]
+    chart = render(assets={asset: {"cpu": 5} for asset in stages()}, drops={"pipelines": names})
+    pods = Pods.model_validate(yaml.safe_load(chart["ConfigMap", "techpulse-settings"]["data"]["pods.yaml"]))
+    assert {pods.of(asset).cpu for asset in stages()} == {"5"}
+    assert chart["ConfigMap", "techpulse-env"]["data"]["TECHPULSE_PIPELINES"] == ",".join(names)
 
 
 def test_dagster_and_the_product_accept_the_settings(tmp_path):

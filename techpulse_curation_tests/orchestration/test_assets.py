@@ -5,7 +5,10 @@ import dagster as dg
 import pytest
 import yaml
 
+from techpulse_curation.core.recipe import build_recipe
 from techpulse_curation.definitions import defs
+from techpulse_curation.images.pipeline import IMAGES
+from techpulse_curation.orchestration.launchpad import request_from
 from techpulse_curation.orchestration.local.instance import open_instance
 from techpulse_curation.pipelines.settings import presets, read_settings
 from techpulse_curation_tests.shell import write_crawl
@@ -63,6 +66,14 @@ def test_the_launchpad_accepts_every_key_of_every_preset(preset):
     for job, resource, sections in (("synthesize", "crawl", config), ("blend", "release", release)):
         resolved = dg.validate_run_config(defs.resolve_job_def(job), {"resources": {resource: {"config": sections}}})
         assert recipe_of(resolved["resources"][resource]["config"]) == recipe_of(sections)
+
+
+def test_the_launchpad_accepts_every_key_for_pictures():
+    config = {"images": {name: each.model_dump(mode="json") for name, each in build_recipe(IMAGES, {}).items()}}
+    job = defs.resolve_job_def("curate_images")
+    resolved = dg.validate_run_config(job, {"resources": {"crawl": {"config": config}}})
+    changes = request_from(resolved["resources"]["crawl"]["config"]).changes
+    assert build_recipe(IMAGES, changes) == build_recipe(IMAGES, {})
 
 
 def test_a_partition_key_from_the_ui_is_validated(shell, tmp_path, from_launchpad):

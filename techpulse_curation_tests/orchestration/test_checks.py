@@ -1,20 +1,25 @@
 """Every check of every asset passes on sound data, and fails on a fault of its kind."""
 
+import random
 import shutil
 
 import dagster as dg
 import pytest
+from PIL import Image
 
 from techpulse_curation.core import Subject
 from techpulse_curation.core.crawl import Crawl
 from techpulse_curation.definitions import defs
 from techpulse_curation.engine.runner import Runner
+from techpulse_curation.images.pipeline import IMAGES
 from techpulse_curation.operations.checks import checks_of
 from techpulse_curation.operations.materialize import materialize
 from techpulse_curation.pipelines import PIPELINES, pipeline_of
 from techpulse_curation.pipelines.request import Request
 from techpulse_curation.store import Tally
 from techpulse_curation.store.manifest import Remark
+from techpulse_curation_tests.images.drawing import folder_of, photo
+from techpulse_curation_tests.images.newsroom import Newsroom
 from techpulse_curation_tests.lineage.crawls import curate
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.orchestration.shown import evaluation
@@ -44,6 +49,16 @@ def original(tmp_path_factory):
     return shell
 
 
+@pytest.fixture(scope="module")
+def pictures(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pictures")
+    room = Newsroom(folder / "store")
+    for number, key in enumerate("abc"):
+        files = folder_of(folder / key, {f"{each}.jpg": photo(4 * number + each) for each in range(4)})
+        room.run(files, key, **{"images.checks.raw_drop_ratio": [0, 0.5]})
+    return room
+
+
 def with_tally(subject, **changes):
     tally = Tally(**subject.manifest.tally.model_dump() | changes)
     return subject._replace(manifest=subject.manifest.model_copy(update={"tally": tally}))
@@ -55,7 +70,7 @@ def lose_a_document(subject):
 
 
 def miscount(subject):
-    return with_tally(subject, dropped=1) if subject.manifest.origin.asset == "raw" else lose_a_document(subject)
+    return with_tally(subject, dropped=1) if not subject.job.stage.inputs else lose_a_document(subject)
 
 
 def drop_everything(subject):
@@ -119,6 +134,32 @@ FAULTS = {
 }
 
 
+def run_on(subject, files, **keys):
+    """The same asset, in another crawl."""
+    store, asset = subject.job.store, subject.job.asset
+    settings = {subject.job.stage.key_prefix + key: value for key, value in keys.items()}
+    folder = folder_of(store.files.root.parent / "more", files)
+    Newsroom(store.files.location()).run(folder, "d", until=asset, **settings)
+    made = Crawl.load(store, IMAGES, "d").job(asset, store)
+    return subject._replace(job=made, manifest=store.current(asset, "d"))
+
+
+def drop_a_groups_pictures(subject):
+    noise = (Image.frombytes("L", (16, 16), random.Random(n).randbytes(256)) for n in range(30))
+    files = {f"{n}.png": each.resize((220, 220), Image.Resampling.NEAREST) for n, each in enumerate(noise)}
+    rows = [f"{n}.png,{'A Sikh' if n % 2 else 'A robot'},{n % 2}" for n in range(30)]
+    files["metadata.csv"] = "\n".join(["file_name,caption,odd", *rows]).encode()
+    return run_on(subject, files, rules={"odd": {"at_most": 0}})
+
+
+FAULTS_OF_PICTURES = {
+    "no_group_gap": drop_a_groups_pictures,
+    "pictures_found": drop_everything,
+    "something_fetched": lambda subject: run_on(subject, {"urls.csv": b"url\nhttp://[bad/a.jpg\n"}, fetch=True),
+    "all_described": FAULTS["all_answered"],
+}
+
+
 BOUNDED = {
     "no_group_gap": "group_gap",
     "languages_read": "unread_documents",
@@ -135,16 +176,26 @@ BOUNDED = {
 
 def test_these_are_all_the_checks():
     keys = defs.resolve_asset_graph().asset_check_keys
-    of_status = {(asset, "up_to_date") for asset in ALL_ASSETS}
+    of_status = {(asset, "up_to_date") for asset in (*ALL_ASSETS, *IMAGES.assets)}
     assert {(key.asset_key.to_user_string(), key.name) for key in keys} == {*ALL_CHECKS, *of_status}
 
 
-@pytest.mark.parametrize(("asset", "name"), ALL_CHECKS)
+@pytest.mark.parametrize(("asset", "name"), [each for each in ALL_CHECKS if each[0] in ALL_ASSETS])
 def test_it_passes_and_can_fail(original, tmp_path, asset, name):
+    pass_and_fail(original, tmp_path, asset, name, FAULTS[name])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("asset", "name"), [each for each in ALL_CHECKS if each[0] not in ALL_ASSETS])
+def test_a_check_of_pictures_passes_and_can_fail(pictures, tmp_path, asset, name):
+    pass_and_fail(pictures, tmp_path, asset, name, (FAULTS | FAULTS_OF_PICTURES)[name])
+
+
+def pass_and_fail(original, tmp_path, asset, name, spoil):
     store = Shell(shutil.copytree(original.location, tmp_path / "store")).store
     made = Crawl.load(store, pipeline_of(asset), "c").job(asset, store)
     subject, check = Subject(made, store.current(asset, "c"), Runner().mapper(asset, 0)), ALL_CHECKS[asset, name]
-    sound, faulty = check.examine(subject), check.examine(FAULTS[name](subject))
+    sound, faulty = check.examine(subject), check.examine(spoil(subject))
     assert sound.faults == []
     assert faulty.faults
     if figure := BOUNDED.get(name):

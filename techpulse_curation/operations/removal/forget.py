@@ -18,18 +18,12 @@ from techpulse_curation.operations.removal.results import Forgotten, Reach
 from techpulse_curation.operations.removal.survey import Survey, by_tombstone, survey
 from techpulse_curation.operations.removal.target import resolve
 from techpulse_curation.operations.removal.traces import traced_copies
-from techpulse_curation.operations.removal.versions import (
-    Version,
-    clear_caches,
-    delete_unused_payloads,
-    stored_versions,
-)
+from techpulse_curation.operations.removal.versions import clear_caches, delete_unused_payloads, stored_versions
 from techpulse_curation.operations.run import recompute
 from techpulse_curation.operations.session import Session
 from techpulse_curation.pipelines import (
     RELEASES,
     assets_having,
-    borrowed,
     crawl_keys,
     crawl_pipelines,
     first_assets,
@@ -105,7 +99,6 @@ class Takedown:
             with suppress(UserError):  # The survey has noted the damage.
                 if find_places(self.store, manifest, "duplicate_of", ids) or _names_holder(self.store, manifest, ids):
                     affected.add(manifest.origin.crawl)
-        affected.update(version.key for version in self._borrowers if version.is_current())
         return sorted(affected.intersection(key for asset in first_assets() for key in self.store.partitions(asset)))
 
     def releases(self) -> list[str]:
@@ -145,7 +138,7 @@ class Takedown:
         """Every step can be repeated."""
         store = self.store
         with _left_unfinished([each.target for each in self.found.tombstones]):
-            if self._named or self.found.sightings or self.found.damage or self._borrowers:
+            if self._named or self.found.sightings or self.found.damage:
                 self._clear(session)
             else:
                 self._insist_on_quiet()
@@ -155,21 +148,6 @@ class Takedown:
     @cached_property
     def _named(self) -> frozenset[Identity]:
         return frozenset().union(*(each.documents for each in self.found.tombstones))
-
-    @cached_property
-    def _borrowers(self) -> list[Version]:
-        """Versions that may have copied its text from another pipeline's, into files that the survey does not read.
-
-        One whose source has been deleted is among them, since nothing can tell what that held.
-        """
-        holders = {each.version for each in self.found.sightings}
-        finished = {version: found for version in stored_versions(self.store) if (found := version.manifest())}
-        clean = {(each.asset, each.key, found.digest) for each, found in finished.items() if each not in holders}
-        return [
-            version
-            for version, manifest in finished.items()
-            if any((asset, version.key, digest) not in clean for asset, digest in borrowed(manifest).items())
-        ]
 
     def _clear(self, session: Session) -> None:
         """A source is revised in place, since what it was made from may be gone. All else is computed again."""
@@ -189,8 +167,6 @@ class Takedown:
             raise UserError("its payloads cannot be deleted while another run is under way; let that end")
 
         self._insist_on_quiet()
-        if left := next((each for each in self._borrowers if each.manifest()), None):
-            raise UserError(f"{left.folder} may still hold its text; `techpulse refresh` computes that again")
         remains = survey(store, runner, self.found.tombstones)
         if remains.damage:
             raise UserError(f"the search {remains.damage[0].message}")
@@ -224,10 +200,10 @@ class Takedown:
         touched = {(each.version.asset, each.version.key) for each in self.found.sightings}
         crawls = {each.crawl for each in self._named} | {key for asset, key in touched if asset not in RELEASES.assets}
         touched |= {(asset, key) for asset in stages() if asset not in RELEASES.assets for key in crawls}
-        unsearched = {*self._borrowers, *(each.version for each in self.found.damage)}
+        damaged = {each.version for each in self.found.damage}
         for version in stored_versions(self.store):
             # Abandoned work can hold text in forms that the survey does not read.
-            if (version.asset, version.key) in touched or version in unsearched or version.manifest() is None:
+            if (version.asset, version.key) in touched or version in damaged or version.manifest() is None:
                 version.delete_unless_needed()
 
 
