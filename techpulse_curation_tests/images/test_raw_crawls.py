@@ -153,6 +153,7 @@ def test_a_page_that_is_taken_down_keeps_its_pictures_and_their_bytes_out(read, 
     assert [store.files.read(path) for path in store.files.sizes("payloads")] == [jpeg(f"{SITE}/other.jpg")]
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_reads_again_only_what_has_lost_its_payloads(read, store, monkeypatch):
     archives = [picture_response(f"{SITE}/1.jpg")], [picture_response(f"{SITE}/2.jpg")]
     monkeypatch.setattr(settings, "SHARD_BYTES", 200)
@@ -199,6 +200,7 @@ def test_beside_the_address_of_a_picture_a_rows_url_is_that_of_its_page(store, t
     assert (row["url"], row["canonical_url"]) == (f"{SITE}/a.jpg", f"{SITE}/post")
 
 
+@pytest.mark.slow
 def test_a_sample_fetches_no_more_than_its_limit(store, tmp_path):
     crawl = [page_response(f"{SITE}/{n}/", "<img src=a.jpg><img src=b.jpg>") for n in range(5)]
     rows, _ = wanted(store, folder_with(tmp_path / "in", {"a.warc.gz": members(crawl)}), limit=3)

@@ -88,6 +88,7 @@ def test_names_that_differ_only_in_case_keep_their_own_captions(read):
     assert column(result, "captions") == {"a.jpg": ["small"], "A.jpg": ["large"]}
 
 
+@pytest.mark.slow
 def test_each_input_has_its_own_metadata(store, tmp_path):
     for name in "xy":
         rows = jsonl([{"file_name": each, "text": name} for each in ("same.jpg", f"{name}.jpg")])
@@ -197,12 +198,14 @@ def test_a_table_of_addresses_is_not_fetched_and_one_of_articles_is_not_taken_fo
     assert "images.raw.fetch" in warning
 
 
+@pytest.mark.slow
 def test_a_named_file_of_text_is_no_error(store, tmp_path):
     files = {"a.csv": "id,body\n1,x\n", "b.parquet": parquet({"body": ["x"]}), "c.txt": "One\nTwo\n", "d.pdf": "%PDF-"}
     result = read_pictures(store, *folder_with(tmp_path / "in", files).iterdir())
     assert (result.documents, len(result.ledger)) == ([], 4)
 
 
+@pytest.mark.slow
 def test_limits_and_errors_name_the_keys_of_this_pipeline(read, store, tmp_path):
     result = read({"a.jpg": jpeg("a" * 200), "b.jpg": jpeg("b" * 200), "c.jpg": jpeg("c")}, max_record_bytes=100)
     assert result.ledger[0]["detail"] == "over images.raw.max_record_bytes (100)"
