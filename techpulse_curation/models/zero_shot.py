@@ -31,6 +31,7 @@ EVERYDAY = (
     "a doctor with a patient", "a person using a computer",
     "a photo of a dog or a cat", "a photo of a wild animal", "a photo of a bird", "a photo of a fish or a sea creature",
     "a photo of an insect or a worm", "a photo of a reptile", "a photo of flowers and plants", "a photo of food",
+    "a photo of a farm animal", "a bathroom", "a bedroom", "a person at a mirror",
     "a landscape", "a city street", "a photo of a building", "the interior of a home", "a photo of a vehicle",
     "a photo of a phone or a laptop", "a circuit board with chips", "machines in a factory", "a product for sale",
     "a chart", "a diagram", "a map", "a table of numbers", "a screenshot of a web page", "a screenshot of source code",

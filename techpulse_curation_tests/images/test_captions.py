@@ -21,7 +21,7 @@ def page(position=1, url="https://news.test/a", **fields):
         *("chip.JPG", "File:Mona Lisa, by Leonardo.jpg", "/uploads/a.png?w=600", "https://a.test/b", "www.a.test"),
         *("Photo: Jane Doe/Getty Images", "(Image credit: Future)", "© 2024 Acme Inc. All rights reserved."),
         *("Photo by Jan van Dam on Unsplash", "Getty Images", "AP Photo/Jeff Chiu", "Source: nvidia.com"),
-        *("Click to enlarge", "(Click on the image for a larger version)", "Tap to zoom."),
+        *("Click to enlarge", "(Click on the image for a larger version)", "Tap to zoom.", "See adjacent text."),
     ],
 )
 def test_junk_is_known(caption):
@@ -35,6 +35,7 @@ def test_junk_is_known(caption):
         *("Photo: engineers test the chip", "A wafer. (Photo: Reuters)", "The plot, saved as loss.png", "Node.js"),
         *("Source code of the parser", "Copyright claims rose in 2024", "Reuters Building", "Screenshot of Vim"),
         *("The <div> element and Vec<T>", "R&D at AT&T", "A button that says click to enlarge", "Wi-Fi"),
+        "Bell Labs, Murray Hill, 1947, via Wikimedia Commons",
     ],
 )
 def test_a_real_caption_stays_as_it_is(caption):

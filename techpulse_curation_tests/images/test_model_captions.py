@@ -14,7 +14,7 @@ from techpulse_curation.models import endpoint
 from techpulse_curation.models.vision_language import VisionLanguageModel, Written
 from techpulse_curation.operations.removal.versions import clear_caches
 from techpulse_curation_tests.images.captioning import annotated, job_of, seed_pictures
-from techpulse_curation_tests.images.drawing import chart, encoded
+from techpulse_curation_tests.images.drawing import chart, encoded, folder_of, photo
 from techpulse_curation_tests.loopback import serving
 from techpulse_curation_tests.text.synthetic.model import completion
 
@@ -147,6 +147,20 @@ def test_replies_go_with_their_pictures_and_with_their_crawl(store, server):
     assert store.files.sizes("images/replies") == {}
 
 
+@pytest.mark.slow
+def test_a_takedown_deletes_its_reply_and_asks_nothing_again(shell, server, tmp_path):
+    folder_of(tmp_path / "in", {f"{width}.jpg": photo(width, (width, 240)) for width in (300, 310, 320)})
+    keys = (f"--set=images.annotated.{key}={value}" for key, value in server.keys.items())
+    shell("run", tmp_path / "in", "--crawl=a", "--pipeline=images", *keys)
+    assert server.asked() == [300, 310, 320]
+    replies = tmp_path / "store/images/replies/a"
+    first, *others = sorted(each.name for each in replies.iterdir())
+    shell("forget", first)
+    assert (sorted(each.name for each in replies.iterdir()), server.asked()) == (others, [])
+    shell("remove", "a")
+    assert not replies.exists()
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -181,11 +195,11 @@ def test_of_a_local_models_answers_only_whole_sentences_and_tags_stay(store, tmp
 
 
 @pytest.mark.models
-def test_smolvlm_describes_a_chart(store):
+def test_smolvlm_reads_a_charts_title(store):
     name = "HuggingFaceTB/SmolVLM-256M-Instruct"
     (row,) = annotated(store, [{"picture": encoded(chart(1), "PNG"), "kind": "graphic"}], model=name).documents
     assert row["model"] == name
-    assert "bar" in row["model_caption"].lower()
+    assert "requests per second" in row["model_caption"].lower()
     assert row["model_tags"]
 
 

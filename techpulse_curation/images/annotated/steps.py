@@ -15,8 +15,7 @@ from techpulse_curation.images.annotated.nested import with_innermost
 from techpulse_curation.images.annotated.wording import LONGEST_CAPTION
 from techpulse_curation.images.schema import ANNOTATED
 from techpulse_curation.store.buffers import one_array
-from techpulse_curation.text.filtered.steps import REDACTIONS
-from techpulse_curation.text.redaction_kinds import Kind
+from techpulse_curation.text.filtered.steps import Redact, RedactionSettings
 
 
 class BestCaption(Step[Section]):
@@ -60,21 +59,18 @@ def _without_surroundings(pages: pa.Array) -> pa.Array:
     return pages
 
 
-class CaptionRedactionSettings(Section):
+class CaptionRedactionSettings(RedactionSettings):
     redact: bool = True
     """Replaces personal data and secrets in captions, tags, addresses, the pages' titles and carried columns with
     placeholders. The pixels stay as they are."""
-    redact_except: tuple[Kind, ...] = ()
-    """The kinds to leave as they are."""
 
 
-class RedactCaptions(Step[CaptionRedactionSettings]):
+class RedactCaptions(Redact):
     """Replaces personal data and secrets."""
 
-    revision = 1
-    switch = "redact"
-    libraries = ("python-stdnum",)
-    edits = REDACTIONS
+    @classmethod
+    def settings_class(cls) -> type[Section]:
+        return CaptionRedactionSettings
 
     def apply(self, batch: Batch) -> Batch:
         from techpulse_curation.images.annotated.redaction import redact_pictures

@@ -24,12 +24,12 @@ _INVITATION = re.compile(
 
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLERS = frozenset(
-    """a alt am an at attachment automatic automatically available avatar background banner blank caption click copy
-    cover default description download dsc dscf dscn embedded empty enlarge false featured fig figure file for full
-    gallery generated gif graphic header here hero icon illustration image images img inline jpeg jpg large larger link
-    loading logo main nan n no none not null object of open p pasted photo photograph pic picture pixel placeholder pm
-    png post preview profile provided pxl related scaled screen screenshot see shot size slide small spacer text the
-    this thumb thumbnail title to true undefined unknown unnamed untitled view x zoom
+    """a adjacent alt am an at attachment automatic automatically available avatar background banner blank caption
+    click copy cover default description download dsc dscf dscn embedded empty enlarge false featured fig figure file
+    for full gallery generated gif graphic header here hero icon illustration image images img inline jpeg jpg large
+    larger link loading logo main n nan no none not null object of open p pasted photo photograph pic picture pixel
+    placeholder pm png post preview profile provided pxl refer related scaled screen screenshot see shot size slide
+    small spacer text the this thumb thumbnail title to true undefined unknown unnamed untitled view x zoom
     abbildung afbeelding bild bildschirmfoto foto imagem imagen immagine изображение картинка фото
     图 图片 圖片 画像 写真 사진 이미지""".split()  # noqa: SIM905
 )
@@ -48,6 +48,7 @@ _AGENCY = re.compile(
     r"|alamy|unsplash|pexels|pixabay|flickr|adobe stock|wikimedia commons)(?:\.com)? ?(?:/|$)",
     re.IGNORECASE,
 )
+_MOST_WORDS_BESIDE_AN_AGENCY = 7
 _IN_A_CREDIT = frozenset(
     """all and author by co com courtesy da de der for from in licence license licensed of on org reserved rights s the
     under van via von""".split()  # noqa: SIM905
@@ -99,7 +100,8 @@ def _is_file_name(caption: str) -> bool:
 def _is_credit(caption: str) -> bool:
     """Nothing but names follows, whereas "Photo: engineers test the chip" describes something."""
     opening = _CREDIT.match(caption)
-    if not (opening or _AGENCY.search(caption)):
+    is_short = len(caption.split()) <= _MOST_WORDS_BESIDE_AN_AGENCY and "," not in caption
+    if not (opening or (is_short and _AGENCY.search(caption))):
         return False
     names = caption[opening.end() if opening else 0 :]
     words = _WORD.findall(names)

@@ -41,7 +41,7 @@ class PictureModelSettings(Section):
     """The highest `unsafe_score`, or null. It needs a `model`."""
     unsafe_concepts: tuple[Concept, ...] = ()
     """Descriptions of what is unsafe, in place of the built-in ones for nudity, gore and hate symbols."""
-    min_caption_agreement: float | None = 0
+    min_caption_agreement: float | None = 0.5
     """The lowest `caption_agreement`, or null. It needs a `model`, and a picture without a caption passes."""
     batch_size: Annotated[PositiveInt, NO_EFFECT] = 64
     """Pictures in one pass through the model. Lower it if the GPU runs out of memory."""
