@@ -16,17 +16,18 @@ from techpulse_curation.models.endpoint_settings import EndpointSettings
 from techpulse_curation.models.pytorch import batches_on
 from techpulse_curation.models.replies import Replies, Reply, ReplyFolder
 from techpulse_curation.models.shapes import Shape, Words
-from techpulse_curation.models.vision_language import VisionLanguageModel, Written
+from techpulse_curation.models.vision_language import PictureQuestion, VisionLanguageModel, Written
 
 _MOST_TAGS, _LONGEST_TAG = 10, 40
 _QUEUED_PER_THREAD = 4
-_BULLET = re.compile(r"^\s*(?:\d{1,2}[.)]\s|[-*•]\s)")
+_BULLET = re.compile(r"^\s*(?:\d{1,2}[.)]\s|[-*•]\s|and\s)")
+_LETTER = re.compile(r"[^\W\d_]")
 _SENTENCES = re.compile(r""".*(?:[.!?]["”]?(?=\s)|[。\uff01\uff1f])""", re.DOTALL)
 
 
 def _tidy_tags(tags: list[str]) -> list[str]:
     tidied = (" ".join(_BULLET.sub("", tag).split()).strip("\"'*").rstrip(".").lower() for tag in tags)
-    return [tag for tag in dict.fromkeys(tidied) if re.search(r"\w", tag) and len(tag) <= _LONGEST_TAG][:_MOST_TAGS]
+    return [tag for tag in dict.fromkeys(tidied) if _LETTER.search(tag) and len(tag) <= _LONGEST_TAG][:_MOST_TAGS]
 
 
 class Description(Shape):
@@ -61,7 +62,8 @@ class LocalCaptioner:
     model: VisionLanguageModel
     batch_size: int
 
-    TAGS = "List five keywords for this picture, separated by commas."
+    # Without the opening, SmolVLM answers with one more description of a chart.
+    TAGS = "List five keywords for this picture, separated by commas.", " The five keywords are:"
     MOST_TOKENS = 96
 
     def manner(self) -> dict[str, Any]:
@@ -70,7 +72,7 @@ class LocalCaptioner:
 
     def write(self, requests: Iterable[CaptionRequest], folder: ReplyFolder) -> Outcomes:
         for batch in batches_on(self.model.device, requests, self.batch_size):
-            questions = [(each.jpeg, prompt) for each in batch for prompt in (each.prompt, self.TAGS)]
+            questions = [PictureQuestion(each.jpeg, *words) for each in batch for words in ([each.prompt], self.TAGS)]
             answers = self.model.answer(questions, self.MOST_TOKENS)
             for request, caption, tags in zip(batch, answers[::2], answers[1::2], strict=True):
                 folder.put(request.document_id, request.question, _as_reply(caption, tags))

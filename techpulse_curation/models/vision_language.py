@@ -12,6 +12,14 @@ from techpulse_curation.models.pytorch import inference, loading, require
 from techpulse_curation.store import Device
 
 
+class PictureQuestion(NamedTuple):
+    jpeg: bytes
+    """Of our own making, so it is safe to decode here."""
+    prompt: str
+    opening: str = ""
+    """The first words of the answer, from which the model goes on."""
+
+
 class Written(NamedTuple):
     text: str
     is_whole: bool
@@ -29,19 +37,20 @@ class VisionLanguageModel:
         require("transformers", self.checkpoint.location)
         _load_processor(self.checkpoint)
 
-    def answer(self, questions: Sequence[tuple[bytes, str]], most_tokens: int) -> list[Written]:
-        """In one batch, and without sampling. Each question is a JPEG of our own making and a prompt."""
+    def answer(self, questions: Sequence[PictureQuestion], most_tokens: int) -> list[Written]:
+        """In one batch, and without sampling."""
         self.require()
         import torch
         from PIL import Image
 
         processor, model = _load_processor(self.checkpoint), _load(self.checkpoint, self.device)
-        images = [[Image.open(io.BytesIO(jpeg))] for jpeg, _ in questions]
+        images = [[Image.open(io.BytesIO(each.jpeg))] for each in questions]
         chats = [
-            [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": prompt}]}]
-            for _, prompt in questions
+            [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": each.prompt}]}]
+            for each in questions
         ]
         texts = processor.apply_chat_template(chats, add_generation_prompt=True, tokenize=False)
+        texts = [text + each.opening for text, each in zip(texts, questions, strict=True)]
         start = processor.tokenizer.bos_token
         has_start = bool(start and texts[0].startswith(start))
         inputs = processor(
