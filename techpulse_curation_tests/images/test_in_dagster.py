@@ -12,6 +12,7 @@ from techpulse_curation.orchestration.kubernetes.pods import Pods
 from techpulse_curation.orchestration.names import AssetKeys
 from techpulse_curation.orchestration.sensors.runs import Runs
 from techpulse_curation.orchestration.status.board import StatusBoard
+from techpulse_curation.orchestration.status.history import PartitionHistory
 from techpulse_curation.text.pipeline import TEXT
 from techpulse_curation_tests.images.drawing import folder_of
 from techpulse_curation_tests.images.newsroom import Newsroom, write_warc
@@ -96,6 +97,9 @@ def test_a_backfill_passes_over_the_crawls_of_another_pipeline_and_a_single_run_
             )
             for tags in ({}, {"dagster/backfill": "one"})
         )
+        StatusBoard(instance, store, AssetKeys()).update(IMAGES, "a")
+        shown = PartitionHistory.read(instance, AssetKeys()("images/raw"), "a").check.evaluation
+    assert (shown.passed, shown.description) == (True, "images/raw of crawl a is not asked for")
     assert (single.success, backfill.success) == (False, True)
     said = {each.materialization.metadata["skipped"].value for each in backfill.get_asset_materialization_events()}
     assert said == {"crawl a has no inputs for the pipeline images"}

@@ -6,6 +6,7 @@ from typing import Any, Self
 import dagster as dg
 
 from techpulse_curation.core import Pipeline
+from techpulse_curation.core.crawl import keys_of
 from techpulse_curation.errors import UserError
 from techpulse_curation.lineage.status import Funnel, PartitionStatus, Statuses
 from techpulse_curation.orchestration.markdown import inert
@@ -53,6 +54,9 @@ class Standing:
 def funnel_of(statuses: Statuses, pipeline: Pipeline, key: str) -> Funnel:
     """If `status` would refuse the partition, as for a damaged manifest, its message is the cause."""
     try:
-        return statuses.of(pipeline, key)
+        funnel = statuses.of(pipeline, key)
+        is_stored = any(each.manifest for each in funnel.values())
+        # A crawl that has only been through other pipelines lacks nothing.
+        return funnel if is_stored or key in keys_of(statuses.store, pipeline) else {}
     except UserError as error:
         return {stage.asset: PartitionStatus(stage.asset, "stale", cause=str(error)) for stage in pipeline}
