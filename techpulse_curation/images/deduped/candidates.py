@@ -14,9 +14,11 @@ from techpulse_curation.dedup.parts import Nodes
 from techpulse_curation.dedup.vectors import Rows, VectorFiles, cosines, on_grid
 from techpulse_curation.images.deduped.layers import THUMBNAILS
 from techpulse_curation.images.deduped.thumbnails import LEAST_CORRELATION, correlations
+from techpulse_curation.images.kinds import PHOTO
 
 _BLOCK_ROWS = 128
 _MOST_SCORED = 32
+_USUAL_AMONG_GRAPHICS = 0.78  # For DINOv2, to which two different photos have a cosine of about 0.05.
 
 Score = Callable[[Rows, int, NDArray[np.int64]], NDArray[np.float64]]
 """How alike one row is with each of some others. 0 rules a pair out."""
@@ -28,7 +30,7 @@ def by_thumbnail(work: Work, index: DuplicateIndex, duplicates: Duplicates) -> M
 
 def by_embedding(work: Work, index: DuplicateIndex, duplicates: Duplicates, files: VectorFiles) -> Matches:
     """To a model, all charts of one style are alike, so more are named."""
-    return _candidates(work, index, duplicates, files, _cosine, least_cosine=0.7, most=8)
+    return _candidates(work, index, duplicates, files, _cosine, least_cosine=0.5, most=12)
 
 
 def _candidates(
@@ -77,4 +79,5 @@ def _correlation(rows: Rows, row: int, rivals: NDArray[np.int64]) -> NDArray[np.
 
 
 def _cosine(rows: Rows, row: int, rivals: NDArray[np.int64]) -> NDArray[np.float64]:
-    return cosines(rows["vector"][rivals], rows["vector"][row])
+    found = cosines(rows["vector"][rivals], rows["vector"][row])
+    return found if rows["group"][row] == PHOTO.encode() else np.where(found >= _USUAL_AMONG_GRAPHICS, found, 0)

@@ -17,6 +17,7 @@ SIDE = 256
 _TAIL = 0.005  # The share of pixels that may be more extreme than a picture's "brightest" or "sharpest".
 _VISIBLE = 16  # Grey levels.
 _LEAST_EDGE = 8
+_LEAST_GRAIN = 0.08  # Even a very dark photo has more pixels that differ from their neighbours.
 
 # A logistic regression on photos and graphics, clean and degraded. `benchmarks/images/rules.py` measures it.
 _GRAPHIC_BIAS = -3.4
@@ -42,11 +43,12 @@ def describe(image: Image.Image) -> dict[str, Any]:
     sharpness = _quantile(np.bincount(laplacian.ravel()), 1 - _TAIL) / max(brightest - darkest, _VISIBLE)
     traits = _edges(np.abs(right - left), np.abs(below - above))
     traits |= {"background": background.max() / levels.sum(), "crispness": min(sharpness, 1)}
-    is_graphic = _GRAPHIC_BIAS + sum(_GRAPHIC_WEIGHTS[name] * value for name, value in traits.items()) > 0
+    score = _GRAPHIC_BIAS + sum(_GRAPHIC_WEIGHTS[name] * value for name, value in traits.items())
+    is_graphic = score > 0 or np.count_nonzero(laplacian) < _LEAST_GRAIN * laplacian.size
     # A graphic has no grain, so fainter marks count.
     is_ink = np.abs(np.arange(256) - background.argmax()) > (_LEAST_EDGE if is_graphic else _VISIBLE)
     return {
-        "kind": GRAPHIC if is_graphic or darkest == brightest else PHOTO,
+        "kind": GRAPHIC if is_graphic else PHOTO,
         "thumbnail": base64.b64encode(thumbnail_of(grey).tobytes()).decode(),
         "measurements": {
             "ink": round(float(levels[is_ink].sum() / levels.sum()), 5),

@@ -13,7 +13,7 @@ from techpulse_curation.images.schema import FILTERED
 Ratio = Annotated[float, Field(ge=1)]
 
 _TRACKING_PIXEL_SIDE = 3
-_STRIP_SIDE, _STRIP_RATIO = 100, 6
+_STRIP_SIDE, _STRIP_RATIO = 100, 7
 # The Interactive Advertising Bureau's formats, but for its rectangles, whose sizes ordinary pictures have too.
 _ADVERTS = ((468, 60), (728, 90), (970, 90), (970, 250), (320, 50), (320, 100), (120, 600), (160, 600), (300, 1050))
 
