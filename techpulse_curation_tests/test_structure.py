@@ -23,7 +23,9 @@ def test_nothing_outside_a_pipelines_folder_names_one_of_its_assets():
         (str(file), node.value)
         for file, tree in TREES.items()
         for node in ast.walk(tree)
-        if isinstance(node, ast.Constant) and node.value in stages() and file.parts[0] not in ("text", "images", "releases")
+        if isinstance(node, ast.Constant)
+        and node.value in stages()
+        and file.parts[0] not in ("text", "images", "releases")
     }
     assert named == {("publish/card.py", "synthetic")}  # The Hub's tag for model-written data.
 

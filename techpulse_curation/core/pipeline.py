@@ -103,7 +103,7 @@ class Pipeline:
     facets: Sequence[str] = ()
     """Columns with few values, such as a format. To an audit, each value is a group."""
     suffixes: Collection[str] = ()
-    """Of files that are surely meant for it. A run that is given those without it says so."""
+    """Of files that are surely meant for it, without the dot. A run that is given those without it says so."""
     picture: Callable[[Storage, Row], Media | None] | None = None
     """A small still of a document, which the browser shows wherever it lists that."""
     recording: Callable[[Storage, Row], Media | None] | None = None

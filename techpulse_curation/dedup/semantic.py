@@ -1,4 +1,4 @@
-"""Semantic duplicates: documents of one group, such as a language, whose embeddings have a high cosine, whatever their wording."""
+"""Semantic duplicates: documents of one group, such as a language, whose embeddings have a high cosine."""
 
 from collections import defaultdict
 from collections.abc import Iterator

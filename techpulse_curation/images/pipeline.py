@@ -4,6 +4,7 @@ from techpulse_curation.core import Pipeline, Stage
 from techpulse_curation.core.rules import Rules
 from techpulse_curation.images.annotated.models import WriteCaptions
 from techpulse_curation.images.annotated.steps import BestCaption, RedactCaptions
+from techpulse_curation.images.contents import fingerprints
 from techpulse_curation.images.deduped.embeddings import CroppedPictures, EmbedPictures, SemanticPictures
 from techpulse_curation.images.deduped.steps import ExactPictures, KeepBestPictures, NearPictures
 from techpulse_curation.images.exported.step import WritePictures
@@ -12,8 +13,9 @@ from techpulse_curation.images.filtered.models import SafetyAndAgreement
 from techpulse_curation.images.filtered.own import YourPictureSteps
 from techpulse_curation.images.filtered.quality import SizeAndQuality
 from techpulse_curation.images.filtered.refusals import RefusePictures
-from techpulse_curation.images.previews import SUFFIXES, WORDED, captions, facts, picture, preview
+from techpulse_curation.images.previews import WORDED, captions, facts, picture, preview
 from techpulse_curation.images.raw.fetching import FetchPictures
+from techpulse_curation.images.raw.signatures import SUFFIXES
 from techpulse_curation.images.raw.step import ReadPictures
 
 IMAGES = Pipeline("images", [
@@ -25,6 +27,7 @@ IMAGES = Pipeline("images", [
     Stage("annotated", [BestCaption, WriteCaptions, RedactCaptions, Rules], usual_drop=0.5),
     Stage("exported", [WritePictures], usual_drop=0.05),
 ],
+    contents=fingerprints,
     noun="picture",
     preview=preview,
     picture=picture,

@@ -9,7 +9,6 @@ from techpulse_curation.images.extra import decoder_versions
 from techpulse_curation.store import Row, Storage
 
 WORDED = ("pages", "captions", "caption", "other_captions", "model_caption", "model_tags")
-SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".heic", ".heif", ".bmp", ".tif", ".tiff")
 
 _SIDE = 800
 

@@ -2,7 +2,6 @@
 
 import pyarrow as pa
 
-from techpulse_curation.images.kinds import GRAPHIC, PHOTO  # noqa: F401
 from techpulse_curation.store.payloads import PAYLOAD
 from techpulse_curation.store.schema import IDENTITY, column
 

@@ -17,7 +17,7 @@ _LEAST_SHARE = 0.25  # Each may have a caption and a record beside it.
 
 def pipeline_hints(store: Storage, key: str, asked: Sequence[Pipeline], files: Collection[str]) -> Iterator[str]:
     for pipeline in (each for each in crawl_pipelines() if each not in asked):
-        count = sum(PurePosixPath(name).suffix.lower() in pipeline.suffixes for name in files)
+        count = sum(PurePosixPath(name).suffix[1:].lower() in pipeline.suffixes for name in files)
         if count > _LEAST_SHARE * len(files) and not Crawl.load(store, pipeline, key).inputs:
             yield f"`--pipeline {pipeline.name}` reads {pipeline.noun}s, of which the input has {count:,}"
 

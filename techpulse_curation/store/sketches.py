@@ -15,6 +15,8 @@ import pyarrow.compute as pc
 from numba import njit
 from numpy.typing import NDArray
 
+from techpulse_curation.store.tombstones import Sketch
+
 BITS = 512
 LEAST_WORDS = 12
 """A shorter text has no sketch, since many pages say the same in a few words."""
@@ -24,11 +26,15 @@ _FACTORS, _TERMS = np.frombuffer(hashlib.shake_128(b"tombstone").digest(8 * BITS
 
 
 def sketches(documents: pa.Table, fingerprints: Iterable[Sequence[str]]) -> Iterator[frozenset[bytes]]:
-    """Of each document's text, and of its other forms. Case, spacing and punctuation make no difference."""
+    """Of each document's text, and of its other forms. Case, spacing and punctuation make no difference.
+
+    Another medium gives its own, among its fingerprints.
+    """
     texts = pc.utf8_lower(documents["text"]).to_pylist() if "text" in documents.column_names else repeat(None)
     for text, forms in zip(texts, fingerprints, strict=False):
         distinct = {words.tobytes(): words for words in map(_words, (text, *forms[1:]) if text else ())}
-        yield frozenset(filter(None, map(_sketch, distinct.values())))
+        given = (bytes.fromhex(form) for form in forms if isinstance(form, Sketch))
+        yield frozenset(filter(None, map(_sketch, distinct.values()))).union(given)
 
 
 def as_rows(stored: Sequence[bytes]) -> NDArray[np.uint64]:

@@ -27,6 +27,10 @@ Contents = Callable[[pa.Table], Iterable[Sequence[str]]]
 _FOLDER = "tombstones"
 
 
+class Sketch(str):
+    """A fingerprint of 512 bits in hexadecimal, most of which a near copy shares. A text's is made in `sketches.py`."""
+
+
 class Identity(NamedTuple):
     """An id alone is not enough: it names a position, where an older version of the file may have had another page."""
 

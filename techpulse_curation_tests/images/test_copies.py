@@ -10,7 +10,8 @@ from techpulse_curation.dedup import clusters
 from techpulse_curation.dedup.duplicates import as_matches
 from techpulse_curation.images.deduped import embeddings, verifying
 from techpulse_curation.images.deduped.files import similarity
-from techpulse_curation.images.deduped.thumbnails import descriptors, turned
+from techpulse_curation.images.deduped.thumbnails import descriptors
+from techpulse_curation.images.thumbnail import turned
 from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.image_encoder import ImageEncoder
 from techpulse_curation.models.vectors import unit
@@ -160,7 +161,7 @@ def colour_model(monkeypatch):
     monkeypatch.setattr(ImageEncoder, "require", lambda _: None)
     monkeypatch.setattr(ImageEncoder, "embed", embed)
     monkeypatch.setattr(embeddings, "choose_device", lambda *_: "cpu")
-    return SimpleNamespace(seen=seen, keys={"embedding_model": "stand-in", "embedding_side": 64})
+    return SimpleNamespace(seen=seen, embed=embed, keys={"embedding_model": "stand-in", "embedding_side": 64})
 
 
 WITH_CROPS = {

@@ -63,7 +63,7 @@ def _in_cell(
         stop = start + _BLOCK_ROWS
         closeness = vectors[start:stop] @ vectors[:stop].T
         is_close = np.tril(closeness >= least_cosine, k=start - 1)
-        for row in np.flatnonzero(is_close.any(axis=1)):
+        for row in np.flatnonzero(is_close.any(axis=1)).tolist():
             rivals = np.flatnonzero(is_close[row])
             rivals = np.sort(rivals[np.argsort(-closeness[row, rivals], kind="stable")[:_MOST_SCORED]])
             scores = score(rows, start + row, rivals)

@@ -65,7 +65,8 @@ class EmbedPictures(_WithEmbeddings):
         """The index would ask the model about every picture again, whenever a takedown or a key changed anything."""
         paths = [draft_path(work, group, self.layer) for group in work.groups]
         each_task = zip(tasks, ModelCache.for_each_task(work, self.job), paths, strict=True)
-        return spill(work, "embedded", [then(task, partial(self._embed, *own)) for task, *own in each_task], len)[0]
+        embedding = [then(task, partial(self._embed, cache, path)) for task, cache, path in each_task]
+        return spill(work, "embedded", embedding, len)[0]
 
     def _embed(self, cache: ModelCache, path: str, batch: Batch) -> Batch:
         layer, files = self.layer, batch.documents.flatten().select(["payload.sha256"]).rename_columns(["sha256"])

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from techpulse_curation.images.thumbnail import SIDE
+from techpulse_curation.images.thumbnail import SIDE, turned
 from techpulse_curation.models.vectors import unit
 
 LEAST_CORRELATION = 0.92
@@ -15,12 +15,6 @@ DIMENSIONS = _FREQUENCIES**2 - 1
 
 Thumbnails = NDArray[np.uint8]
 """Of the shape (pictures, SIDE, SIDE)."""
-
-
-def turned(pixels: NDArray[np.uint8], turn: int) -> NDArray[np.uint8]:
-    """Mirrored and rotated as for EXIF's orientation of this number, from 1 to 8."""
-    pixels = pixels.T if turn > 4 else pixels
-    return pixels[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
 
 
 def descriptors(thumbnails: Thumbnails) -> NDArray[np.float32]:

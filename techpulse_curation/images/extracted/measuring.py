@@ -67,7 +67,7 @@ def _edges(across: NDArray[np.int16], down: NDArray[np.int16]) -> dict[str, floa
     is_edge = steeper > max(soft, _LEAST_EDGE)
     is_straight = is_edge & (10 * np.minimum(across, down) <= steeper)
     return {
-        "straight_edges": np.count_nonzero(is_straight) / max(np.count_nonzero(is_edge), 1),
+        "straight_edges": int(np.count_nonzero(is_straight)) / max(int(np.count_nonzero(is_edge)), 1),
         "shading": counts[1 : max(soft, 3) + 1].sum() / max(counts[1:].sum(), 1),
     }
 

@@ -26,6 +26,7 @@ class Decode(Step[DecodingSettings]):
     revision = 1
     libraries = ("pillow", "pi-heif")
     schema = EXTRACTED
+    screens_takedowns = True
     reasons = terms(
         truncated=Reason("The file is cut short."),
         vector_image=Reason("It is an SVG drawing, which has no pixels and may hold scripts."),

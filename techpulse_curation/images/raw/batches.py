@@ -97,5 +97,6 @@ def each_address_once(crawl: str, named: Group) -> pa.Table:
 
 
 def _row(crawl: str, find: dict[str, Any], said: Details) -> dict[str, Any]:
-    own = {"id": document_id(crawl, find["file"], find["position"]), "crawl": crawl, "had_exif": said.had_exif}
-    return find | said.columns() | own
+    # A table's row may hold a text as well, and a takedown of the one must not take the other.
+    own_id = document_id(crawl, find["file"], f"picture {find['position']}")
+    return find | said.columns() | {"id": own_id, "crawl": crawl, "had_exif": said.had_exif}

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import unquote_to_bytes, urljoin
 
-from urllib3.util import parse_url
-
 from techpulse_curation.sources.fetching.failures import BAD_URL, FetchFailure
 
 _PORTS = {"http": 80, "https": 443}
@@ -29,6 +27,8 @@ class WebAddress:
     @classmethod
     def parse(cls, url: str) -> Self:
         """As in a browser, line breaks are left out and spaces are escaped."""
+        from urllib3.util import parse_url  # It is slow to import, and most runs fetch nothing.
+
         if len(url) > _LONGEST_URL:
             raise FetchFailure(BAD_URL, f"the address has over {_LONGEST_URL:,} characters")
         try:

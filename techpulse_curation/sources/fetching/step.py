@@ -20,7 +20,6 @@ from techpulse_curation.sources.fetching.rows import WantedRows, takedown_fault,
 from techpulse_curation.sources.fetching.settings import FetchSettings
 from techpulse_curation.sources.fetching.terms import Fault, FetchTerms
 from techpulse_curation.sources.notices import warn_once
-from techpulse_curation.sources.services import Service
 from techpulse_curation.store import Shard, Storage, StoredFile
 from techpulse_curation.store.screen import TakedownScreen
 
@@ -94,11 +93,10 @@ class FetchFiles(Step[FetchSettings]):
         return ()
 
     def _terms(self, hosts: UnwantedHosts) -> FetchTerms:
-        settings, agent, contact = (
-            self.settings,
-            f"techpulse-curation/{version('techpulse-curation')}",
-            Service().contact,
-        )
+        from techpulse_curation.sources.services import Service  # The clients are slow to import.
+
+        settings, contact = self.settings, Service().contact
+        agent = f"techpulse-curation/{version('techpulse-curation')}"
         return FetchTerms(
             guard=AddressGuard.allowing(settings.fetch_private),
             user_agent=f"{agent} ({contact})" if contact else agent,
