@@ -21,7 +21,7 @@ test: install
 test-slow: install
 	$(BIN)/pytest --numprocesses 2 -m slow
 
-# Downloads about 1 GB of models. transformers holds tokenizers at a slower release, so it has its own environment.
+# Downloads about 2.5 GB of models. transformers holds tokenizers at a slower release, so it has its own environment.
 test-models: $(WITH_MODELS)
 	.venv-models/bin/pytest -m models
 

@@ -1,7 +1,7 @@
 """Narrows the search by meaning to cells: small sets of documents that lie near the same k-means centre."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 
@@ -13,6 +13,7 @@ from techpulse_curation.core import Work
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.dedup.vectors import VectorFiles, Vectors, on_grid
+from techpulse_curation.models.vectors import unit
 from techpulse_curation.store import Device
 
 _DOCUMENTS_PER_CENTRE = 2048
@@ -22,11 +23,15 @@ _PROBES = 3
 _CELL_SIZE = 16_384
 _CELL_HEAD = 4096
 _BLOCK_ROWS = 4096
+_ITERATIONS = 10
+
+KMeans = Callable[[Vectors, int], Vectors]
+"""Gives so many centres for a sample."""
 
 
-def find_cells(work: Work, index: DuplicateIndex, files: VectorFiles, ranked: Nodes, device: Device) -> list[Nodes]:
+def find_cells(work: Work, index: DuplicateIndex, files: VectorFiles, ranked: Nodes, k_means: KMeans) -> list[Nodes]:
     """Each cell has a document of the new crawl, and keeps the order of `ranked`."""
-    centres = _centres(index, files, ranked, device)
+    centres = _centres(index, files, ranked, k_means)
     nearest = np.concatenate(work.map(partial(_nearest_centres, files, centres), [*index.earlier, *index.new]))[ranked]
     order = np.argsort(nearest, axis=None, kind="stable")
     starts = np.searchsorted(nearest.ravel()[order], np.arange(len(centres)))
@@ -34,17 +39,32 @@ def find_cells(work: Work, index: DuplicateIndex, files: VectorFiles, ranked: No
     return [cell for cluster in clusters for cell in _cells_of(cluster) if cell[-1] >= index.first_new]
 
 
-def _centres(index: DuplicateIndex, files: VectorFiles, ranked: Nodes, device: Device) -> Vectors:
+def _centres(index: DuplicateIndex, files: VectorFiles, ranked: Nodes, k_means: KMeans) -> Vectors:
     count = min(len(ranked) // _DOCUMENTS_PER_CENTRE, math.isqrt(len(ranked)))
     if count <= _PROBES:
         return np.zeros((1, files.dimensions), dtype=np.float32)
     sample = files.read(index, ranked[:: len(ranked) // (count * _SAMPLES_PER_CENTRE)])["vector"]
     sample = np.unique(sample, axis=0)
+    return on_grid(unit(k_means(sample, min(count, len(sample)))))
+
+
+def library_k_means(device: Device, sample: Vectors, count: int) -> Vectors:
     library = import_module("cuml.cluster" if device == "cuda" else "sklearn.cluster")
-    k_means = library.KMeans(n_clusters=min(count, len(sample)), init="random", n_init=1, max_iter=10, random_state=0)
+    k_means = library.KMeans(n_clusters=count, init="random", n_init=1, max_iter=_ITERATIONS, random_state=0)
     with threadpool_limits(1):  # The number of threads would change the rounding.
-        centres = np.asarray(k_means.fit(sample).cluster_centers_)
-    return on_grid(centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(min=1e-9))
+        return np.asarray(k_means.fit(sample).cluster_centers_)
+
+
+def plain_k_means(sample: Vectors, count: int) -> Vectors:
+    """For a search that every run makes, where importing scikit-learn would cost a second and 90 MB."""
+    sample = on_grid(sample)
+    centres = sample[np.linspace(0, len(sample) - 1, count).astype(int)]
+    for _ in range(_ITERATIONS):
+        blocks = np.split(sample, range(_BLOCK_ROWS, len(sample), _BLOCK_ROWS))
+        sums = centres.astype(np.float64)  # So a centre that nothing is near stays where it is.
+        np.add.at(sums, np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks]), sample)
+        centres = on_grid(unit(sums.astype(np.float32)))
+    return centres
 
 
 def _nearest_centres(files: VectorFiles, centres: Vectors, part: Part) -> NDArray[np.int32]:

@@ -54,7 +54,7 @@ class ShardWriter:
         """The shards of each task that an earlier run finished, where they are still whole."""
         files = self.job.store.files
         sizes = files.sizes(self.folder)
-        if PAYLOAD.name in self.job.stage.schema.names:
+        if PAYLOAD.name in self.job.stage.schema.names and any("/receipts/" in path for path in sizes):
             sizes |= files.sizes(FOLDER)
 
         def is_whole(stored: Iterable[StoredFile]) -> bool:
@@ -83,8 +83,8 @@ class ShardWriter:
         stays = pc.equal(ledger["outcome"], KEPT)
         # Filtering copies every text, even if all of them stay.
         kept = conform(batch.documents if pc.all(stays).as_py() else batch.documents.filter(stays), job.stage.schema)
-        payloads = {file.path for file in payload_files([kept])}
-        for path in payloads & batch.payloads.keys():
+        has_payloads = PAYLOAD.name in kept.column_names and kept[PAYLOAD.name].null_count < len(kept)
+        for path in {file.path for file in payload_files([kept] if batch.payloads else [])} & batch.payloads.keys():
             store.files.write(path, batch.payloads[path])
         parents = ledger["id"].filter(batch.reasons.get(SPLIT, np.zeros(len(batch), dtype=bool)))
         handed = ledger["id"].filter(pc.invert(pc.is_in(ledger["source_id"], parents)))
@@ -96,7 +96,7 @@ class ShardWriter:
             ids_out=_id_sum(kept["id"]),
             parts=len(batch) - len(handed),
             digest=rows_digest(kept),
-            has_payloads=bool(payloads),
+            has_payloads=has_payloads,
             tally=_tally(ledger, kept),
             by_source=_tallies_by_source(ledger, kept) if SOURCE.name in kept.column_names else {},
         )

@@ -38,7 +38,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")  # They are about damaged met
 @dataclass(frozen=True)
 class Decoded:
     image: Image.Image
-    """Upright, opaque and in 8-bit RGB."""
+    """Upright, opaque, and in 8-bit RGB or the mode that was asked for."""
     width: int
     height: int
     """Both of the whole picture, upright."""
@@ -46,15 +46,17 @@ class Decoded:
     frames: int
 
 
-def decode(content: bytes, side: int | None = None, max_pixels: int | None = None) -> Decoded:
+def decode(content: bytes, side: int | None = None, max_pixels: int | None = None, mode: str = "RGB") -> Decoded:
     """With a `side`, the picture is reduced by a whole factor that leaves at least as many pixels as such a square."""
     with opened(content, max_pixels) as file:
         size, turn = file.size, orientation(file)
         frames = _frames(file, content)
         factor = max(1, int((size[0] * size[1]) ** 0.5 / side)) if side else 1
-        image = _opaque(_reduced(file, min(factor, *size)))
+        image = _opaque(_reduced(file, min(factor, *size), mode))
     width, height = size[::-1] if turn > 4 else size
-    return Decoded(upright(image, turn), width, height, format_of(file), frames)
+    return Decoded(
+        upright(image if image.mode == mode else image.convert(mode), turn), width, height, format_of(file), frames
+    )
 
 
 def still(content: bytes, side: int) -> Image.Image:
@@ -128,12 +130,12 @@ def in_eight_bits(image: Image.Image) -> Image.Image:
     return image if image.mode == wanted else image.convert(wanted)
 
 
-def _reduced(file: Image.Image, factor: int) -> Image.Image:
+def _reduced(file: Image.Image, factor: int, mode: str) -> Image.Image:
     """It covers exactly the whole picture, so that a copy of another size can be laid over it."""
     width, height = file.size
     size, resampling = (width // factor, height // factor), Image.Resampling.BOX
     box: tuple[float, float, float, float] = (0, 0, width, height)
-    if factor > 1 and (drafted := file.draft(None, size)):  # A JPEG can skip most of its decoding.
+    if drafted := file.draft(mode, size):  # A JPEG can skip most of its decoding, and its colours too.
         box = drafted[1]
         if box[2] < 2 * size[0]:  # What is left to do is at most to trim a part of a pixel.
             size, resampling = (int(box[2]), int(box[3])), Image.Resampling.BICUBIC
@@ -147,7 +149,7 @@ def _reduced(file: Image.Image, factor: int) -> Image.Image:
 def _opaque(image: Image.Image) -> Image.Image:
     """On white, as most pages show it, unless it was drawn in white for a dark page."""
     if image.mode != "RGBA":
-        return image if image.mode == "RGB" else image.convert("RGB")
+        return image
     alpha = image.getchannel("A")
     levels = image.convert("L").histogram(alpha.point(lambda level: 255 * (level >= 128)))
     is_for_dark_page = sum(levels[224:]) > 0.9 * sum(levels) and sum(levels) < 0.5 * image.width * image.height

@@ -36,4 +36,5 @@ IMAGES = Pipeline("images", [
     worded=WORDED,
     facets=("kind", "format"),
     suffixes=SUFFIXES,
+    preload=f"{__package__}.preload",
 )  # fmt: skip

@@ -1,22 +1,27 @@
 """The few pixels by which a picture's copies are found. Tombstones hold sketches of them, so they must not change."""
 
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 SIDE = 16
 
 
-def thumbnail_of(grey: "Image") -> NDArray[np.uint8]:
+def thumbnail_of(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Stretched over all levels before it is rounded, since a page of text is nearly one grey at this size."""
-    from PIL.Image import Resampling
-
-    small = np.asarray(grey.convert("F").resize((SIDE, SIDE), Resampling.BILINEAR))
+    small = (_weights(len(grey)) @ grey.astype(np.float32)).astype(np.float64) @ _weights(grey.shape[1]).T
+    small /= np.outer(*(_weights(length).sum(axis=1) for length in grey.shape))
     return np.asarray((small - small.min()) * (255 / max(np.ptp(small), 1))).round().astype(np.uint8)
+
+
+@lru_cache(maxsize=256)
+def _weights(length: int) -> NDArray[np.float32]:
+    """A triangle for each row of the thumbnail. They are whole numbers, so every machine gets the same sums."""
+    step = length / SIDE
+    distances = np.abs(np.arange(length) + 0.5 - step * (np.arange(SIDE)[:, None] + 0.5))
+    triangles = (1 - distances / max(step, 1)).clip(min=0)
+    return np.asarray(2**15 * triangles / triangles.sum(axis=1, keepdims=True)).round().astype(np.float32)
 
 
 def turned(pixels: NDArray[np.uint8], turn: int) -> NDArray[np.uint8]:

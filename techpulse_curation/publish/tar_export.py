@@ -33,7 +33,7 @@ EXTENSION = "extension"
 
 
 class TarSettings(Section):
-    shard_bytes: PositiveInt = 64 * 2**20
+    shard_bytes: PositiveInt = 32 * 2**20
     """A shard is closed once it holds about this much. A worker needs about twice as much memory."""
     carry_columns: bool = True
     """Whether the input's other columns appear in the export."""

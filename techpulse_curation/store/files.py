@@ -3,9 +3,8 @@
 import errno
 import os
 import shutil
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, cast
@@ -75,12 +74,10 @@ class LocalFiles:
         return pieces
 
     def write(self, path: str, content: bytes) -> None:
-        with self._draft(path, content) as draft:
-            draft.replace(self.root / path)
+        self._put(path, content, os.replace)
 
     def create(self, path: str, content: bytes) -> None:
-        with self._draft(path, content) as draft:
-            os.link(draft, self.root / path)
+        self._put(path, content, os.link)
 
     def names(self, folder: str) -> list[str]:
         return sorted(entry.name for entry in (self.root / folder).glob("[!.]*"))
@@ -111,20 +108,24 @@ class LocalFiles:
                 with suppress(FileNotFoundError):  # Another run has cleared it away meanwhile.
                     yield prefix + name, os.stat(f"{parent}/{name}")  # noqa: PTH116
 
-    @contextmanager
-    def _draft(self, path: str, content: bytes) -> Iterator[Path]:
-        draft = (self.root / path).with_name(f".{uuid.uuid4().hex}.draft")
-        draft.parent.mkdir(parents=True, exist_ok=True)
+    def _put(self, path: str, content: bytes, put_in_place: Callable[[str, str], None]) -> None:
+        """With strings for paths, since a crawl of pictures has a file for each."""
+        target = f"{self.root}/{path}"
+        folder = target.rpartition("/")[0]
+        draft = f"{folder}/.{os.urandom(16).hex()}.draft"
+        if not os.path.isdir(folder):  # noqa: PTH112
+            Path(folder).mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as stream:
+            with open(draft, "wb") as stream:  # noqa: PTH123
                 stream.write(content)
                 # Records must outlast a power cut. Data files are checked by size, and can be made again.
                 if path.endswith(".json"):
                     stream.flush()
                     os.fsync(stream.fileno())
-            yield draft
+            put_in_place(draft, target)
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(draft)  # noqa: PTH108
 
 
 @dataclass(frozen=True)

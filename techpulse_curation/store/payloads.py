@@ -1,7 +1,7 @@
 """Large contents, such as pictures. Each is stored once, and the column `payload` of any asset refers to it."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
@@ -26,3 +26,10 @@ def payload_path(sha256: str) -> str:
 def payload_files(tables: Iterable[pa.Table]) -> list[StoredFile]:
     columns = (table[PAYLOAD.name].drop_null() for table in tables if PAYLOAD.name in table.column_names)
     return [StoredFile(path=payload_path(each["sha256"]), **each) for column in columns for each in column.to_pylist()]
+
+
+def absent_files(table: pa.Table, sizes: Mapping[str, int]) -> list[StoredFile]:
+    """Those of its payloads that a listing lacks, or has with another size."""
+    hashes, wanted = (each.to_pylist() for each in table[PAYLOAD.name].drop_null().flatten())
+    files = ((payload_path(sha256), size, sha256) for sha256, size in zip(hashes, wanted, strict=True))
+    return [StoredFile(path=path, size=size, sha256=sha256) for path, size, sha256 in files if sizes.get(path) != size]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -131,9 +131,16 @@ class Storage:
         sizes = self.files.sizes(manifest.folder)
         if missing := [file for file in manifest.files if sizes.get(file.path) != file.size]:
             return missing
-        listed = self.payloads(manifest.shards)
-        sizes = self.files.sizes(payloads.FOLDER) if listed else {}
-        return [file for file in listed if sizes.get(file.path) != file.size]
+        if not (shards := [shard for shard in manifest.shards if shard.has_payloads]):
+            return []
+
+        def absent(sizes: dict[str, int]) -> list[StoredFile]:
+            tables = (self.read_table(shard.documents, ["payload"]) for shard in shards)
+            return [file for table in tables for file in payloads.absent_files(table, sizes)]
+
+        # One listing serves all of a view's manifests, but it may be older than this one.
+        listing = partial(self.files.sizes, payloads.FOLDER)
+        return absent(self.once(payloads.FOLDER, listing)) and absent(listing())
 
     def payloads(self, shards: Iterable[Shard]) -> list[StoredFile]:
         return payloads.payload_files(

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from benchmarks.images.samples import scaled
 from techpulse_curation.images.contents import fingerprints
@@ -19,7 +19,7 @@ from techpulse_curation_tests.shell import article
 
 
 def test_fingerprints_never_change():
-    pattern = Image.fromarray((np.arange(64 * 48).reshape(48, 64) ** 2 // 700 % 256).astype(np.uint8))
+    pattern = (np.arange(64 * 48).reshape(48, 64) ** 2 // 700 % 256).astype(np.uint8)
     row = {"payload": {"sha256": "ab"}, "thumbnail": base64.b64encode(thumbnail_of(pattern).tobytes()).decode()}
     of_photo, of_graphic = fingerprints(pa.Table.from_pylist([row | {"kind": "photo"}, row | {"kind": "graphic"}]))
     assert (fingerprint(of_photo), len(of_photo), of_graphic) == ("5aabce4df69d46242ffb", 9, ["ab"])

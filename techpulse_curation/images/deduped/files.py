@@ -33,4 +33,4 @@ def similarity(original: bytes, copy: bytes, are_photos: bool, aligns: bool) -> 
 @lru_cache(maxsize=4)
 def _decoded(content: bytes, side: int) -> tuple[Image.Image, Thumbnails]:
     image = decode(content, side).image
-    return image, thumbnail_of(image.convert("L"))
+    return image, thumbnail_of(np.asarray(image.convert("L")))

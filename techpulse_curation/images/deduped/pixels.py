@@ -29,7 +29,7 @@ def same_graphic(one: Image.Image, other: Image.Image) -> bool:
     # Many programs resize a picture that has a palette by leaving out rows, which is noisier than a changed word.
     for resampling in [Image.Resampling.BICUBIC, *[Image.Resampling.NEAREST] * (one.size != other.size)]:
         first, second = (each.resize(size, resampling) for each in (one, other))
-        if (np.abs(_coarse(first) - _coarse(second)) <= _COARSE_LIMITS_OF_GRAPHICS).all():
+        if (np.abs(_coarse(first, size) - _coarse(second, size)) <= _COARSE_LIMITS_OF_GRAPHICS).all():
             pixels = grey(first)
             found = _Details.of(pixels, np.abs(pixels - grey(second)))
             # Where every word differs, no difference stands out, but they are as strong as the words themselves.
@@ -41,15 +41,15 @@ def same_graphic(one: Image.Image, other: Image.Image) -> bool:
 
 def same_photo(one: Image.Image, other: Image.Image) -> bool:
     """Brightness, contrast and focus may differ, and one may be in black and white."""
-    pair = [each.resize(common_size(one, other, PHOTO_SIDE), Image.Resampling.BICUBIC) for each in (one, other)]
-    first, second = map(_coarse, pair)
+    size = common_size(one, other, PHOTO_SIDE)
+    first, second = (_coarse(each, size) for each in (one, other))
     is_grey = any(np.abs(each[..., 1:] - 128).max() <= _EDGE / 2 for each in (first, second))
     difference = np.abs(first - second) * (not is_grey)
     difference[..., 0] = tone_free_difference(first[..., 0], second[..., 0])
     if (difference > _COARSE_LIMITS_OF_PHOTOS).any():
         return False
     # What looks like a photo may be a desktop with a wallpaper, where a few words make all the difference.
-    first, second = map(grey, pair)
+    first, second = (grey(each.convert("L").resize(size, Image.Resampling.BICUBIC)) for each in (one, other))
     found = _Details.of(first, tone_free_difference(first, second))
     return found.largest <= 5 * (found.noise + 3)
 
@@ -92,8 +92,8 @@ class _Details(NamedTuple):
         return cls(float(difference.max()), noise, usual)
 
 
-def _coarse(image: Image.Image) -> Pixels:
+def _coarse(image: Image.Image, common: tuple[int, int]) -> Pixels:
     """Luma and chroma. JPEG keeps no fine detail of colour."""
-    size = size_within(image.size, min(_COARSE_SIDE**2, image.width * image.height // 16))
+    size = size_within(common, min(_COARSE_SIDE**2, common[0] * common[1] // 16))
     small = image.resize(size, Image.Resampling.BILINEAR).filter(ImageFilter.GaussianBlur(1))
     return np.asarray(small.convert("YCbCr"), np.float32)

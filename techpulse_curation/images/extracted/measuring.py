@@ -26,20 +26,23 @@ _GRAPHIC_WEIGHTS = {"background": 2.2, "straight_edges": 15.9, "shading": -13.8,
 
 def describe_file(content: bytes, max_pixels: int) -> dict[str, Any]:
     """The columns that `extracted` adds."""
-    decoded = decode(content, SIDE, max_pixels)
+    decoded = decode(content, SIDE, max_pixels, "L")
     file = {"width": decoded.width, "height": decoded.height, "format": decoded.format, "frames": decoded.frames}
     return file | describe(decoded.image)
 
 
 def describe(image: Image.Image) -> dict[str, Any]:
-    grey = resized_to_area(image.convert("L"), SIDE**2)
+    grey = resized_to_area(image if image.mode == "L" else image.convert("L"), SIDE**2)
     levels = np.array(grey.histogram())
     background = np.convolve(levels, [1, 1, 1], "same")
-    pixels = np.asarray(grey, np.int16) if min(grey.size) > 2 else np.pad(np.asarray(grey, np.int16), 1, "edge")
-    left, right, above, below = pixels[1:-1, :-2], pixels[1:-1, 2:], pixels[:-2, 1:-1], pixels[2:, 1:-1]
+    pixels = np.asarray(grey)
+    # Every other row is enough, since the rows above and below it are the rest.
+    rows = (pixels if min(grey.size) > 2 else np.pad(pixels, 1, "edge")).astype(np.int16)
+    middle, above, below = rows[1:-1:2], rows[:-2:2, 1:-1], rows[2::2, 1:-1]
+    left, right = middle[:, :-2], middle[:, 2:]
 
     darkest, brightest = _quantile(levels, _TAIL), _quantile(levels, 1 - _TAIL)
-    laplacian = np.abs(4 * pixels[1:-1, 1:-1] - left - right - above - below)
+    laplacian = np.abs(4 * middle[:, 1:-1] - left - right - above - below)
     sharpness = _quantile(np.bincount(laplacian.ravel()), 1 - _TAIL) / max(brightest - darkest, _VISIBLE)
     traits = _edges(np.abs(right - left), np.abs(below - above))
     traits |= {"background": background.max() / levels.sum(), "crispness": min(sharpness, 1)}
@@ -49,7 +52,7 @@ def describe(image: Image.Image) -> dict[str, Any]:
     is_ink = np.abs(np.arange(256) - background.argmax()) > (_LEAST_EDGE if is_graphic else _VISIBLE)
     return {
         "kind": GRAPHIC if is_graphic else PHOTO,
-        "thumbnail": base64.b64encode(thumbnail_of(grey).tobytes()).decode(),
+        "thumbnail": base64.b64encode(thumbnail_of(pixels).tobytes()).decode(),
         "measurements": {
             "ink": round(float(levels[is_ink].sum() / levels.sum()), 5),
             "sharpness": round(sharpness, 4),
