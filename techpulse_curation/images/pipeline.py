@@ -5,6 +5,7 @@ from techpulse_curation.core.rules import Rules
 from techpulse_curation.images.annotated.models import WriteCaptions
 from techpulse_curation.images.annotated.steps import BestCaption, RedactCaptions
 from techpulse_curation.images.contents import fingerprints
+from techpulse_curation.images.deduped.captions import PassOnCaptions
 from techpulse_curation.images.deduped.embeddings import CroppedPictures, EmbedPictures, SemanticPictures
 from techpulse_curation.images.deduped.steps import ExactPictures, KeepBestPictures, NearPictures
 from techpulse_curation.images.exported.step import WritePictures
@@ -22,8 +23,8 @@ IMAGES = Pipeline("images", [
     Stage("raw", [ReadPictures, FetchPictures], usual_drop=1),
     Stage("extracted", [Decode], usual_drop=0.5),
     Stage("filtered", [RefusePictures, SizeAndQuality, SafetyAndAgreement, YourPictureSteps, Rules], usual_drop=0.9),
-    Stage("deduped", [EmbedPictures, ExactPictures, NearPictures, CroppedPictures, SemanticPictures, KeepBestPictures],
-          usual_drop=0.9),
+    Stage("deduped", [EmbedPictures, ExactPictures, NearPictures, CroppedPictures, SemanticPictures, PassOnCaptions,
+                      KeepBestPictures], usual_drop=0.9),
     Stage("annotated", [BestCaption, WriteCaptions, RedactCaptions, Rules], usual_drop=0.5),
     Stage("exported", [WritePictures], usual_drop=0.05),
 ],

@@ -45,12 +45,14 @@ EXTRACTED = pa.schema(
 
 FILTERED = pa.schema([*_FOUND, _CAPTIONS, *_DECODED, _THUMBNAIL])
 
+DEDUPED = pa.schema([*FILTERED, column("copy_caption", pa.string(), "The caption of a copy that went in its favour.")])
+
 ANNOTATED = pa.schema(
     [
         *_FOUND,
         *_DECODED,
         column("caption", pa.string(), "The best caption that a person gave it."),
-        column("caption_source", pa.string(), "Where that is from: file, caption or alt."),
+        column("caption_source", pa.string(), "Where that is from: file, caption, alt or copy."),
         column("other_captions", pa.list_(pa.string()), "Any further captions that came with its file or row."),
         column("model_caption", pa.string(), "A caption that a model wrote."),
         column("model_tags", pa.list_(pa.string()), "Tags that a model wrote."),

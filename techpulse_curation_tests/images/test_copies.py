@@ -11,6 +11,7 @@ from techpulse_curation.dedup.duplicates import as_matches
 from techpulse_curation.images.deduped import embeddings, verifying
 from techpulse_curation.images.deduped.files import similarity
 from techpulse_curation.images.deduped.thumbnails import descriptors
+from techpulse_curation.images.extracted.measuring import describe_file
 from techpulse_curation.images.thumbnail import turned
 from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.image_encoder import ImageEncoder
@@ -38,7 +39,24 @@ def recoloured(picture):
     return Image.merge("RGB", (blue, green, red))
 
 
+def line_chart(seed, colour):
+    picture = Image.new("RGB", (640, 400), "white")
+    pen, chance = ImageDraw.Draw(picture), random.Random(seed)
+    pen.rectangle([30, 30, 610, 370], outline="black")
+    pen.line([(x, chance.randint(150, 250)) for x in range(30, 611, 20)], colour)
+    return picture
+
+
+def slide(title):
+    picture = ImageOps.colorize(Image.linear_gradient("L").resize((960, 540)), "#123", "#46a")
+    ImageDraw.Draw(picture).text((80, 220), title, "white", font(40))
+    return picture
+
+
 DIFFERENT = {
+    "a thin line": (line_chart(1, "orange"), line_chart(2, "orange")),
+    "a pale line": (line_chart(1, "#aec7e8"), line_chart(2, "#aec7e8")),
+    "a slide's title": (slide("Quarter 1"), slide("Quarter 2")),
     "a digit": (screenshot([*LOG, "412 passed"]), screenshot([*LOG, "472 passed"])),
     "a line more": (screenshot(LOG), screenshot([*LOG, "ok"])),
     "every line": (screenshot(LOG), screenshot([line.replace("ok", "no") for line in LOG])),
@@ -66,6 +84,23 @@ def test_graphics_that_differ_in_one_place_are_different_however_they_are_saved(
     one, other = DIFFERENT[difference]
     for content in (png(other), encoded(other, quality=60), encoded(scaled(other, 0.75))):
         assert similarity(png(one), content, False, False) is None
+
+
+def test_a_slide_on_a_gradient_is_a_graphic_and_would_differ_even_as_a_photo():
+    one, other = (encoded(slide(title)) for title in ("Why Rust", "Why Java"))
+    assert (describe_file(one, 10**6)["kind"], similarity(one, other, True, False)) == ("graphic", None)
+
+
+def test_a_caption_decides_among_copies_of_one_size_and_is_passed_on_to_a_larger_one(store):
+    files = {"a.jpg": photo(1), "a.txt": b"A wall of stones", "turned.png": photo(1).rotate(180)}
+    files |= {"b.jpg": scaled(photo(2), 0.7), "b.txt": b"Pebbles, by ada@mailbox.org", "large.jpg": photo(2)}
+    files |= {"chart.png": chart(1), "sideways.bmp": chart(1).rotate(90, expand=True)}
+    found = curate(store, files, "annotated").documents
+    assert {row["source_id"]: (row["caption"], row["caption_source"]) for row in found} == {
+        "a.jpg": ("A wall of stones", "file"),
+        "large.jpg": ("Pebbles, by [EMAIL]", "copy"),
+        "chart.png": (None, None),
+    }
 
 
 def test_two_desktops_with_one_wallpaper_are_different():

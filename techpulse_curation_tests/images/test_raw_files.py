@@ -46,7 +46,11 @@ def test_a_used_row_or_sidecar_is_no_record_and_everything_else_has_one(read, st
         {"file_name": "a.jpg", "caption": "One", "licence": "other", "year": 2020},
     ]
     pictures = {"a.jpg": jpeg("a"), "sub/b.jpg": jpeg("b"), "c.png": b"cut", "no suffix": jpeg("d"), "e.svg": "<svg/>"}
-    sidecars = {"c.txt": "\ufeffFour\r\n", "c.png.json": '{"key": "k", "exif": "GPS", "n": 1}', "lone.txt": "Five"}
+    sidecars = {
+        "c.txt": "\ufeffFour\r\n",
+        "c.png.json": '{"key": "k", "exif": "GPS", "GPSLatitude": 5, "n": 1}',
+        "lone.txt": "Five",
+    }
     result = read(pictures | sidecars | {"metadata.jsonl": jsonl(rows) + b"{broken\n", "notes.bin": b"\0\1"})
     captions = {"7": ["One", "Two"], "k": ["Four"], "e.svg": None, "no suffix": None, "sub/b.jpg": ["Three"]}
     assert column(result, "captions") == captions

@@ -2,6 +2,7 @@
 
 import random
 import time
+import timeit
 
 import pytest
 
@@ -145,8 +146,8 @@ def test_a_page_past_the_limit_is_refused():
 )
 def test_time_grows_no_faster_than_the_page(start, unit):
     def seconds(count):
-        began = time.process_time()
-        pictures_on(f'{start}{unit * count}">'.encode())
-        return time.process_time() - began
+        # timeit stops the collector, one pass of which over all that other tests have left can take a second.
+        page = f'{start}{unit * count}">'.encode()
+        return min(timeit.repeat(lambda: pictures_on(page), timer=time.process_time, repeat=2, number=1))
 
     assert seconds(8000) < 24 * seconds(1000) + 0.2

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from techpulse_curation.core.crawl import Crawl
+from techpulse_curation.images.pipeline import IMAGES
 from techpulse_curation.store import fingerprint
 from techpulse_curation.text.pipeline import TEXT as PIPELINE
 from techpulse_curation_tests.loopback import serving
@@ -48,6 +49,12 @@ DIGESTS = {
     ("synthetic", 4): "0fdc01d065c5866752d2",
     ("blended", 2): "5a7e73766775e67d8af1",
     ("blended", 3): "5a7e73766775e67d8af1",
+    ("images/raw", 2): "88e2b36546c3da48917b",
+    ("images/extracted", 3): "26882d2a19a34f390917",
+    ("images/filtered", 5): "5d4c7201927976b4400e",
+    ("images/deduped", 6): "cf657c6cc8fde2a68cc4",
+    ("images/annotated", 9): "d00dfa13ccfe66dc9cca",
+    ("images/exported", 10): "8028920463895d525e03",
 }
 
 FILES = {
@@ -109,3 +116,14 @@ def test_a_stage_gives_the_same_rows_until_its_version_changes(frozen, store, tm
 def test_a_changed_default_is_found_out(frozen, store, tmp_path, monkeypatch):
     monkeypatch.setattr(Crawl, "recipe", vars(recipe_of({"filtered.min_words": 5000})))
     assert digest(run("filtered", frozen, store, tmp_path)) not in DIGESTS.values()
+
+
+def test_the_stages_of_pictures_give_the_same_rows_until_their_versions_change(store):
+    """Here each stage has the rows of the one before it, so its version counts theirs too."""
+    crawl, found, version = Crawl(IMAGES, "2026-01", (str(Path(__file__).with_name("pictures.warc.xz")),)), {}, 0
+    for asset in IMAGES.assets:
+        result = run_stage(crawl.job(asset, store))
+        version += result.manifest.origin.code_version
+        found[asset, version] = digest(result)
+    assert len(result.documents) == 4
+    assert found == {version: DIGESTS.get(version) for version in found}, f"under new code_versions, add {found}"

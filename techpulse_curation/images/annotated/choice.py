@@ -29,7 +29,8 @@ class CaptionChoice(NamedTuple):
 
 
 def choose_captions(documents: pa.Table, stock_alts: StockAlts) -> list[CaptionChoice]:
-    return [_choice(row, stock_alts) for row in documents.select(["captions", "pages"]).to_pylist()]
+    columns = {"captions", "pages", "copy_caption"}.intersection(documents.column_names)
+    return [_choice(row, stock_alts) for row in documents.select(columns).to_pylist()]
 
 
 def find_stock_alts(work: Work) -> list[StockAlts]:
@@ -52,7 +53,8 @@ def _choice(picture: Row, stock_alts: StockAlts) -> CaptionChoice:
         if not (is_stock or is_junk(caption) or is_slug(caption)):
             return _chosen([caption], source, skipped)
         skipped += 1
-    return CaptionChoice(skipped=skipped)
+    of_a_copy = picture.get("copy_caption")
+    return CaptionChoice(of_a_copy, of_a_copy and "copy", skipped=skipped)
 
 
 def _chosen(captions: list[str], source: str, skipped: int) -> CaptionChoice:

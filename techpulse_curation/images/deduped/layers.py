@@ -32,12 +32,14 @@ class PictureCatalog(CatalogLayer):
         return map(bytes.fromhex, documents.flatten()["payload.sha256"].to_pylist())
 
     def lengths(self, documents: pa.Table) -> pa.Array:
-        """The best copy has the most pixels, then a lossless format, then the largest file, and then a caption."""
+        """The best copy has the most pixels, and then in turn a caption, a landscape's shape (since the other is more
+        often the one that was turned), a lossless format and the largest file."""
         return pa.array(
-            (row["width"] * row["height"]) << 33
-            | (row["format"] in _LOSSLESS) << 32
-            | min(row["payload"]["size"], 2**31 - 1) << 1
-            | bool(preview(row))
+            (row["width"] * row["height"]) << 32
+            | bool(preview(row)) << 31
+            | (row["width"] >= row["height"]) << 30
+            | (row["format"] in _LOSSLESS) << 29
+            | min(row["payload"]["size"], 2**29 - 1)
             for row in documents.to_pylist()
         )
 

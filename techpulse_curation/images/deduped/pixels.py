@@ -4,6 +4,7 @@ Resizing and compression leave a little noise along every edge. Another number, 
 place, which stands out from that noise however small it is. A hash or an embedding averages it away.
 """
 
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,9 @@ _COARSE_SIDE = 96
 # In levels of 255.
 _EDGE = 8
 _COARSE_LIMITS_OF_GRAPHICS, _COARSE_LIMITS_OF_PHOTOS = np.array([12, 24, 24]), np.array([20, 24, 24])
-_MOST_IN_A_GRAPHIC = 44
+
+_TILE = 4
+_NOISE_FOR_CONTRAST = 0.4
 
 Pixels = NDArray[np.float32]
 
@@ -30,11 +33,8 @@ def same_graphic(one: Image.Image, other: Image.Image) -> bool:
     for resampling in [Image.Resampling.BICUBIC, *[Image.Resampling.NEAREST] * (one.size != other.size)]:
         first, second = (each.resize(size, resampling) for each in (one, other))
         if (np.abs(_coarse(first, size) - _coarse(second, size)) <= _COARSE_LIMITS_OF_GRAPHICS).all():
-            pixels = grey(first)
-            found = _Details.of(pixels, np.abs(pixels - grey(second)))
-            # Where every word differs, no difference stands out, but they are as strong as the words themselves.
-            is_faint = found.largest <= _MOST_IN_A_GRAPHIC and found.noise <= 1.5 + found.contrast / 4
-            if is_faint and found.largest <= 3.6 * (found.noise + 1.5):
+            details = grey(first), grey(second)
+            if _Details.of(details, np.abs(details[0] - details[1])).are_noise_in_a_graphic:
                 return True
     return False
 
@@ -50,8 +50,7 @@ def same_photo(one: Image.Image, other: Image.Image) -> bool:
         return False
     # What looks like a photo may be a desktop with a wallpaper, where a few words make all the difference.
     first, second = (grey(each.convert("L").resize(size, Image.Resampling.BICUBIC)) for each in (one, other))
-    found = _Details.of(first, tone_free_difference(first, second))
-    return found.largest <= 5 * (found.noise + 3)
+    return _Details.of((first, second), tone_free_difference(first, second)).are_noise_in_a_photo
 
 
 def common_size(one: Image.Image, other: Image.Image, side: int) -> tuple[int, int]:
@@ -75,21 +74,55 @@ def tone_free_difference(one: Pixels, other: Pixels) -> Pixels:
 
 
 class _Details(NamedTuple):
+    """The fine differences between two pictures, in levels of 255. `benchmarks/images/copies.py` tries the limits."""
+
     largest: float
-    """Of all differences."""
     noise: float
-    """The difference that few edges exceed."""
+    """The difference that few of the edges which both have exceed."""
     contrast: float
-    """The contrast that few edges exceed."""
+    """The contrast that few of those exceed."""
+    unexplained: float
+    """The largest difference beyond the noise that an edge there in both would bring, as where only one has a line."""
 
     @classmethod
-    def of(cls, pixels: Pixels, difference: Pixels) -> Self:
-        across, down = pixels[1:-1, 2:] - pixels[1:-1, :-2], pixels[2:, 1:-1] - pixels[:-2, 1:-1]
-        contrast = np.maximum(np.abs(across), np.abs(down))
-        if not (is_edge := contrast > _EDGE).any():
-            return cls(float(difference.max()), 0, 0)
-        noise, usual = (float(np.quantile(each[is_edge], 0.95)) for each in (difference[1:-1, 1:-1], contrast))
-        return cls(float(difference.max()), noise, usual)
+    def of(cls, pair: tuple[Pixels, Pixels], difference: Pixels) -> Self:
+        spreads = (_nearby(_tiled(each)) + _nearby(_tiled(-each)) for each in pair)
+        unexplained = _tiled(difference) - _NOISE_FOR_CONTRAST * np.minimum(*spreads)
+        slopes = np.minimum(*map(_slopes, pair))
+        is_edge = slopes > _EDGE
+        noise, contrast = (
+            float(np.quantile(each[is_edge], 0.95)) if is_edge.any() else 0 for each in (difference[1:-1, 1:-1], slopes)
+        )
+        return cls(float(difference.max()), noise, contrast, float(unexplained.max()))
+
+    @property
+    def are_noise_in_a_graphic(self) -> bool:
+        stands_out = self.largest > min(3.6 * (self.noise + 1.5), 44) or self.unexplained > 6 + self.noise
+        # Where every word differs, no difference stands out, but they are as strong as the words themselves.
+        return not stands_out and self.noise <= 1.5 + self.contrast / 4
+
+    @property
+    def are_noise_in_a_photo(self) -> bool:
+        return self.largest <= 5 * (self.noise + 3) and self.unexplained <= 36
+
+
+def _slopes(pixels: Pixels) -> Pixels:
+    across, down = pixels[1:-1, 2:] - pixels[1:-1, :-2], pixels[2:, 1:-1] - pixels[:-2, 1:-1]
+    return np.maximum(np.abs(across), np.abs(down))
+
+
+def _tiled(pixels: Pixels) -> Pixels:
+    """The greatest in each tile."""
+    pixels = np.pad(pixels, [(0, -length % _TILE) for length in pixels.shape], "edge")
+    rows = reduce(np.maximum, (pixels[start::_TILE] for start in range(_TILE)))
+    return reduce(np.maximum, (rows[:, start::_TILE] for start in range(_TILE)))
+
+
+def _nearby(tiles: Pixels) -> Pixels:
+    """The greatest among each tile and its neighbours."""
+    padded = np.pad(tiles, 1, "edge")
+    rows = reduce(np.maximum, (padded[:-2], padded[1:-1], padded[2:]))
+    return reduce(np.maximum, (rows[:, :-2], rows[:, 1:-1], rows[:, 2:]))
 
 
 def _coarse(image: Image.Image, common: tuple[int, int]) -> Pixels:

@@ -17,7 +17,8 @@ SIDE = 256
 _TAIL = 0.005  # The share of pixels that may be more extreme than a picture's "brightest" or "sharpest".
 _VISIBLE = 16  # Grey levels.
 _LEAST_EDGE = 8
-_LEAST_GRAIN = 0.08  # Even a very dark photo has more pixels that differ from their neighbours.
+_SMOOTH, _CRISP = 4, 80
+_MOSTLY = 0.92  # Even a very dark photo has more grain than this leaves.
 
 # A logistic regression on photos and graphics, clean and degraded. `benchmarks/images/rules.py` measures it.
 _GRAPHIC_BIAS = -3.4
@@ -43,11 +44,12 @@ def describe(image: Image.Image) -> dict[str, Any]:
 
     darkest, brightest = _quantile(levels, _TAIL), _quantile(levels, 1 - _TAIL)
     laplacian = np.abs(4 * middle[:, 1:-1] - left - right - above - below)
-    sharpness = _quantile(np.bincount(laplacian.ravel()), 1 - _TAIL) / max(brightest - darkest, _VISIBLE)
+    bends = np.bincount(laplacian.ravel())
+    sharpness = _quantile(bends, 1 - _TAIL) / max(brightest - darkest, _VISIBLE)
     traits = _edges(np.abs(right - left), np.abs(below - above))
     traits |= {"background": background.max() / levels.sum(), "crispness": min(sharpness, 1)}
     score = _GRAPHIC_BIAS + sum(_GRAPHIC_WEIGHTS[name] * value for name, value in traits.items())
-    is_graphic = score > 0 or np.count_nonzero(laplacian) < _LEAST_GRAIN * laplacian.size
+    is_graphic = score > 0 or _is_drawn(bends)
     # A graphic has no grain, so fainter marks count.
     is_ink = np.abs(np.arange(256) - background.argmax()) > (_LEAST_EDGE if is_graphic else _VISIBLE)
     return {
@@ -60,6 +62,12 @@ def describe(image: Image.Image) -> dict[str, Any]:
             "shadows": round(_quantile(levels, 0.05) / 255, 3),
         },
     }
+
+
+def _is_drawn(bends: NDArray[np.int64]) -> bool:
+    """Whether it is nearly all flat, or smooth but for a few crisp marks, as a slide with words on a gradient is."""
+    has_crisp_marks = _quantile(bends, 0.9995) >= _CRISP
+    return bool(bends[0] > _MOSTLY * bends.sum() or (has_crisp_marks and _quantile(bends, _MOSTLY) <= _SMOOTH))
 
 
 def _edges(across: NDArray[np.int16], down: NDArray[np.int16]) -> dict[str, float]:

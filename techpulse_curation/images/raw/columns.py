@@ -28,6 +28,7 @@ _OWN_URLS = (*_URLS, "url")
 _ALT_TEXTS = ("alt", "alt_text", "alttext")
 _CAPTIONS = ("caption", "captions", "other_captions", "text", "txt", *_ALT_TEXTS, "description", "sentences")
 _IDS = ("id", "key", "__key__", "image_id", "sample_id", "uid", "uuid", "_id")
+_EXIF = re.compile(r"\s*(exif|gps)", re.IGNORECASE)
 _HTML = ("html", "raw_html", "html_content")
 _PAGE_URLS = ("url", "uri", "page_url")
 _WEB = re.compile(r"https?://", re.IGNORECASE)
@@ -115,8 +116,8 @@ class PictureColumns(Columns):
                 said.pages = [{"url": row.pop(name).strip()}]
         if row.get("txt_source") == "model_caption":  # As in our own export.
             said.by_model = str(row.get("model_caption")).strip()
-        # img2dataset copies a picture's EXIF into its row, with the place where it was taken.
-        exif = [row.pop(name, None) for name in self._named(names, ["exif"])]
+        # img2dataset and ExifTool copy a picture's EXIF into its row, with the place where it was taken.
+        exif = [row.pop(name, None) for name in names if _EXIF.match(name)]
         said.had_exif = any(each not in (None, "", "{}", {}) for each in exif)
         said.carried = as_json(row).decode() if row else None
         return said
