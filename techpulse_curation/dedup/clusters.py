@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from techpulse_curation.core import Work
+from techpulse_curation.dedup.duplicates import Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes, Part
 from techpulse_curation.dedup.vectors import VectorFiles, Vectors, on_grid
 from techpulse_curation.models.vectors import unit
-from techpulse_curation.store import Device
+from techpulse_curation.store import Device, Mask
 
 _DOCUMENTS_PER_CENTRE = 2048
 _SAMPLES_PER_CENTRE = 64
@@ -29,7 +30,23 @@ KMeans = Callable[[Vectors, int], Vectors]
 """Gives so many centres for a sample."""
 
 
-def find_cells(work: Work, index: DuplicateIndex, files: VectorFiles, ranked: Nodes, k_means: KMeans) -> list[Nodes]:
+def search_cells(
+    work: Work,
+    index: DuplicateIndex,
+    files: VectorFiles,
+    stays: Mask,
+    k_means: KMeans,
+    in_cell: Callable[[Nodes], Matches],
+) -> tuple[Matches, NDArray[np.int64]]:
+    """The distinct pairs that `in_cell` finds among the documents that stay so far, and each node's rank."""
+    ranked = index.by_priority(np.append(np.arange(index.first_new), index.new_nodes[stays]))
+    found = work.map(in_cell, _find_cells(work, index, files, ranked, k_means))
+    rank = np.empty(index.size, dtype=np.int64)
+    rank[ranked] = np.arange(len(ranked))
+    return np.unique(np.concatenate([as_matches([]), *found])), rank
+
+
+def _find_cells(work: Work, index: DuplicateIndex, files: VectorFiles, ranked: Nodes, k_means: KMeans) -> list[Nodes]:
     """Each cell has a document of the new crawl, and keeps the order of `ranked`."""
     centres = _centres(index, files, ranked, k_means)
     nearest = np.concatenate(work.map(partial(_nearest_centres, files, centres), [*index.earlier, *index.new]))[ranked]

@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 
 from techpulse_curation.core import Work
-from techpulse_curation.dedup.clusters import find_cells, library_k_means
+from techpulse_curation.dedup.clusters import library_k_means, search_cells
 from techpulse_curation.dedup.duplicates import NEAR, REASONS, Duplicates, Match, Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
@@ -25,12 +25,8 @@ _GRID_MARGIN = 0.002
 def find_semantic_duplicates(
     work: Work, index: DuplicateIndex, files: VectorFiles, duplicates: Duplicates, threshold: float, device: Device
 ) -> Matches:
-    ranked = index.by_priority(np.append(np.arange(index.first_new), index.new_nodes[duplicates.stays]))
-    cells = find_cells(work, index, files, ranked, partial(library_k_means, device))
-    found = work.map(partial(_alike_pairs, index, files, threshold), cells)
-    pairs = np.unique(np.concatenate([as_matches([]), *found]))
-    rank = np.empty(index.size, dtype=np.int64)
-    rank[ranked] = np.arange(len(ranked))
+    in_cell, k_means = partial(_alike_pairs, index, files, threshold), partial(library_k_means, device)
+    pairs, rank = search_cells(work, index, files, duplicates.stays, k_means, in_cell)
     pairs = pairs[np.lexsort((rank[pairs["survivor"]], rank[pairs["node"]]))]
     return as_matches(_choose(index, files, pairs, _followers(duplicates), threshold))
 

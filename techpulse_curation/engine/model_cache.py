@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -43,10 +43,12 @@ class ModelCache:
     """Of the version that keeps the results, if one does."""
 
     @classmethod
-    def for_each_task(cls, work: Work, job: Job) -> list[Self]:
-        """A task looks in the current version's shard of its own number, which has much the same documents."""
-        earlier = _attachments(job) + [()] * len(work.groups)
-        return [cls(work.store, files, work.folder) for files in earlier[: len(work.groups)]]
+    def for_each_task(cls, work: Work, job: Job, neighbours: int = 0) -> list[Self]:
+        """A task looks in the current version's shard of its own number, which has much the same documents, and in so
+        many on either side."""
+        earlier = _attachments(job)
+        around = (earlier[max(number - neighbours, 0) : number + neighbours + 1] for number in range(len(work.groups)))
+        return [cls(work.store, tuple(chain(*shards)), work.folder) for shards in around]
 
     @classmethod
     def of_whole_crawl(cls, job: Job, but: str) -> Self:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from techpulse_curation.core import Batch, Task, Work
 from techpulse_curation.core.work import Value
+from techpulse_curation.engine.grouping import filled_groups
 from techpulse_curation.store import Shard, Storage, StoredFile
 
 # Below this much content, a task costs more to schedule and store than to compute.
@@ -79,16 +80,7 @@ def compacted(shards: Sequence[Shard]) -> list[list[Shard]]:
 
 def gathered(shards: Iterable[Shard], least_bytes: int) -> Iterator[list[Shard]]:
     """Groups that are each closed once they hold this much."""
-    group: list[Shard] = []
-    size = 0
-    for shard in shards:
-        group.append(shard)
-        size += shard.tally.bytes_out
-        if size >= least_bytes:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    return filled_groups(shards, lambda shard: shard.tally.bytes_out, least_bytes)
 
 
 def _scatter(store: Storage, key: str, job: tuple[str, Callable[[], pa.Table]]) -> dict[int, tuple[int, int]]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from techpulse_curation.core import Work
-from techpulse_curation.dedup.clusters import find_cells, plain_k_means
+from techpulse_curation.dedup.clusters import plain_k_means, search_cells
 from techpulse_curation.dedup.duplicates import Duplicates, Match, Matches, as_matches
 from techpulse_curation.dedup.index import DuplicateIndex
 from techpulse_curation.dedup.parts import Nodes
@@ -43,12 +43,8 @@ def _candidates(
     most: int,
 ) -> Matches:
     """By picture, and for each with the likeliest first."""
-    ranked = index.by_priority(np.append(np.arange(index.first_new), index.new_nodes[duplicates.stays]))
-    cells = find_cells(work, index, files, ranked, plain_k_means)
-    found = work.map(partial(_in_cell, index, files, score, least_cosine, most), cells)
-    pairs = np.unique(np.concatenate([as_matches([]), *found]))
-    rank = np.empty(index.size, dtype=np.int64)
-    rank[ranked] = np.arange(len(ranked))
+    in_cell = partial(_in_cell, index, files, score, least_cosine, most)
+    pairs, rank = search_cells(work, index, files, duplicates.stays, plain_k_means, in_cell)
     pairs = pairs[np.lexsort((rank[pairs["survivor"]], -pairs["similarity"], pairs["node"]))]
     return pairs[np.arange(len(pairs)) - pairs["node"].searchsorted(pairs["node"]) < most]
 

@@ -23,7 +23,7 @@ from techpulse_curation.errors import MissingExtra
 from techpulse_curation.images.deduped.candidates import by_embedding
 from techpulse_curation.images.deduped.steps import PictureComparison
 from techpulse_curation.images.deduped.verifying import verified, with_survivors
-from techpulse_curation.images.embedding import embed_pictures
+from techpulse_curation.images.embedding import NEIGHBOURS, embed_pictures
 from techpulse_curation.images.kinds import PHOTO
 from techpulse_curation.models import pytorch
 from techpulse_curation.models.checkpoints import Checkpoint
@@ -64,7 +64,7 @@ class EmbedPictures(_WithEmbeddings):
     def plan(self, work: Work, tasks: Sequence[Task]) -> Sequence[Task]:
         """The index would ask the model about every picture again, whenever a takedown or a key changed anything."""
         paths = [draft_path(work, group, self.layer) for group in work.groups]
-        each_task = zip(tasks, ModelCache.for_each_task(work, self.job), paths, strict=True)
+        each_task = zip(tasks, ModelCache.for_each_task(work, self.job, NEIGHBOURS), paths, strict=True)
         embedding = [then(task, partial(self._embed, cache, path)) for task, cache, path in each_task]
         return spill(work, "embedded", embedding, len)[0]
 

@@ -1,7 +1,6 @@
 """With a model like CLIP or SigLIP: whether a picture looks unsafe, and whether its caption fits it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Self
 
@@ -14,11 +13,11 @@ from techpulse_curation.core import NO_EFFECT, Batch, Location, Measure, Reason,
 from techpulse_curation.core.batch import as_array
 from techpulse_curation.core.work import then
 from techpulse_curation.engine.devices import choose_device
-from techpulse_curation.engine.isolation import UNREADABLE, StepFailure
+from techpulse_curation.engine.isolation import UNREADABLE
 from techpulse_curation.engine.model_cache import ModelCache, Results
 from techpulse_curation.images.annotated.choice import StockAlts, choose_captions, find_stock_alts
+from techpulse_curation.images.embedding import NEIGHBOURS, embed_pictures
 from techpulse_curation.images.extra import decoder_versions
-from techpulse_curation.images.pictures import each_picture
 from techpulse_curation.models.checkpoints import Checkpoint
 from techpulse_curation.models.image_encoder import ImageEncoder
 from techpulse_curation.models.pytorch import gpu_obstacle
@@ -29,7 +28,6 @@ from techpulse_curation.store.rules import apply_rules
 Concept = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _SCORES = np.dtype([(name, np.float64) for name in ("unsafe_score", "caption_similarity", "caption_agreement")])
-_NEIGHBOURS = 2
 _DECIMALS = 4
 
 
@@ -97,7 +95,7 @@ class SafetyAndAgreement(Measure[PictureModelSettings]):
         earlier = self.job.steps[: self.job.steps.index(self)]
         rules = [rule for step in earlier for rule in step.rules()]
         score = partial(self._score, self._encoder(), rules)
-        caches = _with_neighbours(ModelCache.for_each_task(work, self.job))
+        caches = ModelCache.for_each_task(work, self.job, NEIGHBOURS)
         return [
             then(task, partial(score, cache, alts))
             for task, cache, alts in zip(tasks, caches, find_stock_alts(work), strict=True)
@@ -128,36 +126,18 @@ class SafetyAndAgreement(Measure[PictureModelSettings]):
         self, encoder: ImageEncoder, concepts: tuple[str, ...], pictures: pa.Table, inputs: pa.Table
     ) -> Results:
         """A picture's one embedding gives all its scores. They are NaN if it cannot be decoded."""
-        from techpulse_curation.images.decoding import still
-
+        results, model = np.full(len(inputs), np.nan, _SCORES), ZeroShot(encoder)
         hashes = pictures.flatten()["payload.sha256"]
         missing = pictures.select(["payload"]).take(pc.index_in(inputs["sha256"], hashes))
-        results, model = np.full(len(inputs), np.nan, _SCORES), ZeroShot(encoder)
-        for start in range(0, len(inputs), encoder.batch_size):
-            # Twice the model's side, so that the shorter side of most pictures need not be enlarged again.
-            stills = each_picture(self.store, missing.slice(start, encoder.batch_size), still, 2 * encoder.input_side)
-            decoded = {row: each for row, each in enumerate(stills, start) if not isinstance(each, StepFailure)}
-            if not decoded:
-                continue
-            rows, vectors = np.array(list(decoded)), encoder.embed(list(decoded.values()))
-            results["unsafe_score"][rows] = model.probability(vectors, concepts)
-            captions = inputs["caption"].take(rows).to_pylist()
-            if (has_caption := np.array(list(map(bool, captions)))).any():
-                cosines, agreements = model.agreement(vectors[has_caption], list(filter(None, captions)))
-                results["caption_similarity"][rows[has_caption]] = cosines
-                results["caption_agreement"][rows[has_caption]] = agreements
+        vectors = embed_pictures(self.store, encoder, missing) if len(missing) else np.empty((0, 0), np.float32)
+        if (seen := vectors.any(axis=1)).any():
+            results["unsafe_score"][seen] = model.probability(vectors[seen], concepts)
+        if (captioned := seen & np.asarray(pc.not_equal(inputs["caption"], ""))).any():
+            cosines, agreements = model.agreement(vectors[captioned], inputs["caption"].filter(captioned).to_pylist())
+            results["caption_similarity"][captioned], results["caption_agreement"][captioned] = cosines, agreements
         return results
 
 
 def _dropped_so_far(batch: Batch, rules: Sequence[Rule]) -> Mask:
     signals = {rule.signal: as_array(batch.signals[rule.signal]) for rule in rules}
     return batch.adding(reasons=apply_rules(rules, signals)).dropped
-
-
-def _with_neighbours(caches: Sequence[ModelCache]) -> list[ModelCache]:
-    """A takedown can move a picture into the next shard, and a score costs far more than a look at that one's."""
-    around = (caches[max(number - _NEIGHBOURS, 0) : number + _NEIGHBOURS + 1] for number in range(len(caches)))
-    return [
-        replace(cache, earlier=tuple(file for each in others for file in each.earlier))
-        for cache, others in zip(caches, around, strict=True)
-    ]

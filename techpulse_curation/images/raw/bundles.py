@@ -1,11 +1,12 @@
 """The scratch tables of finds, gathered into as many tasks as the later passes are worth."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from techpulse_curation.engine.grouping import filled_groups
 from techpulse_curation.store import Storage, StoredFile
 
 FINDS_AT_ONCE = 10_000
@@ -38,20 +39,9 @@ class Bundle:
 
 def bundled(store: Storage, files: Sequence[FindsFile]) -> list[Bundle]:
     total = sum(each.rows for each in files)
-    return [Bundle(store, group) for group in _gathered(files, total / bucket_count(total))]
+    groups = filled_groups(files, lambda each: each.rows, total / bucket_count(total))
+    return [Bundle(store, group) for group in groups]
 
 
 def bucket_count(finds: int) -> int:
     return min(1 + finds // FINDS_AT_ONCE, _MOST_GROUPS)
-
-
-def _gathered(files: Iterable[FindsFile], least_rows: float) -> Iterator[list[FindsFile]]:
-    group: list[FindsFile] = []
-    rows = 0
-    for each in files:
-        group.append(each)
-        if (rows := rows + each.rows) >= least_rows:
-            yield group
-            group, rows = [], 0
-    if group:
-        yield group

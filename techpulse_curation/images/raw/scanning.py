@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter, ValidationError
 
+from techpulse_curation.engine.grouping import filled_groups
 from techpulse_curation.images.raw.bundles import FindsFile
 from techpulse_curation.images.raw.finds import Find, Role
 from techpulse_curation.images.raw.health import FileHealth
@@ -69,7 +70,7 @@ class Scanner:
         recipe, scanned, roles = pieces[0].recipe, Scanned(), Counter[Role]()
         sample = PictureSample(pieces, recipe.limit, fetches=self.fetches) if recipe.limit else None
         finds = self._ranked(number, sample or chain.from_iterable(map(finds_in, pieces)))
-        for part in _in_parts(finds, recipe.shard_bytes):
+        for part in filled_groups(finds, lambda find: find.size, recipe.shard_bytes, _MOST_FINDS_IN_A_PART):
             path = f"{self.folder}/{number:05}-{len(scanned.parts):05}.parquet"
             scanned.parts.append(FindsFile(self.store.put(path, to_parquet(self._stored(part))), len(part)))
             scanned.health.count(part)
@@ -98,16 +99,3 @@ class Scanner:
         files = self.store.files
         tables = [from_parquet(files.read(part.file.path), [PAYLOAD.name]) for part in scanned.parts]
         return all(files.exists(self.waiting_room + each.path) for each in payload_files(tables))
-
-
-def _in_parts(finds: Iterable[Find], most_bytes: int) -> Iterator[list[Find]]:
-    part: list[Find] = []
-    size = 0
-    for find in finds:
-        part.append(find)
-        size += find.size
-        if size >= most_bytes or len(part) == _MOST_FINDS_IN_A_PART:
-            yield part
-            part, size = [], 0
-    if part:
-        yield part

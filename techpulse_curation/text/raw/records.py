@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from techpulse_curation.core import Batch
+from techpulse_curation.engine.grouping import filled_groups
 from techpulse_curation.store.schema import document_id
 from techpulse_curation.text.schema import RAW
 
@@ -80,16 +81,9 @@ def too_large(limit: int) -> Dropped:
 
 
 def shards(records: Iterable[Record], crawl: str, shard_bytes: int) -> Iterator[Batch]:
-    batch: list[Record] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += record.size
-        if size >= shard_bytes or len(batch) == MAX_SHARD_ROWS:
-            yield _verdicts(batch, crawl)
-            batch, size = [], 0
-    if batch:
-        yield _verdicts(batch, crawl)
+    for group in filled_groups(records, lambda record: record.size, shard_bytes, MAX_SHARD_ROWS):
+        yield _verdicts(group, crawl)
+        group.clear()  # Or its records would be held while the next group is read.
 
 
 def _strings(payloads: list[bytes | None]) -> pa.Array:
