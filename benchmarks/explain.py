@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -18,10 +18,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from techpulse_curation.core import Batch, Section, Step
+from techpulse_curation.core import Batch, Section, Step, Task, Work
+from techpulse_curation.pipelines import assets_having
 from techpulse_curation.store import Storage, schema
 from techpulse_curation.text.schema import TEXT
-from techpulse_curation_tests.support import ASSETS, commit, run_stage, stand_in
+from techpulse_curation_tests.support import ASSETS, run_stage, stand_in
 
 CRAWL = "2026-01"
 DOCUMENTS, SHARDS = 500_000, 1600
@@ -67,11 +68,25 @@ class StandIn(Step[Section]):
         return judged(self.job.asset, batch.documents)
 
 
+class Screening(StandIn):
+    """Only a stage that screens gets an index of pages. Without one, a URL is searched for in every ledger."""
+
+    screens_takedowns = True
+
+
+class Capturing(Screening):
+    is_source = True
+
+    def plan(self, work: Work, tasks: Sequence[Task]) -> list[Task]:
+        spans = pairwise(np.linspace(0, DOCUMENTS, SHARDS + 1, dtype=int).tolist())
+        return [partial(captured, *span) for span in spans]
+
+
 def build(store: Storage) -> None:
-    spans = pairwise(np.linspace(0, DOCUMENTS, SHARDS + 1, dtype=int).tolist())
-    commit(store, "raw", CRAWL, TEXT, [partial(captured, *span) for span in spans])
+    run_stage(stand_in(ASSETS[0], Capturing, store, CRAWL))
     for upstream, asset in pairwise(ASSETS):
-        run_stage(stand_in(asset, StandIn, store, CRAWL, after=upstream))
+        step = Screening if asset in assets_having("screens_takedowns") else StandIn
+        run_stage(stand_in(asset, step, store, CRAWL, after=upstream))
 
 
 def timed(location: str, typed: str) -> tuple[float, float]:
